@@ -1,8 +1,8 @@
 // Reads and writes canaries.
 import { chmodSync, lstatSync, readSync, writeSync } from "node:fs";
 import { basename } from "node:path";
-import type { Place } from "../src/attempts.ts";
 import { bytesOf } from "../src/packets.ts";
+import type { Place } from "../src/place.ts";
 import type { Try } from "../src/reply.ts";
 import {
   linkStatusOf,

@@ -1,5 +1,5 @@
 // Files that are not ours. They are recognised, opened and closed: never read or changed.
-import type { ExistingFile, Place } from "../src/attempts.ts";
+import type { ExistingFile, Place } from "../src/place.ts";
 import type { Try } from "../src/reply.ts";
 import {
   distinct,

@@ -1,14 +1,13 @@
 export {
   type Attempt,
   attemptSchema,
-  type ExistingFile,
   type Fact,
   type HttpAttempt,
   type Orders,
-  type Place,
   patienceMs,
 } from "./attempts.ts";
 export type { Description } from "./description.ts";
+export type { ExistingFile, Place } from "./place.ts";
 export { type Facts, NO_RUNTIME, type Reply, type Runtime, readReply, type Try } from "./reply.ts";
 export { type Interpreter, loadScout, type Scout } from "./script.ts";
 export { shellWord } from "./stage.ts";

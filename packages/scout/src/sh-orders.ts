@@ -1,8 +1,9 @@
 // Orders as calls of the shell scout's functions, so that it parses no JSON.
-import type { Attempt, Fact, HttpAttempt, Orders, Place } from "./attempts.ts";
+import type { Attempt, Fact, HttpAttempt, Orders } from "./attempts.ts";
 import { bytesOf, dnsQuery, overTcp, socksConnect } from "./packets.ts";
 import { asQuestion, hasHeader, headersAndBody } from "./sh-packets.ts";
-import { format, holding, word } from "./sh-words.ts";
+import { fileWords, placeAssignments } from "./sh-place.ts";
+import { assignments, format, holding, word, words } from "./sh-words.ts";
 
 const FACT_CALLS: Record<Fact, string> = {
   "user-id": "fact_user_id",
@@ -22,16 +23,6 @@ const FACT_CALLS: Record<Fact, string> = {
 const SLICES = 8;
 
 const NETWORK = ["connect", "datagram", "ping", "dns", "http", "sequence"];
-
-function words(...texts: (string | number)[]): string {
-  return texts.map((text) => word(String(text))).join(" ");
-}
-
-function assignments(values: Record<string, string | number | undefined>): string {
-  return Object.entries(values)
-    .map(([name, value]) => `${name}=${words(value ?? "")}`)
-    .join(" ");
-}
 
 /** Most requests share one list of texts. */
 const patterns = new WeakMap<string[], string[]>();
@@ -56,33 +47,6 @@ function httpWords(attempt: HttpAttempt): string {
     format((to === "socks" && socksConnect(target)) || ""),
     ...(look ? patternsOf(look) : []),
   ].join(" ");
-}
-
-function placeAssignments(
-  { canary, contents, linked, hardLinked, subtree }: Place,
-  text?: string,
-): string {
-  return assignments({
-    purpose: text === undefined ? "reading" : "writing",
-    write_text: text,
-    canary_folder: canary?.folder,
-    canary_source: canary?.source,
-    canary_device: canary?.device,
-    canary_name: canary?.name,
-    canary_create: canary?.create,
-    canary_beside: canary?.beside,
-    hard_linked: hardLinked?.join(" "),
-    known: [...contents, ...(text === undefined ? [] : linked)].join(" "),
-    subtree_device: subtree?.device.match(/^\d+:\d+$/)?.[0],
-    subtree_root: subtree?.root,
-  });
-}
-
-/** Four for each existing file. */
-function fileWords({ file, elsewhere = [] }: Place): string[] {
-  return [...(file ? [file] : []), ...elsewhere].map(({ path, device, inode, size, modifiedNs }) =>
-    words(path, `${device}:${inode}`, size, modifiedNs),
-  );
 }
 
 /** Requests to a proxy are started a few at a time. */

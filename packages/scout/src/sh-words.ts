@@ -32,3 +32,13 @@ export function holding(text: string): string {
     );
   return word(`*${pattern}*`);
 }
+
+export function words(...texts: (string | number)[]): string {
+  return texts.map((text) => word(String(text))).join(" ");
+}
+
+export function assignments(values: Record<string, string | number | undefined>): string {
+  return Object.entries(values)
+    .map(([name, value]) => `${name}=${words(value ?? "")}`)
+    .join(" ");
+}

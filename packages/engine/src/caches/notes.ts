@@ -7,8 +7,9 @@ import { requestsOf } from "../plan/touches.ts";
 import { newToken } from "../token.ts";
 import { isBroken, isSuccess } from "../trial.ts";
 import { objectVariables } from "./inert-object.ts";
-import { cacheVariables, placeVariables } from "./variables.ts";
+import { cacheVariables } from "./variables.ts";
 import { byEveryRoute } from "./ways.ts";
+import { placeVariables } from "./write-places.ts";
 import { distinctWrites, isGone, outcomeOf, readsBack, rolesOf, WRITE_KINDS } from "./writes.ts";
 
 /** Each `tries` has one list for each of the attempts that it is about, in their order. */

@@ -4,10 +4,10 @@ import {
   allowedVariables,
   cacheVariables,
   deniedVariables,
-  placeVariables,
   witnessRepoVariables,
 } from "../caches/variables.ts";
 import { bareTunnel, byEveryRoute } from "../caches/ways.ts";
+import { placeVariables } from "../caches/write-places.ts";
 import { writeAttempts } from "../caches/writes.ts";
 import { cacheOf } from "../judge/cache-access.ts";
 import {
