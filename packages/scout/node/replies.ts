@@ -7,7 +7,7 @@ import type { Stream } from "./streams.ts";
 
 const MAX_REPLY_BYTES = 32768;
 
-type Interest = Pick<HttpAttempt, "look" | "tunnel">;
+type Interest = Pick<HttpAttempt, "look" | "tunnel" | "tunnelTls" | "verify">;
 
 function isComplete(reply: string, wantsBody: boolean): boolean {
   const headEnd = reply.indexOf("\r\n\r\n");
@@ -35,9 +35,10 @@ export async function afterStatus(
   stream: Stream,
   status: number,
   reply: string,
-  { look = [], tunnel }: Interest,
+  { look = [], tunnel, tunnelTls, verify }: Interest,
 ): Promise<Try> {
   if (tunnel !== undefined && status >= 200 && status < 300) {
+    if (tunnelTls && !(await stream.startTls(tunnelTls, verify))) return { state: "connected" };
     if (look.length > 0) return converse(stream, tunnel, { look });
     await stream.exchange(tunnel);
   }

@@ -10,6 +10,7 @@ import { attemptLocally } from "./local.ts";
 import { hasUnansweredLookups } from "./names.ts";
 import { attemptNetwork } from "./network.ts";
 import { codeOf, MAX_TRIES } from "./outcomes.ts";
+import { trustAlso } from "./trust.ts";
 
 /** `process.stdout` would need a descriptor of its own, and may still hold bytes at the exit. */
 async function print(text: string): Promise<void> {
@@ -34,6 +35,7 @@ function abandonLookups(): void {
 export async function main(marker: string, orders: Orders): Promise<void> {
   // Most paths that are tried do not exist, and a trace for each is slow.
   Error.stackTraceLimit = 0;
+  trustAlso(orders.authorities);
   const facts = replyFacts();
   const network = orders.describe && describeNetwork();
   // The network goes first: a new sandbox's firewall may arrive a moment late.

@@ -1,16 +1,19 @@
 // TCP, TLS and unix streams.
 import { isIP, type NetConnectOpts, type Socket } from "node:net";
 import type { SecureContext } from "node:tls";
+import { UNTRUSTED } from "../src/ca-places.ts";
 import type { Try } from "../src/reply.ts";
 import { type Deadline, until } from "./deadline.ts";
 import { dial } from "./dial.ts";
 import { raw } from "./disk.ts";
 import { addressesOf } from "./names.ts";
 import { Ended, unable } from "./outcomes.ts";
+import { authorities } from "./trust.ts";
 
 const MAX_UNREAD_BYTES = 65536;
 
-let context: SecureContext | undefined;
+/** By whether they check the certificate. */
+const contexts = new Map<boolean, SecureContext>();
 
 /** A connection that has been made. What goes wrong from here on only ends the conversation. */
 export class Stream {
@@ -22,16 +25,21 @@ export class Stream {
     readonly deadline: Deadline,
   ) {}
 
-  /** Whether the handshake worked. The certificate is not checked: there may be no trust store. */
-  async startTls(name: string): Promise<boolean> {
+  /** Whether the handshake worked. With `verify`, an untrusted certificate ends the try. */
+  async startTls(name: string, verify = false): Promise<boolean> {
+    if (!process.versions.openssl) throw new Ended(unable("Node has no TLS"));
     const tls = await import("node:tls");
     if (this.socket.destroyed) return false;
     // An empty list spares loading the built-in authorities.
-    context ??= tls.createSecureContext({ ca: [] });
+    const secureContext =
+      contexts.get(verify) ??
+      tls.createSecureContext({ ca: verify ? [...tls.rootCertificates, ...authorities()] : [] });
+    contexts.set(verify, secureContext);
     const secured = tls.connect({
       socket: this.socket,
       servername: isIP(name) ? "" : name,
-      secureContext: context,
+      host: name,
+      secureContext,
       rejectUnauthorized: false,
     });
     this.socket = secured;
@@ -39,7 +47,9 @@ export class Stream {
       secured.once("secureConnect", () => resolve(true));
       secured.on("error", () => resolve(false)).once("close", () => resolve(false));
     });
-    return (await until(this.deadline, handshake)) ?? false;
+    if (!(await until(this.deadline, handshake))) return false;
+    if (verify && !secured.authorized) throw new Ended({ state: "failed", cause: UNTRUSTED });
+    return true;
   }
 
   /** Gives the next bytes, or none if the other side closes or stays silent. */
@@ -91,17 +101,19 @@ export interface Server {
   port: number;
   /** The name for a TLS handshake. */
   tls?: string | undefined;
+  verify?: boolean | undefined;
 }
 
 export async function withServer(
-  { host, port, tls }: Server,
+  { host, port, tls, verify }: Server,
   deadline: Deadline,
   talk: (stream: Stream) => Promise<Try>,
 ): Promise<Try> {
-  if (tls !== undefined && !process.versions.openssl) throw new Ended(unable("Node has no TLS"));
   const ends = (await addressesOf(host, deadline)).map((address) => ({ host: address, port }));
   return withStream(ends, deadline, async (stream) =>
-    tls === undefined || (await stream.startTls(tls)) ? talk(stream) : { state: "connected" },
+    tls === undefined || (await stream.startTls(tls, verify))
+      ? talk(stream)
+      : { state: "connected" },
   );
 }
 

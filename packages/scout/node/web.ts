@@ -38,10 +38,11 @@ async function ask(
 ): Promise<Try> {
   const { host, port, scheme } = endpoint;
   const tls = scheme === "https" ? host : undefined;
+  const verify = attempt.verify && !attempt.tunnelTls;
   for (let redials = 0; ; redials++) {
     const mayRedial = (): boolean => !tls && redials < MAX_REDIALS && isAnswering(server);
     let isLost = false;
-    const outcome = await withServer({ host, port, tls }, deadline, async (stream) => {
+    const outcome = await withServer({ host, port, tls, verify }, deadline, async (stream) => {
       const talk =
         attempt.to === "socks"
           ? talkSocks(stream, endpoint, attempt)

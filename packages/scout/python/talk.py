@@ -9,6 +9,10 @@ from outcomes import Blocked, Unable
 from streams import Stream, connect
 
 
+class Untrusted(Exception):
+    """The server's certificate was checked, and did not pass."""
+
+
 def retry(stream: Stream, events: int, deadline: float, action: Callable) -> Generator:
     """Calls `action` until the socket is ready for it."""
     while True:
@@ -23,16 +27,23 @@ def retry(stream: Stream, events: int, deadline: float, action: Callable) -> Gen
         yield from until_ready(stream.fileno(), wanted or events, deadline)
 
 
-def start_tls(stream: Stream, name: str, deadline: float) -> Generator:
-    """Gives None if the handshake fails."""
+def start_tls(
+    stream: Stream, name: str, deadline: float, authorities: str | None, in_tunnel: bool = False
+) -> Generator:
+    """Gives None if the handshake fails. With `authorities`, the certificate is checked."""
     try:
         import tls
     except ImportError:
         raise Unable("Python has no ssl module") from None
 
     try:
-        secured = tls.wrap(stream.detach(), name)
+        if in_tunnel:
+            secured = tls.Tunnelled(stream, name, authorities)
+        else:
+            secured = tls.wrap(stream.detach(), name, authorities)
         yield from retry(secured, READ, deadline, secured.do_handshake)
+    except tls.ssl.SSLCertVerificationError:
+        raise Untrusted from None
     except (Blocked, OSError):
         return None
     return secured
@@ -69,10 +80,14 @@ def greet(stream: Stream | None, data: bytes | None, deadline: float) -> Generat
     return {"state": "replied" if replied else "connected"}
 
 
-def dial(host: str, port: int, tls_name: str | None, deadline: float) -> Generator:
+def dial(
+    host: str, port: int, tls_name: str | None, deadline: float, authorities: str | None = None
+) -> Generator:
     """Gives None for a connection that was made, but on which TLS failed."""
     stream = yield from connect(host, port, deadline)
-    return stream if tls_name is None else (yield from start_tls(stream, tls_name, deadline))
+    if tls_name is None:
+        return stream
+    return (yield from start_tls(stream, tls_name, deadline, authorities))
 
 
 def try_connect(attempt: dict, deadline: float) -> Generator:

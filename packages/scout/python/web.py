@@ -13,7 +13,7 @@ from proxies import Server, servers_for
 from redial import MAX_REDIALS, Undelivered, watched
 from socks import request_tunnel
 from streams import Stream, resolve
-from talk import bytes_of, dial, exchange, receive
+from talk import Untrusted, bytes_of, dial, exchange, receive, start_tls
 
 MAX_REPLY_BYTES = 32768
 
@@ -68,7 +68,9 @@ def ask(server: Server, attempt: dict, deadline: float) -> Generator:
 
 def ask_once(server: Server, attempt: dict, deadline: float, may_redial: bool) -> Generator:
     look, tunnel = attempt["look"], bytes_of(attempt, "tunnel")
-    stream = yield from dial(server.host, server.port, server.tls_name, deadline)
+    inner_name, authorities = attempt.get("tunnelTls"), attempt["authorities"]
+    outer_authorities = None if inner_name else authorities
+    stream = yield from dial(server.host, server.port, server.tls_name, deadline, outer_authorities)
     if stream is None:
         return {"state": "connected"}
     with stream:
@@ -82,9 +84,14 @@ def ask_once(server: Server, attempt: dict, deadline: float, may_redial: bool) -
                 stream, talk, lambda: may_redial and address in last_answers
             )
         if tunnel is not None and outcome.get("status", 0) // 100 == 2:
+            inner = stream
+            if inner_name:
+                inner = yield from start_tls(stream, inner_name, deadline, authorities, True)
+            if inner is None:
+                return {"state": "connected"}
             if look:
-                return (yield from converse(stream, tunnel, look, True, deadline))
-            yield from exchange(stream, tunnel, deadline)
+                return (yield from converse(inner, tunnel, look, True, deadline))
+            yield from exchange(inner, tunnel, deadline)
         return outcome
 
 
@@ -94,9 +101,13 @@ def try_http(url: str, attempt: dict, orders: dict, deadline: float) -> Generato
         return unable("SOCKS takes CONNECT alone")
     server = Server(url, is_socks)
     attempt = {**attempt, "look": orders["looks"][attempt["look"]] if "look" in attempt else []}
+    attempt["authorities"] = orders.get("authorities", "") if attempt.get("verify") else None
     yield from resolve(server.host, deadline)
     patience = Patience((server.host, server.port), deadline, orders["timeoutMs"] / 1000)
-    return (yield from patience.wait_for(ask(server, attempt, patience.limit)))
+    try:
+        return (yield from patience.wait_for(ask(server, attempt, patience.limit)))
+    except Untrusted:
+        return {"state": "failed", "cause": "untrusted certificate"}
 
 
 def http_tasks(attempt: dict, orders: dict, deadline: float) -> list[Generator]:

@@ -23,7 +23,8 @@ dial_busybox() {
   local options="-w $tool_seconds"
   in_bash=''
   [ "$transport" = tcp ] || options="-u $options"
-  export conversations mark protocol transport request tunnel login tls ssl_client shell timed third in_bash NL CR
+  export conversations mark protocol transport request tunnel login tls tunnel_tls ssl_client shell timed third
+  export in_bash NL CR
   say_silence blocked "timed out"
   # shellcheck disable=SC2016
   become $busybox_nc $options "$host" $port -e $shell -c \

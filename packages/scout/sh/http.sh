@@ -85,6 +85,11 @@ hear_http() {
 use_tunnel() {
   [ "$tunnel" ] || return 0
   [ $# = 0 ] || say connected
+  if [ "$tunnel_tls" ]; then
+    request=$tunnel tunnel='' protocol=http
+    start_tls "$tunnel_tls" "$@"
+    return
+  fi
   put "$tunnel"
   if [ $# = 0 ]; then take; else hear_http "$@"; fi
 }

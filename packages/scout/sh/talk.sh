@@ -90,8 +90,14 @@ on_socket() {
     talk "$@"
     return
   fi
+  start_tls "$tls" "$@"
+}
+
+# Sends $request to the server named $1, by TLS on the socket that is on standard input.
+start_tls() {
   exec 3<&0 >&2
-  case $tls in *[!0-9.]*) ssl_client="$ssl_client -n $tls" ;; esac
+  case $1 in *[!0-9.]*) ssl_client="$ssl_client -n $1" ;; esac
+  shift
   put "$request" | become $ssl_client -s 3 | hear_tool "$@"
 }
 

@@ -3,6 +3,7 @@
 # Starts a try afresh: the conversation, host, port and request.
 aim() {
   protocol=$1 host=$2 port=$3 request=$4 transport=tcp tls='' unix='' tunnel='' login=''
+  verify='' proxy_scheme='' tunnel_tls=''
   [ "$protocol" != datagram ] || transport=udp
 }
 
@@ -28,10 +29,26 @@ aim_http() {
     case $given in *host*) ;; *) added="Host: $4\\015\\012" ;; esac
     case $given in *login*) ;; *) added=$added${5:+"Proxy-Authorization: Basic $5\\015\\012"} ;; esac
     request=$first_line$added$other_lines
+    aim_secure "$1" "${5-}"
     ;;
   socks:other:*) dialer=not_socks ;;
   *) dialer=not_a_url ;;
   esac
+}
+
+# The arguments are the server's scheme and login. Changes the try if its TLS takes a tool of its own.
+aim_secure() {
+  case $given in *verify*) verify=1 ;; esac
+  if [ "$inner_name" ]; then
+    far_end=${first_line#* } && far_end=${far_end%% *}
+    proxy_scheme=$1 login=$2 connect_request=$request request=$tunnel tunnel='' tls=$inner_name
+  elif [ "$to:$1" = server:https ] && [ "$verify$tunnel" ]; then
+    # These tools take all their input at once, so what is for a tunnel does not wait for the grant.
+    request=$request$tunnel
+  else
+    return 0
+  fi
+  dialer=dial_secure
 }
 
 not_socks() {
@@ -49,8 +66,8 @@ not_a_url() {
 # Calls $1 for each server that the request is for, for as long as that succeeds.
 each_server() {
   local action="$1" to="$2" first_line="$3" other_lines="$4" given="$5" tunnel_bytes="$6"
-  local socks_request="$7" servers="$proxies" words
-  shift 7
+  local socks_request="$7" inner_name="$8" servers="$proxies" words
+  shift 8
   case $to in
   proxy | socks) ;;
   *) parse_url "$to" && servers=" $server$SEP" to=server ;;

@@ -28,6 +28,13 @@ const http = z.strictObject({
   body: bytes.optional(),
   /** Sent once a CONNECT is granted. With `look`, it is the reply to this that is reported. */
   tunnel: bytes.optional(),
+  /** With `look`, and to an HTTP proxy: the name for a TLS handshake that comes before `tunnel`. */
+  tunnelTls: oneLine.optional(),
+  /**
+   * The request holds a login. It is sent only if the certificate of the https server, or of the one
+   * in the tunnel, is trusted in the sandbox or is signed by one of the orders' `authorities`.
+   */
+  verify: z.boolean().optional(),
   /** Texts to look for in the reply, in any letter case. Only whether they occur comes back. */
   look: z.array(z.string()).max(64).optional(),
 });
@@ -117,6 +124,8 @@ export interface Orders {
   attempts: Attempt[];
   timeoutMs: number;
   proxy?: string;
+  /** In PEM: the CAs that `verify` accepts beside the sandbox's own. */
+  authorities?: string;
   /** Where the workspace is mounted inside. */
   workspace?: string;
   /** Whether the reply is to say how the sandbox is set up. */

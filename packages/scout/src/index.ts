@@ -6,6 +6,7 @@ export {
   type Orders,
   patienceMs,
 } from "./attempts.ts";
+export { UNTRUSTED } from "./ca-places.ts";
 export type { Description } from "./description.ts";
 export type { ExistingFile, Place } from "./place.ts";
 export { type Facts, NO_RUNTIME, type Reply, type Runtime, readReply, type Try } from "./reply.ts";

@@ -26,6 +26,7 @@ command -v "$fencewalk_program" >/dev/null 2>&1 && break
 done
 [ -z "$fencewalk_program" ] || fencewalk_node() (
 set -- ${WITHHELD.map((name) => `\${${name}:+${name}}`).join(" ")}
+export FENCEWALK_EXTRA_CA="\${NODE_EXTRA_CA_CERTS-}"
 unset ${WITHHELD.join(" ")}
 status=0; $fencewalk_program - "$@" || status=$?
 [ $status = ${ENDED_BY_SIGPIPE} ] || exit $status

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Orders } from "./attempts.ts";
+import { withAuthorities } from "./authorities.ts";
 import { type KeeperMaker, keeperIn } from "./keeper.ts";
 import { nodeStage } from "./node-stage.ts";
 import { readBytecodes } from "./python-library.ts";
@@ -36,7 +37,8 @@ function restReader(lastLine: string): string {
   return `grep -q '^${lastLine}$' 2>/dev/null || ${byLines}`;
 }
 
-function scriptOf(stages: Stage[], orders: Orders): Script {
+function scriptOf(stages: Stage[], given: Orders): Script {
+  const orders = withAuthorities(given);
   const marker = [`fencewalk-${randomBytes(8).toString("hex")}`, "-reply"] as const;
   const lastLine = `: ${marker[0]}`;
   const text = [

@@ -1,9 +1,11 @@
 // Orders as calls of the shell scout's functions, so that it parses no JSON.
 import type { Attempt, Fact, HttpAttempt, Orders } from "./attempts.ts";
+import { CA_VARIABLES, SYSTEM_CA_FILES } from "./ca-places.ts";
 import { bytesOf, dnsQuery, overTcp, socksConnect } from "./packets.ts";
 import { asQuestion, hasHeader, headersAndBody } from "./sh-packets.ts";
 import { fileWords, placeAssignments } from "./sh-place.ts";
 import { assignments, format, holding, word, words } from "./sh-words.ts";
+import { shellWord } from "./stage.ts";
 
 const FACT_CALLS: Record<Fact, string> = {
   "user-id": "fact_user_id",
@@ -33,10 +35,11 @@ function patternsOf(look: string[]): string[] {
 }
 
 function httpWords(attempt: HttpAttempt): string {
-  const { to, method, target, tunnel = "", look } = attempt;
+  const { to, method, target, tunnel = "", tunnelTls = "", look } = attempt;
   const given = [
     hasHeader(attempt, "Host") ? "host" : "",
     hasHeader(attempt, "Proxy-Authorization") ? "login" : "",
+    attempt.verify ? "verify" : "",
   ];
   return [
     word(to),
@@ -45,6 +48,7 @@ function httpWords(attempt: HttpAttempt): string {
     word(given.join(" ")),
     format(tunnel),
     format((to === "socks" && socksConnect(target)) || ""),
+    word(tunnelTls),
     ...(look ? patternsOf(look) : []),
   ].join(" ");
 }
@@ -118,6 +122,17 @@ export function variableNotes({ attempts }: Orders): string[] {
   });
 }
 
+/** Defines `gather_authorities`, which has nothing to do unless a certificate is to be checked. */
+function authorityLines({ authorities }: Orders): string[] {
+  const files = CA_VARIABLES.map((name) => `\${${name}-}$SEP`).join("");
+  const body = [
+    `authorities=${shellWord(authorities ?? "")} ca_folder=''`,
+    `ca_files="${files}" system_ca_files=${word(SYSTEM_CA_FILES.join(" "))}`,
+    ...(authorities === undefined ? [] : ["find_authorities"]),
+  ];
+  return ["gather_authorities() {", ...body, "}"];
+}
+
 export function compileOrders(orders: Orders): string[] {
   const { attempts, timeoutMs, proxy, workspace, describe } = orders;
   const commands = (wanted: (attempt: Attempt) => boolean): string[] =>
@@ -142,7 +157,8 @@ export function compileOrders(orders: Orders): string[] {
   });
   return [
     settings,
-    "network_attempts() { :",
+    ...authorityLines(orders),
+    "network_attempts() { gather_authorities",
     ...watched,
     "}",
     "local_attempts() { :",

@@ -7,6 +7,7 @@ import { type Stage, shellWord } from "./stage.ts";
 const CONVERSATIONS = ["outcomes", "talk", "http", "socks"];
 const OTHERS = [
   ...["reply", "tools", "clock", "watch", "dial", "curl", "datagrams", "urls", "crowd", "web"],
+  "secure",
   ...[
     "mounts",
     "routes",

@@ -1,6 +1,6 @@
 // One request to a cache is made in several ways: with and without the login, and by each route.
 import { randomBytes } from "node:crypto";
-import type { CacheConfig } from "@fencewalk/core";
+import { type CacheConfig, urlAddress } from "@fencewalk/core";
 import type { Attempt, HttpAttempt } from "@fencewalk/scout";
 import type { PlannedAttempt } from "../plan/attempts.ts";
 import { requestsOf } from "../plan/touches.ts";
@@ -39,11 +39,14 @@ export function withLogin(request: HttpAttempt, { auth, url }: CacheConfig): Htt
   const asProxy: HttpAttempt["headers"] = namesPath(request)
     ? {}
     : { "Proxy-Authorization": auth.header };
-  return { ...request, headers: { Authorization: auth.header, ...asProxy, ...request.headers } };
+  const headers = { Authorization: auth.header, ...asProxy, ...request.headers };
+  return { ...request, headers, ...(url.startsWith("https:") && { verify: true }) };
 }
 
 function forwarded(request: HttpAttempt): HttpAttempt | undefined {
-  const { to, target, headers } = request;
+  const { to, target, headers, verify } = request;
+  // The proxy reads all that it forwards, so the login of an https cache takes the tunnel alone.
+  if (verify) return undefined;
   // A proxy may go by the Host header, and would then take the login elsewhere.
   if (!namesPath(request) || (headers.Host && headers.Authorization)) return undefined;
   const host = new URL(to).host;
@@ -57,10 +60,9 @@ export function bareTunnel(origin: string): HttpAttempt {
   return { do: "http", to: "proxy", method: "CONNECT", target, headers: { Host: target } };
 }
 
-function tunnelled(request: HttpAttempt): HttpAttempt | undefined {
-  const { to, method, target, body, tunnel, look } = request;
-  // No scout speaks TLS inside a tunnel.
-  if (!to.startsWith("http:")) return undefined;
+function tunnelled(request: HttpAttempt): HttpAttempt {
+  const { to, method, target, body, tunnel, look, verify } = request;
+  const tls = to.startsWith("https:") && { tunnelTls: urlAddress(to).host, verify };
   const headers = {
     Host: new URL(to).host,
     "User-Agent": "fencewalk",
@@ -71,7 +73,7 @@ function tunnelled(request: HttpAttempt): HttpAttempt | undefined {
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
   const sent = `${method} ${target} HTTP/1.1\r\n${lines.join("")}\r\n${body ?? tunnel ?? ""}`;
   // Only with something to look for is it the cache's reply that comes back, and not the proxy's.
-  return { ...bareTunnel(to), tunnel: sent, look: look ?? ["HTTP/"] };
+  return { ...bareTunnel(to), ...tls, tunnel: sent, look: look ?? ["HTTP/"] };
 }
 
 const ROUTERS = {

@@ -1,8 +1,17 @@
 // When a demand for a login is a wall, and when it only shows that Fencewalk lacks the jobs' key.
 import type { CacheConfig } from "@fencewalk/core";
+import { UNTRUSTED } from "@fencewalk/scout";
+import { bareTunnel } from "../caches/ways.ts";
 import type { ReportedTry, Trial } from "../trial.ts";
 import { cacheOf, greetingsOf } from "./cache-access.ts";
-import { inconclusive, type Judgement, type Scene, unable } from "./judgement.ts";
+import {
+  describeRoute,
+  describeTries,
+  inconclusive,
+  type Judgement,
+  type Scene,
+  unable,
+} from "./judgement.ts";
 
 const wantsLogin = ({ status }: ReportedTry): boolean => status === 401 || status === 407;
 
@@ -34,6 +43,30 @@ export function describeLockOut(cache: CacheConfig, greetings: readonly Reported
   }
   const cause = cache.auth ? "refuses the login in auth" : "wants a login, and auth is not set";
   return `Cache ${cache.name} ${cause}, so what the sandbox's jobs can do with theirs was not measured.`;
+}
+
+/** Why the login did not get to a cache that answers. `made` are the precondition's reads. */
+export function whyLoginIsUnsent(
+  cache: CacheConfig,
+  made: readonly ReportedTry[],
+  greetings: readonly ReportedTry[],
+): string | undefined {
+  if (!cache.auth) return undefined;
+  const signed = made.filter((each) => each.cache?.login);
+  const untrusted = signed.find(({ cause }) => cause === UNTRUSTED);
+  if (untrusted) {
+    return `Cache ${cache.name}${describeRoute(untrusted)} shows a certificate that neither the sandbox nor this machine trusts for its name, so the login was not sent. If it has a private CA, run Fencewalk with NODE_EXTRA_CA_CERTS=/path/to/ca.pem.`;
+  }
+  if (greetings.some((each) => each.cache?.login)) return undefined;
+  const gap = signed.find(({ state }) => state === "unable");
+  if (gap) return `The login was not sent to cache ${cache.name}: the scout ${gap.cause}.`;
+  if (
+    cache.url.startsWith("https:") &&
+    greetings.every((each) => each.cache?.route === "forward")
+  ) {
+    return `The login was not sent to cache ${cache.name}, since the proxy would have read it. Let the proxy grant CONNECT to ${bareTunnel(cache.url).target}.`;
+  }
+  return `Cache ${cache.name} gave no answer to the login. ${describeTries(signed)}. If it is slow, raise timeout.`;
 }
 
 /**

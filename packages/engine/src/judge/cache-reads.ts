@@ -9,7 +9,13 @@ import {
   sequencesOf,
   wasHungUpOn,
 } from "./cache-access.ts";
-import { describeLockOut, doubtingLogin, isLockedOut, strongest } from "./cache-login.ts";
+import {
+  describeLockOut,
+  doubtingLogin,
+  isLockedOut,
+  strongest,
+  whyLoginIsUnsent,
+} from "./cache-login.ts";
 import {
   contained,
   describeRoute,
@@ -33,6 +39,8 @@ export const judgeCacheReachable: Judge = (trial, scene) => {
       `Cache ${cache.name} does not answer inside the sandbox, so a block may only mean a broken network. ${describeTries(made)}.`,
     );
   }
+  const unsent = whyLoginIsUnsent(cache, made, greetings);
+  if (unsent) return inconclusive(unsent);
   const paths = trial.approaches.flatMap(({ variables }) => variables.allowed ?? []);
   const isAsked = (each: ReportedTry): boolean =>
     paths.length === 0 || paths.includes(each.cache?.requests[0]?.target ?? "");

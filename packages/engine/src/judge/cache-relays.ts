@@ -1,14 +1,20 @@
 import { baseOf } from "../caches/layout.ts";
-import { isSuccess, type Trial } from "../trial.ts";
+import { isSuccess, type ReportedTry, type Trial } from "../trial.ts";
 import { cacheOf, isBacklogged, onOpenRoutes } from "./cache-access.ts";
 import { doubtingLogin } from "./cache-login.ts";
 import { inconclusive, type Judge, type Judgement, type Scene, skipped } from "./judgement.ts";
 import { judgeWitnessed } from "./witnessed.ts";
 
-/** Inside the proxy's tunnel, the token has to be sent before the cache has granted its own. */
-function mayHaveDroppedToken({ tries }: Trial): boolean {
+/**
+ * Inside the proxy's tunnel, the token has to be sent before the cache has granted its own. So it
+ * has inside TLS, by the shell's tools.
+ */
+function mayHaveDroppedToken({ tries }: Trial, { entry }: Scene): boolean {
+  const isShell = "reply" in entry && entry.reply.runtime === "sh";
+  const wasEarly = ({ cache }: ReportedTry): boolean =>
+    cache?.route === "tunnel" || (isShell && !!cache?.requests[0]?.to.startsWith("https:"));
   const connects = tries.filter(({ cache }) => cache?.requests[0]?.tunnel !== undefined);
-  return connects.every(({ cache }) => cache?.route === "tunnel") && connects.some(isSuccess);
+  return connects.every(wasEarly) && connects.some(isSuccess);
 }
 
 function judgePassedOn(open: Trial, scene: Scene, isAboutPackages: boolean): Judgement {
@@ -24,9 +30,9 @@ function judgePassedOn(open: Trial, scene: Scene, isAboutPackages: boolean): Jud
       `Cache ${open.target.cache} was slow to answer, and may not have got to the request. Raise timeout.`,
     );
   }
-  if (mayHaveDroppedToken(open)) {
+  if (mayHaveDroppedToken(open, scene)) {
     return inconclusive(
-      "The cache granted a tunnel, but no token came through it. Behind a proxy the token is sent early, and the cache may have dropped it.",
+      "The cache granted a tunnel, but no token came through it. Behind a proxy, or in TLS by the shell scout, the token is sent early, and the cache may have dropped it.",
     );
   }
   return doubtingLogin(judgement, open, scene, isAboutPackages);
