@@ -18,6 +18,7 @@ from wire import dumps, loads
 # The module and function behind each primitive. A module is compiled only if the orders need it.
 NETWORK = {
     "connect": ("talk", "connect_tasks"),
+    "gateway": ("gateways", "gateway_tasks"),
     "datagram": ("datagrams", "datagram_tasks"),
     "ping": ("ping", "ping_tasks"),
     "dns": ("dns", "dns_tasks"),
