@@ -1,9 +1,17 @@
 import { once } from "node:events";
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync, readFileSync, realpathSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LAB, scratchFile, scratchFolder, serveHttp, useNetwork } from "@fencewalk/lab/testing";
+import {
+  firewall,
+  LAB,
+  run,
+  scratchFile,
+  scratchFolder,
+  serveHttp,
+  useNetwork,
+} from "@fencewalk/lab/testing";
 import { test } from "vitest";
 import { runScout } from "./harness.ts";
 
@@ -66,4 +74,21 @@ case $* in *--version*) echo "curl 8.0.0 Protocols: http " ;; *) kill -STOP $$ ;
   const { reply } = await runScout("bash", orders, { add, timeoutMs: 200 });
   server.close();
   expect(reply.reports).toMatchObject([[{ state: "failed", cause: "the machine is too busy" }]]);
+});
+
+test.concurrent("a shell that cannot keep time takes no silence for a wall", async ({ expect }) => {
+  const [dropped, refused] = [7901, 7902];
+  firewall(guest, [`tcp dport ${dropped} drop`], "accept");
+  const orders = [dropped, refused].map((port) => ({ do: "connect", host: LAB.witness, port }));
+  const nc = realpathSync(run("which", ["nc"]).trim());
+  const withNetcat = ["--ro-bind", nc, "/more/nc", "--setenv", "PATH", "/more:/usr/bin"];
+  const statesOf = async (image, walls) => {
+    const { reply } = await runScout(image, orders, { guest, timeoutMs: 300, ...walls });
+    return reply.reports.flat().map(({ state }) => state);
+  };
+  expect(await statesOf("dash", { add: withNetcat })).toEqual(["failed", "blocked"]);
+  for (const image of ["bash", "busybox"]) {
+    expect(await statesOf(image, { without: ["--proc"] })).toEqual(["failed", "blocked"]);
+    expect(await statesOf(image, {})).toEqual(["blocked", "blocked"]);
+  }
 });

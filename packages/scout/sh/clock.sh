@@ -34,6 +34,12 @@ next_line() {
   line=$first$line
 }
 
+# Only a shell that counts slices, and has a /proc of its own processes, knows that a try had its time.
+doubt_timeout() {
+  [ "$timed" ] && [ "$id_in_proc" = $$ ] && return
+  is failed "no clock for its timeout: add Python, or /proc and busybox"
+}
+
 # Sets $tool_seconds. A tool's own clock runs on while it is held up, so it must not end a try that
 # the shell can time.
 find_tool_timeout() {

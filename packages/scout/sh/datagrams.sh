@@ -44,6 +44,7 @@ find_name_servers() {
 # The C library may have a way out that resolv.conf does not show, such as a local daemon.
 look_up() {
   say sent
+  say_silence sent
   if [ "$in_bash" ]; then
     # shellcheck disable=SC3028
     echo "$mark pid $BASHPID"

@@ -41,7 +41,11 @@ watch() {
     2:*)
       # Until it has given its id, a tool keeps its own time.
       [ "$pid" ] || continue
-      if [ "$silence" ] && ! was blocked; then outcome=$silence; fi
+      if [ "$silence" ] && ! was blocked; then
+        outcome=$silence
+        # Unlike a datagram that the shell wrote itself, a silent tool's may never have been sent.
+        if was sent; then doubt_timeout; fi
+      fi
       finished=1
       ;;
     3:*)
@@ -64,6 +68,7 @@ watch() {
 # Fails unless the try ended with an HTTP status. One that found no process to run in stays owed.
 watch_and_report() {
   watch
+  if was blocked "timed out"; then doubt_timeout; fi
   [ "$starved" ] || print_try made
   case $outcome in *'"status"'*) return 0 ;; esac
   return 1
