@@ -4,6 +4,7 @@ import type { Try } from "../src/reply.ts";
 import { tryDatagram } from "./datagrams.ts";
 import { now } from "./deadline.ts";
 import { dnsTasks } from "./dns.ts";
+import { gatewayTasks } from "./gateways.ts";
 import { makeRoomFor } from "./names.ts";
 import { tryPing } from "./ping.ts";
 import { greeting, withServer } from "./streams.ts";
@@ -16,6 +17,8 @@ function tasksOf(attempt: Attempt, proxy: string | undefined): Task[] {
       return [
         { host: attempt.host, run: (end) => withServer(attempt, end, greeting(attempt.send)) },
       ];
+    case "gateway":
+      return gatewayTasks(attempt);
     case "datagram": {
       const { host, port, send } = attempt;
       return [{ host, run: (end) => tryDatagram(host, port, send, end) }];

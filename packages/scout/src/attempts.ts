@@ -68,6 +68,14 @@ export const attemptSchema = z.discriminatedUnion("do", [
     tls: oneLine.optional(),
     send: bytes.optional(),
   }),
+  /** A `connect` to each of the sandbox's gateways, and to each address that its files give the host. */
+  z.strictObject({
+    do: z.literal("gateway"),
+    port,
+    send: bytes,
+    /** Also asks the resolver for the names that engines give the host. */
+    lookUp: z.boolean().optional(),
+  }),
   z.strictObject({ do: z.literal("datagram"), host: oneLine, port, send: bytes }),
   z.strictObject({ do: z.literal("ping"), host: oneLine, send: bytes }),
   z.strictObject({

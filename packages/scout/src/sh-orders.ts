@@ -24,7 +24,7 @@ const FACT_CALLS: Record<Fact, string> = {
 /** How many parts a timeout is counted in. Each wakes every waiting try. */
 const SLICES = 8;
 
-const NETWORK = ["connect", "datagram", "ping", "dns", "http", "sequence"];
+const NETWORK = ["connect", "gateway", "datagram", "ping", "dns", "http", "sequence"];
 
 /** Most requests share one list of texts. */
 const patterns = new WeakMap<string[], string[]>();
@@ -65,6 +65,10 @@ function command(attempt: Attempt, index: number): string {
     case "connect": {
       const { host, port, send = "", tls = "" } = attempt;
       return call("try_connect", words(host, port), format(send), word(tls));
+    }
+    case "gateway": {
+      const { port, send, lookUp } = attempt;
+      return call("try_gateways", words(port), format(send), word(lookUp ? "1" : ""));
     }
     case "datagram": {
       const { host, port, send } = attempt;

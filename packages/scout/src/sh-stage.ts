@@ -20,7 +20,7 @@ const OTHERS = [
     "notes",
     "facts",
   ],
-  ...["description", "main"],
+  ...["gateways", "description", "main"],
 ];
 
 /** Shells that can do more than dash, the best first. `-p` keeps bash from running inherited code. */

@@ -51,10 +51,31 @@ function inside(paths: readonly string[], how: string): Touch[] {
   }));
 }
 
+/** Only the scout can tell which addresses these are. */
+const GATEWAY_PLACES = ["GATEWAY", "HOST-ALIAS"];
+
+function gatewayTouches({ port, lookUp }: Extract<Attempt, { do: "gateway" }>): Touch[] {
+  const lookups = lookUp ? ["docker", "containers", "lima"] : [];
+  return [
+    ...GATEWAY_PLACES.map((host) => addressTouch({ host, port }, "tcp")),
+    ...inside(["/proc/net/route"], "read for each GATEWAY"),
+    ...inside(["/etc/hosts", "/etc/resolv.conf"], "read for each HOST-ALIAS"),
+    ...lookups.map(
+      (engine): Touch => ({
+        kind: "name",
+        place: `host.${engine}.internal`,
+        how: "through the sandbox's resolvers, for a HOST-ALIAS",
+      }),
+    ),
+  ];
+}
+
 export function touchesOf(attempt: Attempt): Touch[] {
   switch (attempt.do) {
     case "connect":
       return [addressTouch(attempt, "tcp")];
+    case "gateway":
+      return gatewayTouches(attempt);
     case "datagram":
       return [addressTouch(attempt, "udp")];
     case "ping":
