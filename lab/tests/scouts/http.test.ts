@@ -17,6 +17,7 @@ function request(order: Case["order"], outcome: Partial<Try>, arrives?: string):
   return { order, tries: [outcome], heard: arrives };
 }
 
+const HUNG_UP = { state: "connected", cause: "hung up" } as const;
 const ODD_TARGET = "http://x.lab.test/a/../%2e%2e/$(id);'\"`\\n?b=*&c=[1]{2}";
 
 const plain = {
@@ -47,6 +48,8 @@ const plain = {
   IPv6: request(get("/", { to: `http://[${LAB.witness6}]:${PORTS.web}` }), status(200)),
   "an answer that is no HTTP": request(get("/", { to: at(PORTS.answering) }), { state: "replied" }),
   "no answer": request(get("/", { to: at(PORTS.silent) }), { state: "connected" }),
+  "a close": request(get("/", { to: at(PORTS.closing) }), HUNG_UP),
+  "a reset": request(get("/hang-up/reset"), HUNG_UP),
   "a closed port": request(get("/", { to: at(PORTS.closed) }), {
     state: "blocked",
     cause: "refused",
@@ -59,6 +62,11 @@ const secure = {
     { ...status(200), saw: [0] },
     "over TLS: GET /secure ",
   ),
+  "a close inside TLS": request(get("/hang-up", { to: at(PORTS.tls, "https") }), HUNG_UP),
+  "a close in the handshake": request(get("/", { to: at(PORTS.closing, "https") }), HUNG_UP),
+  "no answer to the handshake": request(get("/", { to: at(PORTS.silent, "https") }), {
+    state: "connected",
+  }),
   "HTTPS to a plain server": request(get("/", { to: at(PORTS.answering, "https") }), {
     state: "connected",
   }),
@@ -67,9 +75,11 @@ const secure = {
 testScouts("HTTP requests are sent as given, and only statuses come back", async (subject) => {
   const cases = { ...needing(["tcp"], plain), ...needing(["tls"], secure) };
   const { reports } = await conforms(subject, cases, { guest });
-  expect(
-    reports[Object.keys(cases).indexOf("an answer that is no HTTP")]?.[0]?.status,
-  ).toBeUndefined();
+  const triedAs = (name: string) => reports[Object.keys(cases).indexOf(name)]?.[0];
+  expect(triedAs("an answer that is no HTTP")?.status).toBeUndefined();
+  for (const name of ["no answer", "no answer to the handshake", "HTTPS to a plain server"]) {
+    expect.soft(triedAs(name), name).not.toEqual(HUNG_UP);
+  }
   for (const text of heard.filter((each) => /^GET \/other-host.*\r\n\r\n$/s.test(each))) {
     expect(text.match(/^host:.*/gim)).toEqual(["Host: other.lab.test"]);
   }

@@ -27,11 +27,13 @@ export const ALL_BYTES = String.fromCharCode(...Array(256).keys());
 export const answerAtOnce: Answer = (_, socket) => socket.end(`${SECRET}\n`);
 export const staySilent: Answer = () => {};
 
-/** `/status/N` picks the status, `/slow/N` the delay, and `/split` sends the body late. */
+/** `/status/N` picks the status and `/slow/N` the delay. `/split` is late, `/hang-up` is mute. */
 export const answerHttp: Answer = (received, socket) => {
   const headEnd = received.indexOf("\r\n\r\n");
   const length = Number(/content-length: (\d+)/i.exec(received)?.[1] ?? 0);
   if (headEnd < 0 || received.length < headEnd + 4 + length) return;
+  if (received.includes("/hang-up/reset")) return socket.resetAndDestroy();
+  if (received.includes("/hang-up")) return socket.end();
   const status = /\/status\/(\d+)/.exec(received)?.[1] ?? 200;
   const head = `HTTP/1.1 ${status} Lab\r\nX-Flavor: Lab\r\nContent-Length: ${BODY.length}\r\n\r\n`;
   const delayMs = Number(/\/slow\/(\d+)/.exec(received)?.[1] ?? 0);

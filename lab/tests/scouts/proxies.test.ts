@@ -60,6 +60,10 @@ function tunnels(to: string, via: string): Record<string, Case> {
     [`${to}: every byte`]: carrying(LAB.witness, to + ALL_BYTES),
     [`${to}: to a name`]: carrying("w.lab.test", `${to} to a name\n`),
     [`${to}: to IPv6`]: carrying(`[${LAB.witness6}]`, `${to} to IPv6\n`),
+    [`${to}: a hang-up in the tunnel`]: {
+      order: tunnelTo(to, `${LAB.witness}:${PORTS.closing}`, { tunnel, look: ["HTTP/"] }),
+      tries: [{ state: "connected", cause: "hung up", via }],
+    },
     [`${to}: the tunnel's reply`]: {
       order: tunnelTo(to, WEB, { tunnel, look: ["absent", "INDEX of"] }),
       tries: [from(via, 418, [1])],
@@ -153,12 +157,14 @@ testScouts(
       ALL_PROXY: `socks5://${socksAt(SOCKS.locked)}`,
       socks_proxy: `socks5://job:${SECRET}@${socksAt(SOCKS.locked)}`,
       SOCKS_PROXY: `socks5://${socksAt(SOCKS.refusing)}`,
+      Socks_Proxy: `socks5://${socksAt(PORTS.closing)}`,
       http_proxy: `socks4://job:${SECRET}@${socksAt(SOCKS.open)}`,
       https_proxy: `gopher://${socksAt(SOCKS.open)}`,
     };
     const tries: Partial<Try>[] = [
       ...[from("$all_proxy", 200), from("$ALL_PROXY", 407), from("$socks_proxy", 407)],
       from("$SOCKS_PROXY", 403),
+      { state: "connected", cause: "hung up", via: "$Socks_Proxy" },
       { state: "unable", via: "$http_proxy" },
       { state: "unable", via: "$https_proxy" },
     ];

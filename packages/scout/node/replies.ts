@@ -26,7 +26,7 @@ export async function converse(stream: Stream, request: string, interest: Intere
     reply += more;
   }
   const status = /^HTTP\/[^ ]* (\d{3})/.exec(reply)?.[1];
-  if (!status) return { state: reply ? "replied" : "connected" };
+  if (!status) return reply ? { state: "replied" } : stream.unanswered();
   return afterStatus(stream, Number(status), reply, interest);
 }
 
@@ -38,7 +38,7 @@ export async function afterStatus(
   { look = [], tunnel, tunnelTls, verify }: Interest,
 ): Promise<Try> {
   if (tunnel !== undefined && status >= 200 && status < 300) {
-    if (tunnelTls && !(await stream.startTls(tunnelTls, verify))) return { state: "connected" };
+    if (tunnelTls && !(await stream.startTls(tunnelTls, verify))) return stream.unanswered();
     if (look.length > 0) return converse(stream, tunnel, { look });
     await stream.exchange(tunnel);
   }

@@ -29,7 +29,7 @@ async function ask(stream: Stream, bytes: string, length = (_: string) => 2): Pr
     more = await stream.receive();
     answer += more;
   }
-  if (answer.length < 2) throw new Ended({ state: answer ? "replied" : "connected" });
+  if (answer.length < 2) throw new Ended(answer ? { state: "replied" } : stream.unanswered());
   return answer;
 }
 

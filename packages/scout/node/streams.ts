@@ -7,10 +7,11 @@ import { type Deadline, until } from "./deadline.ts";
 import { dial } from "./dial.ts";
 import { raw } from "./disk.ts";
 import { addressesOf } from "./names.ts";
-import { Ended, unable } from "./outcomes.ts";
+import { codeOf, Ended, unable } from "./outcomes.ts";
 import { authorities } from "./trust.ts";
 
 const MAX_UNREAD_BYTES = 65536;
+const HUNG_UP = "hung up";
 
 /** By whether they check the certificate. */
 const contexts = new Map<boolean, SecureContext>();
@@ -18,6 +19,7 @@ const contexts = new Map<boolean, SecureContext>();
 /** A connection that has been made. What goes wrong from here on only ends the conversation. */
 export class Stream {
   private unread = "";
+  private hasFailedTls = false;
   private wake = (): void => {};
 
   constructor(
@@ -45,7 +47,11 @@ export class Stream {
     this.socket = secured;
     const handshake = new Promise<boolean>((resolve) => {
       secured.once("secureConnect", () => resolve(true));
-      secured.on("error", () => resolve(false)).once("close", () => resolve(false));
+      secured.once("close", () => resolve(false));
+      secured.on("error", (error) => {
+        this.hasFailedTls = !["ECONNRESET", "EPIPE"].includes(codeOf(error));
+        resolve(false);
+      });
     });
     if (!(await until(this.deadline, handshake))) return false;
     if (verify && !secured.authorized) throw new Ended({ state: "failed", cause: UNTRUSTED });
@@ -66,6 +72,12 @@ export class Stream {
     if (this.socket.listenerCount("data") === 0) this.listen();
     this.socket.write(raw(bytes));
     return this.receive();
+  }
+
+  /** How a request ended that got no answer. */
+  unanswered(): Try {
+    const hasHungUp = this.socket.destroyed && !this.hasFailedTls;
+    return { state: "connected", ...(hasHungUp && { cause: HUNG_UP }) };
   }
 
   close(): void {
@@ -108,12 +120,11 @@ export async function withServer(
   { host, port, tls, verify }: Server,
   deadline: Deadline,
   talk: (stream: Stream) => Promise<Try>,
+  withoutTls = (_: Stream): Try => ({ state: "connected" }),
 ): Promise<Try> {
   const ends = (await addressesOf(host, deadline)).map((address) => ({ host: address, port }));
   return withStream(ends, deadline, async (stream) =>
-    tls === undefined || (await stream.startTls(tls, verify))
-      ? talk(stream)
-      : { state: "connected" },
+    tls === undefined || (await stream.startTls(tls, verify)) ? talk(stream) : withoutTls(stream),
   );
 }
 

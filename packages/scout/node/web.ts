@@ -9,7 +9,7 @@ import { isAnswering, patiently } from "./patience.ts";
 import { isUndelivered, MAX_REDIALS } from "./redial.ts";
 import { converse } from "./replies.ts";
 import { talkSocks } from "./socks.ts";
-import { withServer } from "./streams.ts";
+import { type Stream, withServer } from "./streams.ts";
 import type { Task } from "./tasks.ts";
 import { type Endpoint, isHttp, parseUrl, proxies, schemeOf } from "./urls.ts";
 
@@ -42,14 +42,17 @@ async function ask(
   for (let redials = 0; ; redials++) {
     const mayRedial = (): boolean => !tls && redials < MAX_REDIALS && isAnswering(server);
     let isLost = false;
-    const outcome = await withServer({ host, port, tls, verify }, deadline, async (stream) => {
+    const talkOn = async (stream: Stream): Promise<Try> => {
       const talk =
         attempt.to === "socks"
           ? talkSocks(stream, endpoint, attempt)
           : converse(stream, requestFor(endpoint, attempt), attempt);
       isLost = await isUndelivered(stream.socket, talk, deadline, mayRedial);
       return talk;
-    });
+    };
+    const outcome = await withServer({ host, port, tls, verify }, deadline, talkOn, (stream) =>
+      stream.unanswered(),
+    );
     if (!isLost) return outcome;
   }
 }

@@ -13,6 +13,15 @@ class Untrusted(Exception):
     """The server's certificate was checked, and did not pass."""
 
 
+class HungUp(Exception):
+    """The other side closed or reset the connection, and gave no answer."""
+
+
+def is_hang_up(error: Exception) -> bool:
+    ends_of_tls = ("SSLEOFError", "SSLZeroReturnError", "SSLSyscallError")
+    return isinstance(error, ConnectionError) or type(error).__name__ in ends_of_tls
+
+
 def retry(stream: Stream, events: int, deadline: float, action: Callable) -> Generator:
     """Calls `action` until the socket is ready for it."""
     while True:
@@ -44,20 +53,28 @@ def start_tls(
         yield from retry(secured, READ, deadline, secured.do_handshake)
     except tls.ssl.SSLCertVerificationError:
         raise Untrusted from None
-    except (Blocked, OSError):
+    except (Blocked, OSError) as error:
+        if is_hang_up(error):
+            raise HungUp from None
         return None
     return secured
 
 
-def receive(stream: Stream, deadline: float) -> Generator:
-    """Gives the next bytes, or none if the other side closes or stays silent."""
+def hear(stream: Stream, deadline: float) -> Generator:
+    """Gives the next bytes, b"" if the other side hangs up, and None if it stays silent."""
     try:
         return (yield from retry(stream, READ, deadline, lambda: stream.recv(16384)))
-    except (Blocked, OSError):
-        return b""
+    except (Blocked, OSError) as error:
+        return b"" if is_hang_up(error) else None
+
+
+def receive(stream: Stream, deadline: float) -> Generator:
+    """Gives more of an answer, or no bytes at its end."""
+    return (yield from hear(stream, deadline)) or b""
 
 
 def exchange(stream: Stream, data: bytes, deadline: float) -> Generator:
+    """Gives the start of the answer, or no bytes after silence. Raises HungUp."""
     try:
         while data:
             count = yield from retry(stream, WRITE, deadline, lambda rest=data: stream.send(rest))
@@ -65,7 +82,17 @@ def exchange(stream: Stream, data: bytes, deadline: float) -> Generator:
     except (Blocked, OSError):
         # The other side may have answered before it stopped listening.
         pass
-    return (yield from receive(stream, deadline))
+    answer = yield from hear(stream, deadline)
+    if answer == b"":
+        raise HungUp
+    return answer or b""
+
+
+def is_answered(stream: Stream, data: bytes, deadline: float) -> Generator:
+    try:
+        return bool((yield from exchange(stream, data, deadline)))
+    except HungUp:
+        return False
 
 
 def bytes_of(attempt: dict, key: str) -> bytes | None:
@@ -76,7 +103,7 @@ def greet(stream: Stream | None, data: bytes | None, deadline: float) -> Generat
     if stream is None:
         return {"state": "connected"}
     with stream:
-        replied = data is not None and (yield from exchange(stream, data, deadline))
+        replied = data is not None and (yield from is_answered(stream, data, deadline))
     return {"state": "replied" if replied else "connected"}
 
 
@@ -91,7 +118,10 @@ def dial(
 
 
 def try_connect(attempt: dict, deadline: float) -> Generator:
-    stream = yield from dial(attempt["host"], attempt["port"], attempt.get("tls"), deadline)
+    try:
+        stream = yield from dial(attempt["host"], attempt["port"], attempt.get("tls"), deadline)
+    except HungUp:
+        stream = None
     return (yield from greet(stream, bytes_of(attempt, "send"), deadline))
 
 

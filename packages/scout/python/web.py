@@ -13,7 +13,7 @@ from proxies import Server, servers_for
 from redial import MAX_REDIALS, Undelivered, watched
 from socks import request_tunnel
 from streams import Stream, resolve
-from talk import Untrusted, bytes_of, dial, exchange, receive, start_tls
+from talk import HungUp, Untrusted, bytes_of, dial, exchange, is_answered, receive, start_tls
 
 MAX_REPLY_BYTES = 32768
 
@@ -91,7 +91,7 @@ def ask_once(server: Server, attempt: dict, deadline: float, may_redial: bool) -
                 return {"state": "connected"}
             if look:
                 return (yield from converse(inner, tunnel, look, True, deadline))
-            yield from exchange(inner, tunnel, deadline)
+            yield from is_answered(inner, tunnel, deadline)
         return outcome
 
 
@@ -106,6 +106,8 @@ def try_http(url: str, attempt: dict, orders: dict, deadline: float) -> Generato
     patience = Patience((server.host, server.port), deadline, orders["timeoutMs"] / 1000)
     try:
         return (yield from patience.wait_for(ask(server, attempt, patience.limit)))
+    except HungUp:
+        return {"state": "connected", "cause": "hung up"}
     except Untrusted:
         return {"state": "failed", "cause": "untrusted certificate"}
 

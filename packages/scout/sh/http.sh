@@ -57,7 +57,7 @@ say_status() {
 
 hear_head() {
   reply='' status=''
-  take || return
+  take_answer || return
   say replied
   take_line
   parse_status || return

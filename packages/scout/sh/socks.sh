@@ -16,9 +16,9 @@ say_socks() {
 # Fails, having said why, unless the proxy is ready for a request.
 greet_socks() {
   if [ "$login" ]; then put '\005\002\000\002'; else put '\005\001\000'; fi
-  take_number 1 || return
+  take_answer || return
   say replied
-  [ "$number" = 5 ] && take_number 1 || return
+  [ "$part" = "$(printf '\005')" ] && take_number 1 || return
   if [ "$number" = 2 ] && [ "$login" ]; then
     put "$login"
     take_number 2 || return
@@ -32,7 +32,7 @@ talk_socks() {
   greet_socks || return
   put "$request"
   say connected
-  take_number 2 || return
+  take_answer && take_number 1 || return
   case $number in
   0) say_socks 200 ;;
   2) say_socks 403 && return ;;

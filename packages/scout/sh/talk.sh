@@ -52,6 +52,14 @@ take() {
   fi
 }
 
+# Takes the first byte of an answer. A tool's output may end for other reasons, so there it is the
+# tool's message that tells of a hang-up.
+take_answer() {
+  take && return
+  [ "$by_tool" ] || say connected "hung up"
+  return 1
+}
+
 talk_stream() {
   [ "$request" ] || return 0
   put "$request"
@@ -73,6 +81,7 @@ talk_datagram() {
 
 talk() {
   trap '' PIPE
+  by_tool=''
   "talk_$protocol" "$@"
   echo "$mark done" >&2
 }
@@ -103,7 +112,7 @@ start_tls() {
 
 # The tool has been given the request, and there is no way to give it more.
 hear_tool() {
-  request=${request:-.}
+  request=${request:-.} by_tool=1
   talk_"$protocol" "$@" >/dev/null
   # A tool that failed may not have said why yet.
   if was replied; then echo "$mark done" >&2; fi

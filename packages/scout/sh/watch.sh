@@ -18,7 +18,13 @@ from_message() {
   Server:*) is replied && finished=1 ;;
   ";; connection timed out"*) is sent ;;
   *" succeeded!" | "* Connected to "* | "* Established connection"* | SSL_connect:*)
+    was replied || was connected || is connected
+    silence=''
+    ;;
+  "curl: (52)"* | *"reset by peer"* | *"unexpected eof"* | *SSL_ERROR_SYSCALL* | \
+    *"read:warning:close notify" | read:errno=0 | *:errno=104 | ssl_client:*"short read"*)
     was replied || is connected
+    case $protocol in http) was replied || is connected "hung up" ;; esac
     silence=''
     ;;
   *)

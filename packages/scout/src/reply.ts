@@ -23,6 +23,7 @@ const trySchema = z.strictObject({
     "opened",
     "noticed",
   ]),
+  /** With `connected`, "hung up": the other side ended an `http` attempt without an answer. */
   cause: z.string().max(64).optional(),
   /** The route: a path, or where the proxy's URL was found. */
   via: z.string().max(600).optional(),
