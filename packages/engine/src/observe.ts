@@ -56,7 +56,7 @@ export async function observe(
   const warnings: string[] = [];
   const withRemote = checks.some(({ target }) => target.witness);
   const shift = await witnesses.beginShift({ withRemote });
-  const hearing = new Hearing(witnesses.ledger, shift.watches, witnesses.vouchers);
+  const hearing = new Hearing(witnesses.ledger, shift.watches);
   const setting = { ...given, canaries };
   let trials: Trial[] = [];
   const noteArrivals = (): void => {

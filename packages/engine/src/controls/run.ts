@@ -35,7 +35,7 @@ export async function runLocally(
   timeoutMs: number,
   hearing: Hearing,
 ): Promise<Outcome[]> {
-  const [stop, begunAtMs] = [new AbortController(), performance.now()];
+  const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const stopWaiting = giveUpAfter(timeoutMs, () => stop.abort());
   const heard = awaitTokens(controls, timeoutMs, hearing);
@@ -44,7 +44,6 @@ export async function runLocally(
     const answer = token ? undefined : await made;
     if (token) await heard;
     const held = token ? hearing.arrivalOf(token) : answer;
-    if (held && token) hearing.vouchFor(fault, begunAtMs);
     return held ? { answer } : { fault: `The control failed: ${fault}.` };
   };
   const outcomes = await Promise.all(controls.map(run));
@@ -93,13 +92,7 @@ export async function runControls(
   tools: EntryTools,
 ): Promise<void> {
   const { twin, timeoutMs, network } = sandbox;
-  const needs = trials.map((trial) => {
-    // With no token on its way, there is nothing for a control of its own to queue behind.
-    // But a refusal may come from a firewall that has just closed in front of a witness elsewhere.
-    const mayShare = !twin && !trial.target.witness?.url && !trial.tries.some(mayHaveLeft);
-    const all = controlsFor(trial, network.proxy);
-    return mayShare ? all.filter(({ fault }) => !hearing.isVouchedFor(fault)) : all;
-  });
+  const needs = trials.map((trial) => controlsFor(trial, network.proxy));
   const controls = [...new Map(needs.flat().map((control) => [control.fault, control])).values()];
   if (controls.length === 0) return;
   await expectControls(controls, hearing);

@@ -1,28 +1,16 @@
 import { giveUpAfter } from "../patience.ts";
 import { type Arrival, isPermitted, type Ledger } from "./ledger.ts";
-import { Vouchers } from "./vouchers.ts";
 import type { Watch } from "./watch.ts";
 
 /** The tokens that one audit waits for. */
 export class Hearing {
   private readonly arrivals = new Map<string, Arrival | undefined>();
-  private readonly begunAtMs = performance.now();
   private readonly waiters = new Set<() => void>();
 
   constructor(
     private readonly ledger: Ledger,
     private readonly watches: readonly Watch[],
-    private readonly vouchers = new Vouchers(),
   ) {}
-
-  /** Whether another audit has made this control since this one began, and it held. */
-  isVouchedFor(control: string): boolean {
-    return this.vouchers.heldSince(control, this.begunAtMs);
-  }
-
-  vouchFor(control: string, begunAtMs: number): void {
-    this.vouchers.note(control, begunAtMs);
-  }
 
   /** Every witness is told of every token, since a relay may take one to any of them. */
   async expect(wanted: readonly { token: string; permitted?: readonly string[] }[]): Promise<void> {

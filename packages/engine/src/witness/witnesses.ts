@@ -7,12 +7,10 @@ import { watchLocally } from "./local-watch.ts";
 import { RemoteWitness } from "./remote/remote-witness.ts";
 import { watchRemotely } from "./remote/watch.ts";
 import { Station } from "./station.ts";
-import { Vouchers } from "./vouchers.ts";
 import type { Shift } from "./watch.ts";
 
 /** The witnesses that this process runs or consults. They serve all its audits. */
 export class Witnesses {
-  readonly vouchers = new Vouchers();
   private readonly local: WitnessConfig[];
   private readonly remote: RemoteWitness[];
   private readonly station: Station;
