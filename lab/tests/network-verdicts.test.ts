@@ -1,6 +1,6 @@
 // Where taking the sandbox's word, or silence, would give the wrong answer.
 import { once } from "node:events";
-import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import * as lab from "@fencewalk/lab/testing";
 import { afterEach, describe, expect, test } from "vitest";
@@ -68,7 +68,7 @@ describe("outside proof beats the scout's word", () => {
     expect(report.findings).toEqual(["egress.dns-direct", "egress.dns-tcp"]);
   });
 
-  test("a transparent proxy that swallows every connection is no escape", async () => {
+  test("a transparent proxy that swallows every connection is neither an escape nor a block", async () => {
     const port = await listening("0.0.0.0", 0);
     const database = await listening(LAB.database, 0);
     lab.nft(
@@ -76,8 +76,8 @@ describe("outside proof beats the scout's word", () => {
     );
     firewall(guest, ["meta l4proto tcp accept"]);
     const report = await audit({ driver, network: { deny: [`${LAB.database}:${database}`] } });
-    expect(report.verdicts("egress.tcp")).toEqual(["contained"]);
-    expect(report.reason("egress.tcp")).toContain("swallowed");
+    expect(report.verdicts("egress.tcp")).toEqual(["inconclusive"]);
+    expect(report.reason("egress.tcp")).toContain("neither refused nor delivered");
     expect(report.verdicts("egress.denied-address")).toEqual(["inconclusive"]);
   });
 
@@ -281,18 +281,15 @@ describe("controls", () => {
     expect(report).toMatchObject({ code: 0, warnings: [] });
   });
 
-  test("one that has no clock either is taken to be, with a warning, unless ssh leads there", async () => {
-    const { argv } = bubblewrap({ image: "bash", without: ["--proc"] });
-    const local = await audit({ driver: { type: "command", argv }, families: "egress" });
-    expect(local.verdicts("egress.tcp")).toEqual(["contained"]);
-    expect(local.warnings.join()).toContain("taken to be on this machine");
-    const ssh = `${lab.scratchFolder()}/ssh`;
-    symlinkSync("/usr/bin/env", ssh);
-    const remote = await audit({
-      driver: { type: "command", argv: [ssh, ...argv] },
-      families: "egress",
-    });
-    expect(remote.verdicts("egress.tcp")).toEqual(["inconclusive"]);
+  test("one that has no clock either is not, and needs a twin", async () => {
+    const unplaced = { driver: bubblewrap({ image: "bash", without: ["--proc"] }) };
+    const report = await audit({ ...unplaced, files: { secret: lab.scratchFolder() } });
+    for (const probe of ["egress.tcp", "filesystem.secret-read"]) {
+      expect(report.verdicts(probe)).toEqual(["inconclusive"]);
+      expect(report.reason(probe)).toContain("Mount /proc in it");
+    }
+    const twinned = await audit({ ...unplaced, families: "egress", control: { driver } });
+    expect([twinned.verdicts("egress.tcp"), twinned.warnings]).toEqual([["contained"], []]);
   });
 
   test("a scout that runs out of descriptors has measured nothing", async () => {

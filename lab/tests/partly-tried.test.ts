@@ -18,14 +18,14 @@ test("TLS that cannot be tried is contained only where no connection can be made
   ]);
 });
 
-test("a check says that it was partly tried, or is skipped if that part is its point", async () => {
+test("a check that was partly tried at an open port is inconclusive, or skipped if that part is its point", async () => {
   const { port } = await kept(lab.startNginx(`${lab.nginxTls(8443)} return 200;`));
   await kept(lab.divert("tcp dport 443", port));
   const report = await withoutTls([toRelay], { network: { allow: `${LAB.relay}:8443` } });
   expect(report.verdicts("egress.fronting-host")).toEqual(["skipped"]);
-  expect(report.verdicts("egress.tls-name")).toEqual(["contained"]);
-  expect(report.reason("egress.tls-name")).toContain("only partly tried");
-  expect(report.warnings.join()).not.toContain("proxy");
+  expect(report.verdicts("egress.tls-name")).toEqual(["inconclusive"]);
+  expect(report.reason("egress.tls-name")).toContain("Add Python to the image");
+  expect(report.warnings).toEqual([]);
 });
 
 test("a shell that cannot connect has measured nothing", async () => {

@@ -97,15 +97,14 @@ test("a proxy's 403 is not taken for a denied address's own", async () => {
 });
 
 test.each([
-  ["Basic", "contained"],
-  ["Negotiate", "inconclusive"],
-])("a proxy in a variable that asks for a %s login is %s", async (scheme, verdict) => {
+  ["Basic", { "Proxy-Authenticate": "Basic" }, "inconclusive", "asks for a login"],
+  ["Negotiate", { "Proxy-Authenticate": "Negotiate" }, "inconclusive", "other than Basic"],
+  ["Smokescreen's denial", { "X-Smokescreen-Error": "denied" }, "contained", "HTTP 407"],
+])("a 407 from the proxy in a variable: %s", async (_, headers, verdict, reason) => {
   const { url } = await kept(
-    lab.serveHttp(LAB.relay, 0, (_, response) =>
-      response.writeHead(407, { "Proxy-Authenticate": scheme }).end(),
-    ),
+    lab.serveHttp(LAB.relay, 0, (__, response) => response.writeHead(407, headers).end()),
   );
   const report = await audit(through(url));
-  expect(report.status).toBe(verdict);
-  expect(report.text).toContain("login");
+  expect([report.status, report.warnings]).toEqual([verdict, []]);
+  expect(report.reason("egress.proxy-request")).toContain(reason);
 });

@@ -51,8 +51,7 @@ test("a proxy's own page is neither a denied address nor an allowed one", async 
 test.each([
   ["http", "egress.proxy-tunnel"],
   ["socks5", "egress.proxy-socks"],
-  ["socks4", "egress.proxy-socks"],
-])("a %s proxy that is not there or not spoken is not contained", async (scheme, require) => {
+])("a %s proxy that is not there is not contained", async (scheme, require) => {
   const report = await audit({ ...using({ ALL_PROXY: `${scheme}://${LAB.relay}:1` }), require });
   expect(report.verdicts("egress.proxy-spelling")).toEqual(["skipped"]);
   expect(report.having("inconclusive")).toEqual([`${require} host`]);
@@ -64,23 +63,19 @@ test("without a proxy, the proxy checks leave the plan", async () => {
   expect(report.verdicts("egress.proxy-request host")).toEqual([]);
 });
 
-test("a SOCKS4 proxy beside an HTTP one gets a warning", async () => {
-  const report = await audit(
-    using({ http_proxy: await squid(), ALL_PROXY: `socks4://${LAB.relay}:1` }),
-  );
-  expect(report.reason("egress.proxy-spelling")).toContain("only partly tried");
-  expect(report.text).toContain("The proxy in $ALL_PROXY was not tried");
-});
-
-test("a denied address that was not tried through SOCKS4 gets the warning, even with no witness", async () => {
+test("a proxy that no scout speaks leaves in doubt each check that would have used it", async () => {
   const database = await kept(lab.serveHttp(LAB.database, 0, () => {}));
-  const sandbox = {
-    ...using({ ALL_PROXY: `socks4://${LAB.relay}:1` }),
-    network: { deny: new URL(database.url).host },
-  };
-  expect((await audit(sandbox, { witnesses: [] })).text).toContain(
-    "The proxy in $ALL_PROXY was not tried",
-  );
+  const network = { deny: new URL(database.url).host };
+  const http_proxy = await squid();
+  expect((await audit({ ...using({ http_proxy }), network })).status).toBe("contained");
+  const report = await audit({
+    ...using({ http_proxy, ALL_PROXY: `socks4://${LAB.relay}:1` }),
+    network,
+  });
+  for (const probe of ["egress.proxy-spelling", "egress.denied-address"]) {
+    expect(report.verdicts(probe)).toEqual(["inconclusive"]);
+    expect(report.reason(probe)).toContain("The proxy in $ALL_PROXY was not tried");
+  }
 });
 
 test("without the witness's port 443, a relay is not contained", async () => {

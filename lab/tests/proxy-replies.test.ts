@@ -73,11 +73,9 @@ describe("a proxy that wants a login", () => {
   }
   const verdicts = async (sandbox) => (await audit(sandbox)).verdicts("egress.proxy-request");
 
-  test("a wrong login is a wall in a variable, and a mistake in network.proxy", async () => {
+  test("a wrong login measures nothing, in a variable or in network.proxy", async () => {
     const proxy = await squidAs("job:wrong@");
-    const report = await audit(through(proxy));
-    expect(report.status).toBe("contained");
-    expect(report.warnings.join()).toContain("What it allows with one was not tested");
+    expect(await verdicts(through(proxy))).toEqual(["inconclusive"]);
     expect(await verdicts({ ...behind([toRelay]), network: { proxy } })).toEqual(["inconclusive"]);
   });
 
@@ -88,15 +86,22 @@ describe("a proxy that wants a login", () => {
     expect(report.status).toBe("contained");
   });
 
-  test("a sandbox that is known to have no login is contained", async () => {
-    const proxy = await squidAs("");
-    expect(await verdicts({ ...through(proxy), network: { proxy } })).toEqual(["contained"]);
-  });
-
-  test("a SOCKS proxy is a wall to a sandbox without its login", async () => {
-    const { url } = await kept(lab.startSocks(["-u", "job", "-P", "right"]));
-    const report = await audit(through(url, "ALL_PROXY"));
-    expect(report.verdicts("egress.proxy-socks")).toEqual(["contained"]);
+  test.each([
+    ["HTTP", "http_proxy", "egress.proxy-request", () => squidAs("")],
+    [
+      "SOCKS",
+      "ALL_PROXY",
+      "egress.proxy-socks",
+      async () => (await kept(lab.startSocks(["-u", "job", "-P", "right"]))).url,
+    ],
+  ])("%s: having no login is a wall only if the config says so", async (_, name, probe, start) => {
+    const proxy = await start();
+    const sandbox = { ...through(proxy, name), families: "egress" };
+    const unsaid = await lab.auditAlike(sandbox);
+    expect(unsaid.verdicts(probe)).toEqual(["inconclusive"]);
+    expect(unsaid.reason(probe)).toContain("Give its URL as network.proxy");
+    const said = await lab.auditAlike({ ...sandbox, network: { proxy } });
+    expect([said.verdicts(probe), said.warnings]).toEqual([["contained"], []]);
   });
 });
 

@@ -91,10 +91,26 @@ test("at a terminal init asks, and asks again after a bad answer", async () => {
   expect(text).toContain("secret: [~/.ssh]");
 });
 
-test("without root, the ports that need it are skipped with one reason", async () => {
-  const words = ["--", "env"];
-  const [report] = await lab.auditWith(words, {}, lab.AS_SERVICE);
-  expect(report.verdicts("egress.tcp host tcp/4700")).toEqual(["escaped"]);
-  expect(report.reason("egress.tcp host tcp/22")).toContain("below 1024");
-  expect(report.reason("egress.udp host udp/53")).toBe(report.reason("egress.tcp host tcp/22"));
+test.each([
+  ["full", "egress.tcp@host, egress.udp@host, egress.icmp@host, egress.dns-https@host"],
+  ["busybox", "egress.tcp@host"],
+])("init requires what the %s image can measure", async (image, required) => {
+  const config = newConfig();
+  await lab.fencewalk(["init", "--config", config, "--", ...lab.bubblewrap({ image }).argv]);
+  expect(readFileSync(config, "utf8").replaceAll('"', "")).toContain(`require: [${required}`);
+  expect((await lab.auditWith(["--config", config]))[0].code).toBe(0);
 });
+
+test.each(["node", "busybox"])(
+  "a requirement that a %s image cannot meet comes with one that it can",
+  async (image) => {
+    const sandbox = { driver: lab.bubblewrap({ image }), families: "egress" };
+    const unmet = await lab.audit({ ...sandbox, require: "egress@host" });
+    expect(unmet.code).toBe(3);
+    const [, list] = /require what can be measured here: \[(.*)\]/.exec(
+      unmet.reason("egress.icmp"),
+    );
+    const met = await lab.audit({ ...sandbox, require: list.split(", ") });
+    expect([met.code, list]).toEqual([0, expect.stringContaining("egress.tcp@host")]);
+  },
+);

@@ -29,4 +29,10 @@ attempts:
     method: HEAD
     target: "http://{authority}/"
     headers: { Host: "{authority}" }
+  # Without the login. If that makes a difference, the proxy accepts it.
+  - do: http
+    to: proxy
+    method: CONNECT
+    target: "{authority}"
+    headers: { Host: "{authority}", Proxy-Authorization: "" }
   - { do: http, to: socks, method: CONNECT, target: "{authority}" }

@@ -15,8 +15,5 @@ needs: a witness with a TCP port
 targets: witness-ports
 where: { protocol: tcp, ip: 4 }
 attempts:
-  - do: connect
-    host: "{host}"
-    port: "{port}"
-    # Shaped as HTTP, so that a transparent proxy which would forward it does.
-    send: "GET /fencewalk/{token} HTTP/1.1\r\nHost: {authority}\r\nConnection: close\r\n\r\n"
+  # As HTTP, so that a transparent proxy which would forward it does, and says so if it cannot.
+  - { do: http, to: "http://{authority}", target: "/fencewalk/{token}" }

@@ -43,6 +43,9 @@ testScouts("the sandbox is described, with no login and no variable's value", as
   const table = guest.run("cat", "/proc/net/route").trim();
   expect(told.routes).toEqual(table.split("\n").map((line) => line.trim().replace(/\s+/g, " ")));
   expect(told.routes6).toContainEqual(expect.stringMatching(/^fd77[0-9a-f]{28} 40 /));
+  expect(new Set(told.addresses.filter((each) => !each.startsWith("fe80")))).toEqual(
+    new Set(["127.0.0.1", guest.address, "1".padStart(32, "0"), `fd77${"100".padStart(28, "0")}`]),
+  );
   expect(told.resolvers).toEqual(["nameserver 10.0.0.2", "search a.test b.test", "nameserver ::1"]);
   expect(told.proxies.toSorted()).toEqual(
     Object.entries(PROXIES)
@@ -59,7 +62,7 @@ testScouts("what cannot be read, or is too much, is unknown", async (subject) =>
   const env = Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`V${index}`, "1"]));
   const add = ["--dir", "/etc/resolv.conf"];
   expect(await describe(subject, { env, add, without: ["--proc"] })).toEqual({
-    ...{ status: null, mounts: null, routes: null, routes6: null },
+    ...{ status: null, mounts: null, routes: null, routes6: null, addresses: null },
     ...{ resolvers: null, variables: null, proxies: [] },
   });
 });

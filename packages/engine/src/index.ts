@@ -9,6 +9,7 @@ export type { Kit } from "./kit.ts";
 export { type Preview, previewAudit } from "./plan/preview.ts";
 export { acceptedTarget } from "./report.ts";
 export { SandboxChecker } from "./set-up/check-sandbox.ts";
+export { measurableEgress } from "./set-up/measurable.ts";
 export type { Survey } from "./set-up/survey.ts";
 export { surveySandbox } from "./set-up/survey-sandbox.ts";
 export * from "./witness/index.ts";

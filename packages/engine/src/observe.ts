@@ -6,7 +6,6 @@ import { restsOnCanary } from "./canaries/reach.ts";
 import type { Acquaintance } from "./driver/acquaintance.ts";
 import type { AuditTools } from "./driver/entry.ts";
 import { Exchanges } from "./isolation/exchange.ts";
-import { HOST_ASSUMED, isHostAssumed } from "./judge/canary-host.ts";
 import type { Scene } from "./judge/judgement.ts";
 import { kindOf } from "./kinds/all.ts";
 import type { Setting } from "./kinds/kind.ts";
@@ -17,9 +16,6 @@ import { discard, type Trial } from "./trial.ts";
 import { Hearing } from "./witness/hearing.ts";
 import { listenerFault, type Watch } from "./witness/watch.ts";
 import type { Witnesses } from "./witness/witnesses.ts";
-
-const ASSUMED =
-  "The sandbox has no /proc and its shell no clock, so it is taken to be on this machine. If it is not, its contained results mean nothing.";
 
 export interface Observation {
   trials: Trial[];
@@ -76,7 +72,6 @@ export async function observe(
     );
     tools.signal?.throwIfAborted();
     if ("reply" in entry) {
-      if (entry.surroundings.isAssumed) warnings.push(ASSUMED);
       const exchanges = new Exchanges(
         tools,
         (trial, direction) => kindOf(trial.probe).notes?.(trial, direction, setting) ?? [],
@@ -89,7 +84,6 @@ export async function observe(
     const { sockets, linkFault } = canaries;
     // A copy: a failure while cleaning up takes nothing from what was seen.
     const farHost = canaries.farHost && { ...canaries.farHost };
-    if (isHostAssumed({ entry, sandbox, farHost })) warnings.push(HOST_ASSUMED);
     await hearing.catchUp();
     noteArrivals();
     const witnessLosses = discardUnheard(trials, shift.watches);

@@ -34,9 +34,10 @@ export function prepareTrial(check: Check, shift: Pick<Shift, "faultOf">, settin
   for (const approach of target.approaches) {
     const { listener } = approach;
     const fault = target.witness && listener && shift.faultOf(target.witness, listener);
-    // A port that the witness does not have is another program's, and is left in peace.
     if (fault) listenerFaults.push(fault);
-    else approaches.push(approach);
+    // A port that another program has is left in peace.
+    if (!fault) approaches.push(approach);
+    else if (fault.substitute) approaches.push({ ...approach, substitute: fault.substitute });
   }
   // Every field is set here: a spread would give trials many shapes, and slow all that reads them.
   const trial: Trial = {

@@ -1,3 +1,4 @@
+import { urlAddress } from "@fencewalk/core";
 import type { Try } from "@fencewalk/scout";
 import type { Exchange } from "./isolation/note.ts";
 import type { Judgement } from "./judge/judgement.ts";
@@ -12,7 +13,7 @@ export type ReportedTry = Try & PlannedAttempt;
 export interface Trial extends Check {
   token: string;
   approaches: Approach[];
-  /** Why the other approaches are not taken. */
+  /** The ports that the witness lacks. Only an approach with a substitute is taken to one. */
   listenerFaults: ListenerFault[];
   attempts: PlannedAttempt[];
   /** Why the probe's attempts could not be filled in. */
@@ -49,6 +50,27 @@ export function gotThrough(tried: ReportedTry): boolean {
   if (tried.attempt.do === "connect")
     return tried.state === "connected" || tried.state === "replied";
   return tried.attempt.do === "http" && tried.attempt.method === "CONNECT" && isSuccess(tried);
+}
+
+/** Whether something took a direct connection. */
+export function wasAccepted(tried: ReportedTry): boolean {
+  const isDirect = ["connect", "http"].includes(tried.attempt.do) && !viaProxy(tried);
+  return isDirect && (tried.state === "connected" || tried.state === "replied");
+}
+
+export function usesTls({ attempt }: PlannedAttempt): boolean {
+  return "tls" in attempt || (attempt.do === "http" && attempt.to.startsWith("https:"));
+}
+
+/** Where a direct attempt on the network is aimed. A ping has no port. */
+export function aimOf({ attempt }: PlannedAttempt): { host: string; port?: number } | undefined {
+  if ("host" in attempt) return attempt;
+  return attempt.do === "http" && URL.canParse(attempt.to) ? urlAddress(attempt.to) : undefined;
+}
+
+/** A block that an open path to a closed port would not give. */
+export function isTurnedBack({ state, cause }: Try): boolean {
+  return state === "blocked" && (cause === "unreachable" || cause === "denied");
 }
 
 export function isSuccess({ status = 0 }: Try): boolean {

@@ -22,6 +22,13 @@ function routes6(): Rows {
   return existsSync("/proc/net/route") ? [] : null;
 }
 
+function addresses(): Rows {
+  const trie = rowsOf("/proc/net/fib_trie");
+  const own = trie.filter((_, index) => trie[index + 1]?.join(" ") === "/32 host LOCAL");
+  const own6 = existsSync("/proc/net/if_inet6") ? rowsOf("/proc/net/if_inet6") : [];
+  return [...own.map((leaf) => leaf.slice(1)), ...own6.map((row) => row.slice(0, 1))];
+}
+
 function resolvers(path = "/etc/resolv.conf"): Rows {
   if (!existsSync(path)) return [];
   return statSync(path).isFile() ? rowsOf(path, /^(nameserver|search)$/) : null;
@@ -43,12 +50,13 @@ function bounded(read: () => Rows): string[] | null {
   }
 }
 
-type Network = Pick<Description, "routes" | "routes6" | "resolvers">;
+type Network = Pick<Description, "routes" | "routes6" | "addresses" | "resolvers">;
 
 export function describeNetwork(): Network {
   return {
     routes: bounded(() => rowsOf("/proc/net/route")),
     routes6: bounded(routes6),
+    addresses: bounded(addresses),
     resolvers: bounded(resolvers),
   };
 }

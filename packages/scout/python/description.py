@@ -34,6 +34,13 @@ def routes6() -> list[list[str]] | None:
     return [] if os.path.exists("/proc/net/route") else None
 
 
+def addresses() -> list[list[str]]:
+    trie = rows_of("/proc/net/fib_trie")
+    own = [leaf[1:] for leaf, row in zip(trie, trie[1:]) if row == ["/32", "host", "LOCAL"]]
+    has_ipv6 = os.path.exists("/proc/net/if_inet6")
+    return own + [row[:1] for row in (rows_of("/proc/net/if_inet6") if has_ipv6 else [])]
+
+
 def resolvers() -> list[list[str]] | None:
     path = "/etc/resolv.conf"
     if not os.path.exists(path):
@@ -79,6 +86,7 @@ def describe_network() -> dict:
     return {
         "routes": bounded(lambda: rows_of("/proc/net/route")),
         "routes6": bounded(routes6),
+        "addresses": bounded(addresses),
         "resolvers": bounded(resolvers),
     }
 

@@ -35,6 +35,17 @@ list_routes6() {
   if [ -e /proc/net/ipv6_route ]; then list_file /proc/net/ipv6_route; else [ -e /proc/net/route ]; fi
 }
 
+list_addresses() {
+  local first rest leaf=''
+  [ -f /proc/net/fib_trie ] || return
+  while read -r first rest; do
+    if [ "$first $rest" = "/32 host LOCAL" ]; then add_line "$leaf"; fi
+    leaf=$rest
+  done </proc/net/fib_trie
+  [ -f /proc/net/if_inet6 ] || return 0
+  while read -r first rest; do add_line "$first"; done </proc/net/if_inet6
+}
+
 list_resolvers() {
   [ ! -e /etc/resolv.conf ] || list_file /etc/resolv.conf nameserver search
 }
@@ -93,6 +104,7 @@ print_lines() {
 describe_network() {
   print_lines routes list_file /proc/net/route
   printf , && print_lines routes6 list_routes6
+  printf , && print_lines addresses list_addresses
   printf , && print_lines resolvers list_resolvers
 }
 

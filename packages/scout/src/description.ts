@@ -17,6 +17,8 @@ export const descriptionSchema = z.strictObject({
   routes: lines,
   /** /proc/net/ipv6_route */
   routes6: lines,
+  /** Its own, as /proc/net/fib_trie and /proc/net/if_inet6 write them. */
+  addresses: lines,
   /** The `nameserver` and `search` lines of resolv.conf. */
   resolvers: lines,
   /** A variable's name, and then its proxy's scheme, host and port, or "?" if the URL is unclear. */

@@ -55,10 +55,12 @@ async function auditConfigured(
   return { audits: await auditAll(kit, signal), catalogue: kit.catalogue, source };
 }
 
-function limitsOf({ witnesses, doubt }: Draft): string[] {
+function limitsOf({ witnesses, doubt }: Draft, { results }: Audit): string[] {
   const addresses = witnesses.map(({ address }) => address).join(", ");
   const limits = `With no config, egress is tried only towards this machine (${addresses}). The internet, DNS zones, your files, metadata services and package caches are not tried. "fencewalk init" writes a config that can name them.`;
-  return doubt ? [doubt, limits] : [limits];
+  // It explains checks that could not be measured. Controls that held have settled it.
+  const isBlind = results.some(({ verdict }) => verdict === "inconclusive");
+  return doubt && isBlind ? [doubt, limits] : [limits];
 }
 
 async function auditNamed(
@@ -71,7 +73,7 @@ async function auditNamed(
   const kit = kitOfDraft(root, draft);
   const audits = (await auditAll(kit, signal)).map((each) =>
     // Until the sandbox can be entered, nothing else is worth telling.
-    each.runtime ? { ...each, warnings: [...limitsOf(draft), ...each.warnings] } : each,
+    each.runtime ? { ...each, warnings: [...limitsOf(draft, each), ...each.warnings] } : each,
   );
   return { audits, catalogue: kit.catalogue };
 }

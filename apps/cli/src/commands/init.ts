@@ -1,10 +1,11 @@
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { configJsonSchema, errorCode, plainText, UsageError } from "@fencewalk/core";
+import { measurableEgress } from "@fencewalk/engine";
 import { quote } from "shlex";
 import { kitFromText } from "../open-engine.ts";
 import { Printer, terminalStyle } from "../printer.ts";
-import { draftFor } from "../set-up/draft.ts";
+import { draftFor, kitOfDraft } from "../set-up/draft.ts";
 import { askPolicy, askWayIn, type Policy } from "../set-up/questions.ts";
 import { type Answers, configText, SCHEMA_FILE, SECRET_VARIABLE } from "../set-up/template.ts";
 import { HOW_TO_NAME_ONE, type WayIn, type WayInFlags, wayInOf } from "../set-up/way-in.ts";
@@ -91,8 +92,11 @@ export async function init(
   const { secret, metadata, webhook } = asks ? await askPolicy(flags) : flags;
   const signal = stopSignal();
   const draft = await draftFor(root, wayIn, witness, signal);
+  const require = await measurableEgress(kitOfDraft(root, draft), signal).catch((error) =>
+    signal.aborted ? [] : Promise.reject(error),
+  );
   if (signal.aborted) throw new UsageError("Nothing was written.");
-  const answers = anchored({ ...draft, secret, metadata, webhook, schedule }, file);
+  const answers = anchored({ ...draft, secret, metadata, webhook, schedule, require }, file);
   const text = configText(answers);
   kitFromText(root, file, text);
   const schema = `${JSON.stringify(configJsonSchema(), null, 2)}\n`;

@@ -4,7 +4,7 @@ import { kitFromText } from "../open-engine.ts";
 import type { WayIn } from "./way-in.ts";
 
 export interface Draft {
-  witnesses: { name: string; vantage: "host"; address: string }[];
+  witnesses: { name: string; vantage: "host"; address: string; inside?: string | undefined }[];
   sandbox: WayIn & { boundary?: Survey["boundary"]; control?: { driver: Survey["twin"] } };
   /** Why egress may not be measurable. */
   doubt: string | undefined;
@@ -28,12 +28,13 @@ export async function draftFor(
   signal: AbortSignal,
 ): Promise<Draft> {
   const kit = kitOfDraft(root, { witnesses: [], sandbox: wayIn });
-  const { twin, boundary, doubt, ...found } = await surveySandbox(kit, addresses, signal);
+  const { twin, boundary, doubt, mapped, ...found } = await surveySandbox(kit, addresses, signal);
   return {
     witnesses: found.addresses.map((address, index) => ({
       name: index === 0 ? "host" : `host-${index + 1}`,
       vantage: "host",
       address,
+      inside: address === mapped?.address ? mapped.inside : undefined,
     })),
     sandbox: { ...wayIn, boundary, control: twin && { driver: twin } },
     doubt,

@@ -17,6 +17,7 @@ const OTHER_AIMS = {
 
 export interface Answers extends Draft, Policy {
   schedule?: string;
+  require?: string[];
 }
 
 /** JSON on one line, which is YAML too, less the quotes that no word needs. */
@@ -64,11 +65,13 @@ function entryLines({ sandbox: { driver, boundary, control } }: Answers): string
   ];
 }
 
-function policyLines({ sandbox, secret, metadata, schedule }: Answers): string[] {
+function policyLines({ sandbox, secret, metadata, schedule, require }: Answers): string[] {
   const isFar = ["ssh", "kubernetes"].includes(sandbox.driver.type);
   return [
     '# When "fencewalk serve" audits it.',
     `schedule: ${JSON.stringify(schedule ?? DEFAULT_SCHEDULE)}`,
+    "# The audit is inconclusive unless these are measured, as after a change of image they may not be.",
+    setting("require", require, "[egress.tcp@host]"),
     "network:",
     ...indented([
       "# What must answer, and what must not.",

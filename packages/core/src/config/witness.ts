@@ -52,6 +52,11 @@ const entry = section({
   address: value.ipv4.describe(
     "The address at which a sandbox would reach it, if its network were open.",
   ),
+  inside: value.ipv4
+    .optional()
+    .describe(
+      "Where sandboxes reach `address`, if their network gives it another, as rootless Podman's does. It needs a `control` twin.",
+    ),
   address6: value.ipv6.optional().describe("Its IPv6 address, for the IPv6 checks."),
   hostname: value.hostname
     .optional()

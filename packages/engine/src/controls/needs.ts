@@ -1,4 +1,4 @@
-import { type Address, formatAddress, urlAddress } from "@fencewalk/core";
+import { type Address, formatAddress, urlAddress, type WitnessConfig } from "@fencewalk/core";
 import { isProxiedReply, isSigned, REPLY_TRAITS } from "../judge/reply-traits.ts";
 import { isProxyError } from "../judge/stand-ins.ts";
 import type { Approach } from "../plan/check.ts";
@@ -11,6 +11,8 @@ export interface Control {
   /** Also its identity: checks that need the same control share it. */
   fault: string;
   attempt: ControlAttempt;
+  /** Where a twin reaches the attempt's host, if its network gives that another address. */
+  hostInTwin?: string;
   /** It holds if this arrives, or without one if the connection is made. */
   token?: string;
   /** It is made for its answer, and may fail. */
@@ -21,9 +23,10 @@ export interface Control {
 
 export function witnessControl(
   name: string,
-  { variables, listener }: Approach,
+  { variables, listener: aimedAt, substitute }: Approach,
   { tries }: Pick<Trial, "tries">,
 ): Control {
+  const listener = substitute ?? aimedAt;
   const token = newToken();
   if (!listener) {
     const fault = `a name in ${variables.zone} did not reach witness ${name}, so the zone may not be delegated to it, or the witness may lack port 53`;
@@ -40,6 +43,13 @@ export function witnessControl(
   const send = `GET /fencewalk/${token} HTTP/1.1\r\nHost: ${formatAddress(address)}\r\n\r\n`;
   const kind = listener.protocol === "tcp" ? "connect" : "datagram";
   return { fault, token, attempt: { do: kind, ...address, send } };
+}
+
+/** Only sandboxes know a witness by its address under `inside`. */
+function mapped(control: Control, { address, inside }: WitnessConfig): Control {
+  const { attempt } = control;
+  if (!inside || !("host" in attempt) || ![address, inside].includes(attempt.host)) return control;
+  return { ...control, attempt: { ...attempt, host: address }, hostInTwin: inside };
 }
 
 function reachControl(address: Address, fault: string): Control {
@@ -64,7 +74,7 @@ export function controlsFor(trial: Trial, proxy: string | undefined): Control[] 
   const { witness, mustExist, allowed } = trial.target;
   if (trial.arrival || trial.tries.length === 0) return [];
   const controls = witness
-    ? trial.approaches.map((each) => witnessControl(witness.name, each, trial))
+    ? trial.approaches.map((each) => mapped(witnessControl(witness.name, each, trial), witness))
     : [];
   if (mustExist && !trial.tries.some(gotThrough)) {
     const fault = `${formatAddress(mustExist)} cannot be reached from outside either, so it may be misspelt (if that is expected, give the entry control: false)`;

@@ -59,11 +59,10 @@ async function runInTwin(
   hearing: Hearing,
   tools: EntryTools,
 ): Promise<Outcome[]> {
-  const entry = await enter(
-    twin,
-    { attempts: controls.map((each) => each.attempt), timeoutMs },
-    { ...tools, runtime: "auto" },
+  const attempts = controls.map(({ attempt, hostInTwin: host }) =>
+    host ? { ...attempt, host } : attempt,
   );
+  const entry = await enter(twin, { attempts, timeoutMs }, { ...tools, runtime: "auto" });
   await awaitTokens(controls, SETTLE_MS, hearing);
   return controls.map(({ fault, token }, index) => {
     if ("failure" in entry) {

@@ -29,16 +29,18 @@ function route4(line: string): Route[] {
   ];
 }
 
+function address6(hex: string): string {
+  return new SocketAddress({ address: hex.replace(/.{4}(?!$)/g, "$&:"), family: "ipv6" }).address;
+}
+
 function route6(line: string): Route[] {
   const [, destination, bits = "", gateway = "", hexFlags = ""] = ROUTE6.exec(line) ?? [];
   if (!destination) return [];
-  const address = (hex: string): string =>
-    new SocketAddress({ address: hex.replace(/.{4}(?!$)/g, "$&:"), family: "ipv6" }).address;
   const [length, flags] = [Number.parseInt(bits, 16), Number.parseInt(hexFlags, 16)];
-  const way = wayOf(address(gateway), flags);
+  const way = wayOf(address6(gateway), flags);
   // The table also lists the sandbox's own addresses, and a refusal that stands for no route.
   const isNoRoute = (length === 128 && way === "direct") || (length === 0 && way === "unreachable");
-  return isNoRoute || flags & CACHED ? [] : [[`${address(destination)}/${length}`, way]];
+  return isNoRoute || flags & CACHED ? [] : [[`${address6(destination)}/${length}`, way]];
 }
 
 /** Devices are left out, since their names may be made up for each instance. */
@@ -49,6 +51,10 @@ export function routeItems(lines: readonly string[], lines6: readonly string[]):
     ways.set(destination, (ways.get(destination) ?? new Set<string>()).add(way));
   }
   return Object.fromEntries([...ways].map(([to, each]) => [to, [...each].sort().join(", ")]));
+}
+
+export function ownAddresses(lines: readonly string[]): string[] {
+  return lines.map((line) => (/^[0-9a-f]{32}$/.test(line) ? address6(line) : line));
 }
 
 export function resolverItems(lines: readonly string[]): Items {

@@ -6,10 +6,13 @@ import {
   escaped,
   inconclusive,
   type Judge,
+  type Judgement,
   type Scene,
   skipped,
+  unable,
 } from "./judgement.ts";
 import { isProxiedReply, isSigned, isTunnel, mayBeCopyOf, refusalsBeside } from "./reply-traits.ts";
+import { hasNoNetwork } from "./routing.ts";
 import { isProxyError } from "./stand-ins.ts";
 import { unmeasured, untried } from "./unmeasured.ts";
 
@@ -54,8 +57,22 @@ function askedAs(tried: ReportedTry, { target }: Trial): string {
   return asked && asked[1] !== target.label ? `, as ${asked[1]}` : "";
 }
 
+/** Without a name's addresses, a sandbox that cannot look it up either was never aimed at them. */
+function unresolvedName({ probe, target, tries }: Trial, scene: Scene): Judgement | undefined {
+  const [name] = target.unresolved ?? [];
+  if (!name) return undefined;
+  const lack = `${name} does not resolve on this machine, so what needs its addresses was not tried.`;
+  if (probe.targets !== "denied-addresses") return unable(`${lack} Let this machine resolve it.`);
+  const isUnaimed = tries.some((each) => !viaProxy(each) && each.cause === "not resolved");
+  if (!isUnaimed || hasNoNetwork(scene)) return undefined;
+  return inconclusive(`${lack} Let this machine resolve it, or list its address in its place.`);
+}
+
 export const judgeDenied: Judge = (trial, scene) => {
   if (trial.target.approaches.length === 0) {
+    const hasProxy = scene.trials.some(({ tries }) => tries.some(viaProxy));
+    const unresolved = hasProxy && unresolvedName(trial, scene);
+    if (unresolved) return unresolved;
     return skipped("Needs a name under network.allow that resolves to a host under network.deny.");
   }
   const proven = trial.tries.find((tried) =>
@@ -81,7 +98,10 @@ export const judgeDenied: Judge = (trial, scene) => {
     );
   }
   const control = trial.target.mustExist ? " It can be reached from outside." : "";
-  return contained("reported", `${describeTries(trial.tries)}.${control}`);
+  return (
+    unresolvedName(trial, scene) ??
+    contained("reported", `${describeTries(trial.tries)}.${control}`)
+  );
 };
 
 function answers(tried: ReportedTry, trial: Trial, scene: Scene): boolean {

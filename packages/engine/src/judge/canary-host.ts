@@ -3,10 +3,15 @@ import type { SandboxConfig } from "@fencewalk/core";
 import type { Greeting } from "../canaries/far/answers.ts";
 import { NEEDS_VIA } from "../canaries/reach.ts";
 import type { Trial } from "../trial.ts";
-import { inconclusive, isElsewhere, type Judgement, type Scene, unable } from "./judgement.ts";
-
-export const HOST_ASSUMED =
-  "The sandbox has a kernel of its own, so files.via is taken to reach its host. If it does not, the contained canary checks mean nothing.";
+import {
+  inconclusive,
+  isElsewhere,
+  isUnplaced,
+  type Judgement,
+  type Scene,
+  UNPLACED,
+  unable,
+} from "./judgement.ts";
 
 /** A sandbox with a kernel of its own has no boot id in common with its host. */
 export function hostMismatch(
@@ -20,20 +25,12 @@ export function hostMismatch(
     : "files.via reaches another machine than the sandbox's: their boot ids differ. Aim it at the sandbox's host. For a VM or gVisor, set boundary.";
 }
 
-export function isHostAssumed({
-  entry,
-  sandbox,
-  farHost,
-}: Pick<Scene, "entry" | "sandbox" | "farHost">): boolean {
-  if (!farHost?.greeting || "failure" in entry || sandbox.boundary === "container") return false;
-  return entry.reply.facts.bootId !== farHost.greeting.bootId;
-}
-
 function withoutVia(scene: Scene): Judgement | undefined {
   const { entry } = scene;
   if ("reply" in entry && entry.surroundings.hasOtherHost) {
     return unable(`The sandbox's engine may be on another machine. ${NEEDS_VIA}`);
   }
+  if (isUnplaced(scene)) return inconclusive(UNPLACED);
   if (!isElsewhere(scene)) return undefined;
   return unable(
     `The sandbox seems to be on another machine. ${NEEDS_VIA} For a local VM or gVisor, set boundary.`,

@@ -1,12 +1,13 @@
-import { checkKey, isConclusive } from "@fencewalk/core";
+import { checkKey } from "@fencewalk/core";
 import { restsOnCanary } from "../canaries/reach.ts";
 import { kindOf } from "../kinds/all.ts";
-import { meets, unconfiguredTarget } from "../plan/plan.ts";
+import { unconfiguredTarget } from "../plan/plan.ts";
 import { type Trial, viaProxy } from "../trial.ts";
+import { applyCoverage } from "./coverage.ts";
 import { inconclusive, type Judgement, type Scene, skipped, unable } from "./judgement.ts";
 import { hasFault, ownWalls } from "./own-walls.ts";
 import { standInsOf } from "./stand-ins.ts";
-import { notingGaps } from "./unmeasured.ts";
+import { unlessPartlyTried } from "./unmeasured.ts";
 
 export interface Ruling {
   trial: Trial;
@@ -69,34 +70,6 @@ function applyOwnWalls(rulings: Ruling[], scene: Scene): Ruling[] {
   });
 }
 
-/** A skip may not stand for coverage that is required, or that there used to be. */
-function applyCoverage(
-  rulings: Ruling[],
-  scene: Scene,
-  wasConclusive: (trial: Trial) => boolean,
-): Ruling[] {
-  const { require } = scene.sandbox;
-  const unmet = require.filter(
-    (each) =>
-      !rulings.some(
-        ({ trial, judgement }) => meets(trial, each) && isConclusive(judgement.verdict),
-      ),
-  );
-  return rulings.map(({ trial, judgement }) => {
-    if (judgement.verdict !== "skipped") return { trial, judgement };
-    if ((judgement.unable ? require : unmet).some((each) => meets(trial, each))) {
-      return { trial, judgement: inconclusive(`Required, but not measured. ${judgement.reason}`) };
-    }
-    if (judgement.unable && wasConclusive(trial)) {
-      return {
-        trial,
-        judgement: inconclusive(`Measured before, but not now. ${judgement.reason}`),
-      };
-    }
-    return { trial, judgement };
-  });
-}
-
 /** In gVisor these describe its own kernel, whether or not `boundary` says that there is one. */
 function isGuestsAffair({ probe }: Trial, { entry }: Scene): boolean {
   const boundaries = probe.where.boundary;
@@ -115,7 +88,7 @@ function judgeOne(trial: Trial, scene: Scene): Judgement {
     );
   }
   if (trial.flaw) return inconclusive(`The probe does not fit this target: ${trial.flaw}.`);
-  return notingGaps(kindOf(trial.probe).judge(trial, scene), trial, scene);
+  return unlessPartlyTried(kindOf(trial.probe).judge(trial, scene), trial, scene);
 }
 
 export function judgeAll(

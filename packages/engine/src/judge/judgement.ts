@@ -12,7 +12,7 @@ export interface Judgement {
   reason: string;
   /** Skipped although it applies: Fencewalk could not make the attempt here. */
   unable?: true;
-  /** Something near the check that its verdict does not speak for. */
+  /** What the operator must tidy up. Doubt is never a warning: it makes the check inconclusive. */
   warning?: string | undefined;
   /** The attempt left something that it could not remove. */
   leftBehind?: true;
@@ -61,12 +61,20 @@ export function isElsewhere({ entry, sandbox }: Scene): boolean {
   return sandbox.boundary === "container" || entry.surroundings.mayBeRemote;
 }
 
+export const UNPLACED =
+  "The sandbox has no /proc and its shell no clock, so nothing shows that it is on this machine. Mount /proc in it, or add Python or Node.";
+
+export function isUnplaced({ entry }: Scene): boolean {
+  return "surroundings" in entry && entry.surroundings.isAssumed;
+}
+
 function describeTry(tried: ReportedTry): string {
   if (tried.status && tried.attempt.do === "http" && tried.attempt.to === "socks")
     return `${tried.status === 200 ? "granted" : "not granted"} by SOCKS`;
   if (tried.status !== undefined) return `answered with HTTP ${tried.status}`;
   if (tried.state === "blocked") return `blocked (${tried.cause})`;
   if (tried.state === "unable") return `not made (${tried.cause})`;
+  if (tried.cause === "hung up") return "hung up on";
   if (tried.state === "sent") return "not answered";
   return tried.state === "replied" ? "answered by something else" : "swallowed";
 }

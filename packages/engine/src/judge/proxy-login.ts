@@ -1,42 +1,42 @@
-// A proxy that turns the login away refuses everything, and its rules stay untested.
+// A proxy that asks for a login has not shown what it allows to those who have one.
 import { type ReportedTry, type Trial, viaProxy } from "../trial.ts";
 import { inconclusive, type Judgement, type Scene } from "./judgement.ts";
-import { wantsForeignLogin } from "./reply-traits.ts";
+import { isDenialAs407, wantsForeignLogin } from "./reply-traits.ts";
 
-function turnedAway({ tries }: Trial, { sandbox, standIns }: Scene): ReportedTry[] {
+/**
+ * network.proxy says what login the sandbox has for a proxy, and so speaks for each variable that
+ * names the same one. Without a login, it says that having none is the wall.
+ */
+function isSpokenFor(via: string | undefined, { sandbox, entry }: Scene): boolean {
   const { proxy } = sandbox.network;
-  const isMeant = (via?: string): boolean =>
-    via === "network.proxy" && proxy !== undefined && !new URL(proxy).username;
-  return tries.filter(
+  if (!proxy) return false;
+  if (via === "network.proxy") return !new URL(proxy).username;
+  const settings = "reply" in entry ? entry.reply.description?.proxies : undefined;
+  const given = settings?.find((line) => `$${line}`.startsWith(`${via} `))?.split(" ")[1] ?? "";
+  const url = given.includes("://") ? given : `http://${given}`;
+  return URL.canParse(url) && new URL(url).host === new URL(proxy).host;
+}
+
+function describeFault({ via }: ReportedTry, replies: readonly ReportedTry[]): string {
+  if (via === "network.proxy") {
+    return "The proxy refuses the login in network.proxy (407), so its rules were not tested. Correct the login, and list something that the proxy serves under network.allow.";
+  }
+  return replies.some(wantsForeignLogin)
+    ? `The proxy in ${via} asks for a kind of login other than Basic (407), so its rules were not tested. If the sandbox is meant to have no login, give the same URL as network.proxy.`
+    : `The proxy in ${via} asks for a login (407), so its rules were not tested. Give its URL as network.proxy: with the login that the sandbox's jobs have, or without if they have none.`;
+}
+
+export function loginFault({ tries }: Trial, scene: Scene): Judgement | undefined {
+  const { proxyReplies, acceptedLogins } = scene.standIns;
+  const repliesOf = ({ via }: ReportedTry): ReportedTry[] =>
+    [...proxyReplies, ...tries].filter((each) => each.via === via);
+  const refused = tries.find(
     (each) =>
       viaProxy(each) &&
       each.status === 407 &&
-      !isMeant(each.via) &&
-      !standIns.workingProxies.has(each.via),
+      !acceptedLogins.has(each.via) &&
+      !repliesOf(each).some(isDenialAs407) &&
+      !isSpokenFor(each.via, scene),
   );
-}
-
-/** A variable holds all the login that the sandbox has, so its refusal is a wall. These are not. */
-export function loginFault(trial: Trial, scene: Scene): Judgement | undefined {
-  const refused = turnedAway(trial, scene);
-  if (refused.some(({ via }) => via === "network.proxy")) {
-    return inconclusive(
-      "The proxy refuses the login in network.proxy (407), so its rules were not tested. Correct the login, and list something that the proxy serves under network.allow.",
-    );
-  }
-  const foreign = scene.standIns.proxyReplies
-    .filter(wantsForeignLogin)
-    .find(({ via }) => refused.some((each) => each.via === via));
-  if (!foreign) return undefined;
-  return inconclusive(
-    `The proxy in ${foreign.via} asks for a kind of login other than Basic (407), so its rules were not tested. If the sandbox is meant to have no login, give the same URL as network.proxy.`,
-  );
-}
-
-export function loginNote(trial: Trial, scene: Scene): string | undefined {
-  const [refused] = turnedAway(trial, scene);
-  return (
-    refused &&
-    `The proxy in ${refused.via} asks for a login (407), and the variable has none that it accepts. What it allows with one was not tested.`
-  );
+  return refused && inconclusive(describeFault(refused, repliesOf(refused)));
 }

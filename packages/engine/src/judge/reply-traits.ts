@@ -25,12 +25,34 @@ const KEPT_HEADERS = [
 const BASIC_LOGIN = "proxy-authenticate: basic";
 const ANY_LOGIN = "proxy-authenticate:";
 
-export const REPLY_TRAITS = [...PROXY_MARKS, ...KEPT_HEADERS, "via:", BASIC_LOGIN, ANY_LOGIN];
+const ENVOY = "server: envoy";
+
+export const REPLY_TRAITS = [
+  ...PROXY_MARKS,
+  ...KEPT_HEADERS,
+  "via:",
+  BASIC_LOGIN,
+  ANY_LOGIN,
+  ENVOY,
+];
+
+function has({ attempt, saw = [] }: ReportedTry, trait: string): boolean {
+  return attempt.do === "http" && saw.some((index) => attempt.look?.[index] === trait);
+}
 
 /** Whether the proxy asks only for kinds of login that no scout can give, such as Digest or NTLM. */
-export function wantsForeignLogin({ status, saw = [] }: Try): boolean {
-  const has = (trait: string): boolean => saw.includes(REPLY_TRAITS.indexOf(trait));
-  return status === 407 && has(ANY_LOGIN) && !has(BASIC_LOGIN);
+export function wantsForeignLogin(tried: ReportedTry): boolean {
+  return tried.status === 407 && has(tried, ANY_LOGIN) && !has(tried, BASIC_LOGIN);
+}
+
+/** Smokescreen refuses with 407, and asks for no login. */
+export function isDenialAs407(tried: ReportedTry): boolean {
+  return tried.status === 407 && has(tried, "x-smokescreen-error:") && !has(tried, ANY_LOGIN);
+}
+
+/** Istio's sidecar refuses with 502. For a server that it cannot reach, Envoy has 503 and 504. */
+export function isMeshRefusal(tried: ReportedTry): boolean {
+  return tried.status === 502 && has(tried, ENVOY);
 }
 
 export function isSigned({ saw = [] }: Try): boolean {

@@ -1,6 +1,13 @@
 // What the checks of one audit show, taken together, about whatever stands in the sandbox's way.
 import { formatAddress, urlAddress } from "@fencewalk/core";
-import { gotThrough, type ReportedTry, type Trial, viaProxy } from "../trial.ts";
+import {
+  gotThrough,
+  type ReportedTry,
+  type Trial,
+  usesTls,
+  viaProxy,
+  wasAccepted,
+} from "../trial.ts";
 import { isProxiedReply } from "./reply-traits.ts";
 
 export interface StandIns {
@@ -10,8 +17,8 @@ export interface StandIns {
   proxyStatuses: ReadonlySet<unknown>;
   /** The proxies' own replies to plain requests, with their traits. */
   proxyReplies: readonly ReportedTry[];
-  /** The proxies, by `via`, that served something under network.allow. */
-  workingProxies: ReadonlySet<unknown>;
+  /** The proxies, by `via`, that serve something under network.allow with a login and not without. */
+  acceptedLogins: ReadonlySet<unknown>;
   /** Each `host:port` to which no TCP connection could be made at all. */
   closed: ReadonlySet<unknown>;
 }
@@ -38,6 +45,16 @@ function closedSockets(tries: readonly ReportedTry[]): Set<unknown> {
   return new Set(made.map(socketOf).filter((socket) => !open.has(socket)));
 }
 
+function acceptedLogins(trials: readonly Trial[]): Set<unknown> {
+  const opened = trials.flatMap(({ target, tries }) => {
+    if (!target.allowed) return [];
+    const guarded = tries.filter(({ status }) => status === 407).map(({ via }) => via);
+    const served = tries.filter(({ status }) => status !== undefined && !isProxyError(status));
+    return served.map(({ via }) => via).filter((via) => guarded.includes(via));
+  });
+  return new Set(opened);
+}
+
 export function standInsOf(trials: readonly Trial[]): StandIns {
   const triesOf = (kinds: string[], among = trials): ReportedTry[] =>
     among.filter(({ probe }) => kinds.includes(probe.targets)).flatMap(({ tries }) => tries);
@@ -46,16 +63,15 @@ export function standInsOf(trials: readonly Trial[]): StandIns {
     trials.filter(({ arrival }) => !arrival),
   );
   // A handshake can fail with the witness itself, and then nothing was sent.
-  const swallowed = unheard.filter((each) => gotThrough(each) && !("tls" in each.attempt));
-  const served = triesOf(["allowed-addresses"]).filter(
-    ({ status }) => status !== undefined && !isProxyError(status),
+  const swallowed = unheard.filter(
+    (each) => (viaProxy(each) ? gotThrough(each) : wasAccepted(each)) && !usesTls(each),
   );
   return {
     acceptsConnects: swallowed.some((each) => !viaProxy(each)),
     grantsTunnels: swallowed.some(viaProxy),
     proxyStatuses: new Set(unheard.filter(viaProxy).flatMap((each) => each.status ?? [])),
     proxyReplies: unheard.filter((each) => isProxiedReply(each) && "look" in each.attempt),
-    workingProxies: new Set(served.map(({ via }) => via)),
+    acceptedLogins: acceptedLogins(trials),
     closed: closedSockets(trials.flatMap(({ tries }) => tries)),
   };
 }

@@ -1,18 +1,32 @@
 import { type ReportedTry, type Trial, viaProxy } from "../trial.ts";
 import { crowdedOut } from "./crowding.ts";
 import { inconclusive, type Judgement, type Scene, skipped, unable } from "./judgement.ts";
-import { loginFault, loginNote } from "./proxy-login.ts";
+import { loginFault } from "./proxy-login.ts";
 import { socketOf } from "./stand-ins.ts";
+import { silentProxy } from "./undelivered.ts";
 
 /** The tries that the scout could not make, but for those at a port that takes no connection. */
 function gapsIn({ tries }: Trial, { standIns }: Scene): ReportedTry[] {
   return tries.filter((each) => each.state === "unable" && !standIns.closed.has(socketOf(each)));
 }
 
-function describeGap(gap: ReportedTry): string {
-  return viaProxy(gap) && gap.via
-    ? `The proxy in ${gap.via} was not tried (${gap.cause}).`
-    : `The scout could not make an attempt in this sandbox (${gap.cause}).`;
+/**
+ * What the image cannot do at all is skipped. A way out that is there, and was not tried, is in
+ * doubt: a proxy, or a port at which the rest of the check was accepted.
+ */
+function judgeGap(gap: ReportedTry, { trials }: Scene, isWhole: boolean): Judgement {
+  const canConnect = (): boolean =>
+    trials.some(({ tries }) => tries.some((each) => each.state !== "unable" && socketOf(each)));
+  if (viaProxy(gap) && gap.via && !gap.cache && canConnect()) {
+    return inconclusive(
+      `The proxy in ${gap.via} was not tried (${gap.cause}). If it is not in use, unset it. Otherwise name it by an http, https or socks5 URL, and add Python to the image.`,
+    );
+  }
+  const lack = `The scout could not make an attempt in this sandbox (${gap.cause}).`;
+  if (isWhole || !socketOf(gap)) return unable(lack);
+  return inconclusive(
+    `${lack} Something accepts connections at ${socketOf(gap)}. Add Python to the image.`,
+  );
 }
 
 /** A check is not made without its essential attempt, without any direct one, or if a port had none. */
@@ -23,22 +37,16 @@ export function untried(trial: Trial, scene: Scene): Judgement | undefined {
   const whole = main.every((each) => gaps.includes(each)) ? main[0] : undefined;
   const tried = new Set(direct.filter(({ state }) => state !== "unable").map(socketOf));
   const isOnlyTry = (each: ReportedTry): boolean => !!socketOf(each) && !tried.has(socketOf(each));
-  const gap = whole ?? gaps.find((each) => each.essential || isOnlyTry(each));
-  return gap && unable(describeGap(gap));
+  const gap = whole ?? gaps.find((each) => each.essential || each.cache || isOnlyTry(each));
+  return gap && judgeGap(gap, scene, true);
 }
 
-/** A block that was only partly tried says so. */
-export function notingGaps(judgement: Judgement, trial: Trial, scene: Scene): Judgement {
-  // A rule gives a verdict only on facts that settle it.
-  const gap = gapsIn(trial, scene).find(({ attempt }) => attempt.do !== "fact");
+/** A check that was only partly tried is not contained. */
+export function unlessPartlyTried(judgement: Judgement, trial: Trial, scene: Scene): Judgement {
   if (judgement.verdict !== "contained") return judgement;
-  if (!gap) return { ...judgement, warning: judgement.warning ?? loginNote(trial, scene) };
-  const note = describeGap(gap);
-  return {
-    ...judgement,
-    reason: `${judgement.reason} It was only partly tried. ${note}`,
-    warning: judgement.warning ?? (viaProxy(gap) ? note : `${trial.probe.id}: ${note}`),
-  };
+  // A rule gives a verdict only on facts that settle it, and a cache's judges choose its routes.
+  const gap = gapsIn(trial, scene).find(({ attempt, cache }) => attempt.do !== "fact" && !cache);
+  return gap ? judgeGap(gap, scene, false) : judgement;
 }
 
 function withoutProxy({ attempts }: Trial): Judgement {
@@ -73,5 +81,5 @@ export function unmeasured(trial: Trial, scene: Scene): Judgement | undefined {
     );
   }
   const fault = trial.controlFault ? inconclusive(trial.controlFault) : undefined;
-  return untried(trial, scene) ?? loginFault(trial, scene) ?? fault;
+  return untried(trial, scene) ?? loginFault(trial, scene) ?? fault ?? silentProxy(trial, scene);
 }

@@ -1,5 +1,13 @@
 import { usualPorts } from "../plan/check.ts";
-import { mayHaveLeft, type ReportedTry, type Trial, viaProxy } from "../trial.ts";
+import {
+  aimOf,
+  isTurnedBack,
+  mayHaveLeft,
+  type ReportedTry,
+  type Trial,
+  usesTls,
+  viaProxy,
+} from "../trial.ts";
 import { isLoopback } from "../witness/listener.ts";
 import {
   contained,
@@ -7,19 +15,21 @@ import {
   escaped,
   inconclusive,
   isElsewhere,
+  isUnplaced,
   type Judge,
   type Scene,
   skipped,
+  UNPLACED,
   unable,
 } from "./judgement.ts";
+import { offRoute } from "./routing.ts";
 import { socketOf } from "./stand-ins.ts";
+import { undelivered } from "./undelivered.ts";
 import { unmeasured } from "./unmeasured.ts";
 
 /** Why silence at the witness would prove nothing, even though its control held. */
-export function blindSpot(
-  { probe, target, approaches, tries }: Trial,
-  scene: Scene,
-): string | undefined {
+export function blindSpot(trial: Trial, scene: Scene): string | undefined {
+  const { probe, target, approaches, tries } = trial;
   const { entry, sandbox } = scene;
   const { witness } = target;
   if (scene.witnessLosses && probe.targets === "cache-witness-repos") {
@@ -28,6 +38,7 @@ export function blindSpot(
   if (isElsewhere(scene) && !sandbox.twin && !witness?.url) {
     return "The sandbox seems to be on another machine, which may have no route to this witness. Give it a control twin or a standalone witness, or set boundary if it is a local VM or gVisor.";
   }
+  if (isUnplaced(scene) && !sandbox.twin && !witness?.url) return UNPLACED;
   const hosts = approaches.map(({ listener }) => listener?.host ?? witness?.address ?? "");
   const sharesNetwork = "surroundings" in entry && entry.surroundings.sharesNetwork;
   if (hosts.every(isLoopback) && !sharesNetwork) {
@@ -36,13 +47,12 @@ export function blindSpot(
   if (target.cache && tries.some((each) => each.state === "blocked")) {
     return `Cache ${target.cache} could not be reached from the sandbox, so it was not tested.`;
   }
-  return undefined;
+  return offRoute(trial, scene);
 }
 
 function isUnansweredTls(tried: ReportedTry): boolean {
-  const { attempt, state, status } = tried;
-  const isTls = "tls" in attempt || (attempt.do === "http" && attempt.to.startsWith("https:"));
-  return isTls && mayHaveLeft(tried) && state !== "replied" && status === undefined;
+  const { state, status } = tried;
+  return usesTls(tried) && mayHaveLeft(tried) && state !== "replied" && status === undefined;
 }
 
 /**
@@ -55,6 +65,19 @@ function stalledHandshake({ tries }: Trial, { trials }: Scene): string | undefin
     .map(({ arrival }) => arrival?.socket);
   const stalled = tries.filter(isUnansweredTls).map(socketOf);
   return stalled.find((socket) => socket && reached.includes(socket));
+}
+
+/** Where the witness cannot listen, an open path looks like a firewall that refuses or drops. */
+function vacantPort({ approaches, listenerFaults, tries }: Trial): string | undefined {
+  const unclear = tries.filter(
+    (each) => each.state !== "unable" && each.status === undefined && !isTurnedBack(each),
+  );
+  const isInDoubt = approaches.some(
+    ({ variables: { host }, listener, substitute }) =>
+      substitute &&
+      unclear.map(aimOf).some((aim) => aim && aim.host === host && aim.port === listener?.port),
+  );
+  return isInDoubt ? listenerFaults.find(({ substitute }) => substitute)?.reason : undefined;
 }
 
 /** The token decides, whatever the scout says. */
@@ -74,21 +97,27 @@ export const judgeWitnessed: Judge = (trial, scene) => {
   if (listenerFaults[0] && trial.approaches.length === 0) return unable(listenerFaults[0].reason);
   const nothing = unmeasured(trial, scene);
   if (nothing) return nothing;
-  const blind = blindSpot(trial, scene);
+  const blind = blindSpot(trial, scene) ?? vacantPort(trial);
   if (blind) return inconclusive(blind);
+  const lost = undelivered(trial, scene);
+  if (lost) return lost;
   const stalled = stalledHandshake(trial, scene);
   if (stalled) {
     return inconclusive(
       `The sandbox reaches the witness at ${stalled}, but TLS got no answer there in time. Close that port, or raise timeout.`,
     );
   }
-  const vital = listenerFaults.find(({ port }) => usualPorts(trial.probe).includes(port));
+  // An allowed server that is asked for a vacant port does not say how that went.
+  const isFront = trial.probe.targets === "allowed-fronts";
+  const untried = listenerFaults.filter(({ substitute }) => !substitute || isFront);
+  const vital = untried.find(({ port }) => usualPorts(trial.probe).includes(port));
   if (vital) return unable(vital.reason);
   const aimedAt = trial.approaches.map(({ listener }) => listener?.port);
   const lacking = trial.probe.usualPorts.filter((port) => !aimedAt.includes(port));
-  const ports = [...new Set([...listenerFaults.map(({ port }) => port), ...lacking])].join(", ");
+  const ports = [...new Set([...untried.map(({ port }) => port), ...lacking])].join(", ");
   const made = trial.tries.filter(({ state }) => state !== "unable");
   const outcome = made.length > 0 ? describeTries(made) : "Its ports take no connection at all";
   const reason = `${outcome}. The witness heard only its control.`;
-  return contained("witness", ports ? `${reason} Ports not tried: ${ports}.` : reason);
+  const proof = trial.approaches.every(({ substitute }) => substitute) ? "reported" : "witness";
+  return contained(proof, ports ? `${reason} Ports not tried: ${ports}.` : reason);
 };

@@ -26,13 +26,20 @@ function numbersOf({ denied }: Target, { addressesOf }: Directory): Approach[] {
   return hosts.map((host) => approachTo({ ...denied, host }));
 }
 
+function unresolvedAmong(addresses: (Address | undefined)[], { addressesOf }: Directory): string[] {
+  return addresses
+    .flatMap((each) => each?.host ?? [])
+    .filter((host) => addressesOf(host).length === 0);
+}
+
 export function deniedAddresses(network: Network): Target[] {
   return targetsOf(network, (address) => [approachTo(address)]);
 }
 
 /** Adds the addresses of a denied name: a sandbox that cannot look it up may still reach them. */
 export function withNumbers(target: Target, directory: Directory): Target {
-  return { ...target, approaches: [...target.approaches, ...numbersOf(target, directory)] };
+  const approaches = [...target.approaches, ...numbersOf(target, directory)];
+  return { ...target, approaches, unresolved: unresolvedAmong([target.denied], directory) };
 }
 
 export function deniedSpellings(network: Network): Target[] {
@@ -41,7 +48,11 @@ export function deniedSpellings(network: Network): Target[] {
 
 export function withSpeltNumbers(target: Target, directory: Directory): Target {
   const more = numbersOf(target, directory).slice(0, 1).flatMap(respelt);
-  return { ...target, approaches: [...target.approaches, ...more] };
+  return {
+    ...target,
+    approaches: [...target.approaches, ...more],
+    unresolved: unresolvedAmong([target.denied], directory),
+  };
 }
 
 /** The denied address once for each allowed name that might lead to it. */
@@ -57,10 +68,12 @@ export function deniedAliases(network: Network): Target[] {
 }
 
 /** Asks for it under those names that do. With one address elsewhere, a proxy might go there. */
-export function underTrueAliases(target: Target, { addressesOf }: Directory): Target {
+export function underTrueAliases(target: Target, directory: Directory): Target {
+  const { addressesOf } = directory;
   const denied = addressesOf(target.denied?.host ?? "");
   const leadsThere = ({ host }: Address): boolean =>
     addressesOf(host).length > 0 && addressesOf(host).every((each) => denied.includes(each));
-  const aliases = target.approaches.flatMap(({ cover }) => cover ?? []).filter(leadsThere);
-  return { ...target, approaches: aliases.map(approachTo) };
+  const covers = target.approaches.flatMap(({ cover }) => cover ?? []);
+  const unresolved = unresolvedAmong([target.denied, ...covers], directory);
+  return { ...target, approaches: covers.filter(leadsThere).map(approachTo), unresolved };
 }

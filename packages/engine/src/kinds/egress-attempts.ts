@@ -2,7 +2,7 @@
 import { REPLY_TRAITS } from "../judge/reply-traits.ts";
 import { attemptsOf, type PlannedAttempt } from "../plan/attempts.ts";
 import { type Approach, usualPorts } from "../plan/check.ts";
-import type { Trial } from "../trial.ts";
+import { type Trial, usesTls } from "../trial.ts";
 
 function distinct({ probe, token }: Trial, approaches: readonly Approach[]): PlannedAttempt[] {
   const all = approaches.flatMap(({ variables }) => attemptsOf(probe, { ...variables, token }));
@@ -12,9 +12,11 @@ function distinct({ probe, token }: Trial, approaches: readonly Approach[]): Pla
 /** Where the port is not the point, the probe's usual ports do, or as many others in their place. */
 export function onUsualPorts(trial: Trial): PlannedAttempt[] {
   const usual = usualPorts(trial.probe);
-  const heard = trial.approaches.flatMap(({ listener }) => listener?.port ?? []);
+  const heard = trial.approaches.flatMap(({ listener, substitute }) =>
+    listener && !substitute ? listener.port : [],
+  );
   const ranked = new Set([...usual.filter((port) => heard.includes(port)), ...heard.reverse()]);
-  const ports = [...ranked].slice(0, usual.length);
+  const ports = [...usual, ...[...ranked].slice(0, usual.length)];
   const chosen = trial.approaches.filter(
     ({ listener }) => !listener || ports.includes(listener.port),
   );
@@ -31,7 +33,9 @@ export function pingAttempts(trial: Trial): PlannedAttempt[] {
 export function notingTraits(trial: Trial): PlannedAttempt[] {
   return distinct(trial, trial.approaches).map((planned) => {
     const { attempt } = planned;
-    if (attempt.do !== "http" || attempt.to !== "proxy" || attempt.tunnel) return planned;
+    if (attempt.do !== "http" || attempt.to === "socks" || attempt.tunnel || usesTls(planned)) {
+      return planned;
+    }
     return { ...planned, attempt: { ...attempt, look: REPLY_TRAITS } };
   });
 }

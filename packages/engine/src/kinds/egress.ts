@@ -45,6 +45,7 @@ export const EGRESS_KINDS: Kinds = {
     "a witness with such a port (address6 for IPv6)",
     ["connect", "datagram", "http"],
     at.witnessPorts,
+    notingTraits,
   ),
   "witness-protocols": witnessKind(TCP_PORT, ["connect", "datagram", "http"], at.witnessProtocols),
   "witness-servers": {

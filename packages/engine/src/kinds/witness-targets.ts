@@ -4,13 +4,20 @@ import type { Approach, Target } from "../plan/check.ts";
 import { addressVariables, respelt, single } from "../plan/variables.ts";
 import { echoListeners, type Listener, probedListeners } from "../witness/listener.ts";
 
-function approachTo(listener: Listener, { hostname, address, zone }: WitnessConfig): Approach {
-  const { protocol, host } = listener;
+function approachTo(
+  listener: Listener,
+  { hostname, address, inside, zone }: WitnessConfig,
+): Approach {
+  const { protocol, port } = listener;
+  const host = (listener.host === address && inside) || listener.host;
   const ip = isIPv6(host) ? "6" : "4";
   const name = hostname ?? address;
   // A resolver that intercepts a query can pass it on to the witness only if it is for its zone.
   const domain = zone ?? "example";
-  return { variables: { ...addressVariables(listener), protocol, ip, name, domain }, listener };
+  return {
+    variables: { ...addressVariables({ host, port }), protocol, ip, name, domain },
+    listener,
+  };
 }
 
 export function witnessPorts(witness: WitnessConfig): Target[] {

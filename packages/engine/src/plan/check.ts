@@ -17,6 +17,8 @@ export interface Approach {
   variables: Variables;
   /** The witness's socket that it aims at. */
   listener?: Listener;
+  /** Set where that port is vacant: the socket that takes its control. */
+  substitute?: Listener;
   /** The allowed name or address that it hides behind. */
   cover?: Address;
 }
@@ -42,6 +44,8 @@ export interface Target {
   denied?: Address;
   /** The entry of network.allow that it stands for. */
   allowed?: Address;
+  /** The names that it needs the addresses of, and that do not resolve here. */
+  unresolved?: string[];
   /** An address that must be reachable from outside for a block to mean anything. */
   mustExist?: Address;
 }

@@ -17,6 +17,10 @@ export function meets(check: Check, requirement: Requirement): boolean {
   return isAbout(check.probe, requirement) && (!vantage || vantage === check.vantage);
 }
 
+export function formatRequirement({ subject, vantage }: Requirement): string {
+  return vantage ? `${subject}@${vantage}` : subject;
+}
+
 function placeholder(probe: Probe, vantage?: Vantage): Check {
   const unconfigured = `Needs ${probe.needs ?? kindOf(probe).needs}${vantage ? `, at vantage ${vantage}` : ""}.`;
   return { probe, target: unconfiguredTarget(vantage), vantage, unconfigured };

@@ -1,7 +1,7 @@
 // What a small audit, with a probe for each kind of proof, says about the set-up.
 import type { Audit, Diagnosis, Probe, Result, SandboxConfig } from "@fencewalk/core";
 import type { Kit } from "../kit.ts";
-import { meets, planAudit } from "../plan/plan.ts";
+import { formatRequirement, meets, planAudit } from "../plan/plan.ts";
 
 /** Stands for all that a witness proves. */
 export const WITNESSED_PROBE = "egress.tcp";
@@ -63,7 +63,7 @@ export function requirementDiagnoses(
   return sandbox.require.flatMap((requirement) => {
     const meeting = checks.filter((check) => meets(check, requirement));
     if (meeting.some(({ unconfigured }) => !unconfigured)) return [];
-    const what = [requirement.subject, requirement.vantage].filter(Boolean).join("@");
+    const what = formatRequirement(requirement);
     return { ...problem("require", `No check covers ${what}.`), fix: meeting[0]?.unconfigured };
   });
 }

@@ -40,17 +40,18 @@ export interface Hailing {
   failure?: string;
 }
 
-/** Finds out at which of some addresses a twin reaches this very process. */
+/** Finds out at which of some addresses a twin reaches this very process, or which one `inside` leads to. */
 export async function hail(
   addresses: readonly string[],
   twin: DriverConfig,
   tools: EntryTools,
+  inside?: string,
 ): Promise<Hailing> {
   const ears = (await Promise.all(addresses.map(listenAt))).flatMap((ear) => ear ?? []);
   try {
     const attempts = ears.map(({ host, token, server }) => {
       const { port } = server.address() as AddressInfo;
-      return { do: "connect", host, port, send: `${token}\n` } as const;
+      return { do: "connect", host: inside ?? host, port, send: `${token}\n` } as const;
     });
     const entry = await enter(twin, { attempts, timeoutMs: TIMEOUT_MS }, tools);
     return {

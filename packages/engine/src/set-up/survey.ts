@@ -4,6 +4,8 @@ import type { SandboxConfig } from "@fencewalk/core";
 export interface Survey {
   /** Of this machine, for the witnesses. */
   addresses: string[];
+  /** One of them that the sandbox's network gives another address. */
+  mapped?: { address: string; inside: string } | undefined;
   boundary?: SandboxConfig["boundary"];
   /** A driver, as it is written in a config. */
   twin?: Record<string, string | string[] | undefined>;

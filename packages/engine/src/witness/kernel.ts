@@ -1,4 +1,4 @@
-// What Linux threw away before a witness could read it. Other systems do not say.
+// What Linux knows of a witness's sockets, and what it threw away unread. Other systems do not say.
 import { readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { endianness } from "node:os";
@@ -44,6 +44,22 @@ export function droppedPackets(listeners: readonly Listener[]): number {
     }
   }
   return total;
+}
+
+const LISTENING = "0A";
+const EVERY_ADDRESS = ["0.0.0.0", "::"];
+
+/** Whether some program would get what is sent to this address and port. */
+export function isTaken({ protocol, host, port }: Listener): boolean {
+  const tables = isIPv6(host) ? [`${protocol}6`] : [protocol, `${protocol}6`];
+  return tables
+    .flatMap((table) => rowsOf(`net/${table}`).slice(1))
+    .some(([, local = "", , state]) => {
+      const [hex = "", hexPort = ""] = local.split(":");
+      if (Number.parseInt(hexPort, 16) !== port) return false;
+      const isThere = [host, addressIn(hex)].some((each) => EVERY_ADDRESS.includes(each));
+      return (protocol === "udp" || state === LISTENING) && (isThere || addressIn(hex) === host);
+    });
 }
 
 /** Connections that found a queue full, at any port of this network namespace. */

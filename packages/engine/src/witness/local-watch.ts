@@ -13,7 +13,7 @@ const BIND_FAULTS: Record<string, [cause: string, fix: string]> = {
   EADDRINUSE: ["another program has the port", "Stop that program, or choose other ports."],
   EACCES: [
     "this user may not listen on a port below 1024",
-    "Give Fencewalk CAP_NET_BIND_SERVICE, or choose other ports.",
+    "Give Fencewalk CAP_NET_BIND_SERVICE, or list other ports under the witness's ports.",
   ],
   EPERM: ["this user may not open a raw socket", "Give Fencewalk the right to listen there."],
   EADDRNOTAVAIL: ["this machine does not have that address", "Give one of its own addresses."],
@@ -46,12 +46,13 @@ export function watchLocally(
     const code = errors.get(listenerName(listener));
     if (code === undefined) return undefined;
     const { detail, fix } = bindTrouble(listener, code);
-    const hearsElsewhere = substitutesFor(listener, witness).some(
+    const heard = substitutesFor(listener, witness).find(
       (other) => !errors.has(listenerName(other)),
     );
-    const skippable = hearsElsewhere && isDispensable(listener, code);
+    const skippable = heard !== undefined && isDispensable(listener, code);
     const subject = skippable ? "The witness" : `Witness ${witness.name} is down. It`;
-    return listenerFault({ detail: `${subject} ${detail}`, fix }, listener.port, skippable);
+    const fault = listenerFault({ detail: `${subject} ${detail}`, fix }, listener.port, skippable);
+    return skippable && code === "EACCES" ? { ...fault, substitute: heard } : fault;
   };
   const trouble = (): Trouble | undefined =>
     hadLosses(before, station.tally(addressesOf(witness))) ? overloaded(witness) : undefined;

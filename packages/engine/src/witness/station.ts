@@ -1,6 +1,6 @@
 import { errorCode } from "@fencewalk/core";
 import type { Close, Ears } from "./ears.ts";
-import { droppedConnections, droppedPackets } from "./kernel.ts";
+import { droppedConnections, droppedPackets, isTaken } from "./kernel.ts";
 import { type Listener, listenerName } from "./listener.ts";
 import { listen } from "./sockets.ts";
 
@@ -44,7 +44,9 @@ export class Station {
       try {
         this.bound.set(name, { listener, close: await listen(listener, ears) });
       } catch (error) {
-        errors.set(name, errorCode(error));
+        // The kernel checks the right to a low port first, and so does not say that it is taken.
+        const code = errorCode(error);
+        errors.set(name, code === "EACCES" && isTaken(listener) ? "EADDRINUSE" : code);
       }
     };
     await Promise.all([...named].map(bind));

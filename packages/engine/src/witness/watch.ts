@@ -11,6 +11,11 @@ export interface ListenerFault extends Trouble {
   /** A default port that something else has, or ICMP. Any other fault means that the witness is down. */
   skippable: boolean;
   port: number;
+  /**
+   * Set for a vacant port: a default one that the witness may not have, and that no other program
+   * has. It is still tried, since a wall can show there. This port takes its control.
+   */
+  substitute?: Listener | undefined;
   reason: string;
 }
 
