@@ -49,7 +49,7 @@ async function tokenOf({ tokenFile }: WitnessFlags, entry?: WitnessConfig): Prom
   const token = given.toString().trim();
   if (isStrongToken(token)) return token;
   const cause = token
-    ? "The witness's token is too weak, or cannot be sent in a header."
+    ? "The witness's token is too weak, or has characters that a token may not have."
     : "The witness has no token. Set FENCEWALK_WITNESS_TOKEN, give --token-file, or name its entry in the config.";
   throw new UsageError(`${cause}\n  ${WITNESS_TOKEN_REMEDY}`);
 }

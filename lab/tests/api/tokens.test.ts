@@ -60,15 +60,26 @@ test("a session ends on signing out and when it expires, and cannot renew itself
   expect(lab.sqlOn(service.databaseUrl, "select count(*) from fencewalk.sessions")).toBe("1");
 });
 
-test("a new FENCEWALK_TOKEN ends the old one's sessions and no others, and a short one is warned of", async () => {
+test("a new FENCEWALK_TOKEN ends the old one's sessions and no others", async () => {
   const ofStored = await signIn(service, (await newToken(service, "stays", "viewer")).token);
   const ofConfigured = await signIn(service);
-  const changed = await serve(service.databaseUrl, { FENCEWALK_TOKEN: "made-up" });
+  const changed = await serve(service.databaseUrl, { FENCEWALK_TOKEN: `another-${lab.TOKEN}` });
   expect([await statusOf(changed, ofConfigured), await statusOf(changed, ofStored)]).toEqual([
     401, 200,
   ]);
-  const isWarned = ({ output }) => /easy to guess/.test(output.stdout + output.stderr);
-  expect([service, changed].map(isWarned)).toEqual([false, true]);
+});
+
+test.each([
+  ["serve", "admin"],
+  ["api", "fencewalk-admin-token"],
+])("%s does not start with FENCEWALK_TOKEN=%s", async (verb, FENCEWALK_TOKEN) => {
+  const env = {
+    FENCEWALK_TOKEN,
+    DATABASE_URL: service.databaseUrl,
+    REDIS_URL: "redis://127.0.0.1:9",
+  };
+  const { code, stderr } = await lab.fencewalk([verb], env);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/easy to guess.*openssl rand/s)]);
 });
 
 test("an acceptance and the log name the token, whatever author is given", async () => {

@@ -1,5 +1,5 @@
 import { createHash, createHmac, randomBytes } from "node:crypto";
-import { isStrongToken, type NewToken, type Role, type TokenView } from "@fencewalk/core";
+import type { NewToken, Role, TokenView } from "@fencewalk/core";
 import type { Store } from "@fencewalk/store";
 import type { Service } from "./service.ts";
 
@@ -34,13 +34,10 @@ async function mint(store: Store, name: string, role: Role): Promise<NewToken | 
  * to replace it when it is lost.
  */
 export async function ensureFirstToken(
-  { store, clock, log }: Service,
+  { store, clock }: Service,
   configured: string | undefined,
 ): Promise<string | undefined> {
   if (configured !== undefined) {
-    if (!isStrongToken(configured)) {
-      log.warn({ hint: "Make one with: openssl rand -hex 24" }, "FENCEWALK_TOKEN is easy to guess");
-    }
     await store.revokeToken({ name: GENERATED }, clock.now(), { keepAnAdmin: false });
     return undefined;
   }

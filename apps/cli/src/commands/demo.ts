@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { cannotListen, formatAddress, UsageError } from "@fencewalk/core";
 import { enterLab, labObstacle } from "@fencewalk/lab";
-import { configuredToken } from "../configured-token.ts";
+import { adminToken } from "../configured-token.ts";
 import { stopSignal, whenAborted } from "../stop-signal.ts";
 
 const STAGE = "/opt/fencewalk/apps/cli/dist/demo-stage.js";
@@ -24,7 +24,7 @@ export async function demo(
       "Auditing your own sandboxes needs no lab: fencewalk init writes a fencewalk.yaml.";
     throw new UsageError(`The demo cannot run here.\n${obstacle}\n${instead}`);
   }
-  const token = configuredToken() ?? randomBytes(12).toString("base64url");
+  const token = adminToken() ?? randomBytes(12).toString("base64url");
   // The one thing that crosses the lab's wall: a socket that listens out here and is served in there.
   const door = createServer({ pauseOnConnect: true }, (early) => early.destroy());
   try {

@@ -16,7 +16,7 @@ import {
 import { startWorker } from "@fencewalk/worker";
 import { pino } from "pino";
 import { banner } from "../banner.ts";
-import { configuredToken } from "../configured-token.ts";
+import { adminToken } from "../configured-token.ts";
 import { EXIT } from "../exit-codes.ts";
 import { readManifest } from "../manifest.ts";
 import { kitFromFile, openEngine } from "../open-engine.ts";
@@ -79,9 +79,9 @@ export async function serve(
   const roles = verb === "serve" ? (["scheduler", "worker", "api"] as const) : [verb];
   const where = storageOptions(root, flags.data);
   if (verb !== "serve") requireServers(where, verb);
+  const token = roles.includes("api") ? adminToken() : undefined;
   const uses = usesOf(roles, flags);
   const engine = await openEngine(root, flags.config, uses);
-  const token = roles.includes("api") ? configuredToken() : undefined;
   const log = openLog(verb);
   const { pool: pools, concurrency, host = "", port = 0 } = flags;
   let graceMs = flags.grace ?? 0;
