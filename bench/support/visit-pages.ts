@@ -47,8 +47,10 @@ export async function visitPages(baseURL: string, places: Record<string, Place>)
   const browser = await chromium.launch({ executablePath: findProgram("chromium") });
   try {
     const context = await browser.newContext({ baseURL });
-    const headers = { authorization: `Bearer ${lab.TOKEN}` };
-    await context.request.post("/api/v1/session", { headers, failOnStatusCode: true });
+    const login = await context.newPage();
+    await login.goto(`/#token=${lab.TOKEN}`);
+    await login.getByRole("navigation").first().waitFor();
+    await login.close();
     const visits: Visit[] = [];
     for (const [name, place] of Object.entries(places)) {
       visits.push(await visit(await context.newPage(), name, place));

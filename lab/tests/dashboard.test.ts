@@ -74,9 +74,41 @@ test("an admin logs in, sees a regression appear without a reload, opens it and 
   const accepted = await service.get(new URL(page.url()).pathname.slice(1));
   expect(accepted.acceptance).toMatchObject({ reason: "Until the resolver moves.", source: "api" });
   expect(await page.evaluate(() => window.isSamePage)).toBe(true);
-  expect(
-    await page.evaluate(() => JSON.stringify([localStorage, sessionStorage, document.cookie])),
-  ).toBe('[{},{},""]');
+  const stored = await page.evaluate(() => [
+    { ...localStorage },
+    { ...sessionStorage },
+    document.cookie,
+  ]);
+  expect(stored).toEqual([{ "fencewalk-session /": expect.any(String) }, {}, ""]);
+  expect(JSON.stringify(stored)).not.toContain(lab.TOKEN);
+});
+
+test("another port of the host gets the cookie, which opens nothing, while a new tab needs no login", async () => {
+  let cookie;
+  const published = await lab.kept(
+    lab.serveHttp("127.0.0.1", 0, ({ headers }, response) => {
+      cookie ??= headers.cookie;
+      response.end("A sandbox's page");
+    }),
+  );
+  const other = await openPage(browser, service.url);
+  await other.page.goto(`./#token=${lab.TOKEN}`);
+  await settled(other.page);
+  const second = await other.page.context().newPage();
+  await second.goto(`${published.url}/api/v1/`);
+  expect(cookie).toMatch(/^fencewalk_session_/);
+  expect(await second.evaluate(() => localStorage.length)).toBe(0);
+  for (const path of ["session", "exports/findings"])
+    expect((await fetch(`${service.url}/api/v1/${path}`, { headers: { cookie } })).status).toBe(
+      401,
+    );
+
+  await second.goto("findings");
+  await button("Export CSV", second).waitFor();
+  await button("Log out", second).click();
+  await other.page.getByLabel("Token").waitFor();
+  expect(await second.evaluate(() => localStorage.length)).toBe(0);
+  await other.close();
 });
 
 test("the keyboard alone leads through search, a timeline and a dialog", async () => {
@@ -155,6 +187,7 @@ test("markup, terminal escapes and formulas from a sandbox stay text", async () 
     page.waitForEvent("download"),
     page.getByText("Export CSV").click(),
   ]);
+  expect(download.suggestedFilename()).toMatch(/^fencewalk.*\.csv$/);
   const cells = parse(await text(await download.createReadStream())).flat();
   expect(cells.filter((cell) => cell.includes(FORMULA))).not.toEqual([]);
   expect(cells.filter((cell) => /^[=+@-]/.test(cell))).toEqual([]);

@@ -2,6 +2,7 @@ import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { MAX_BODY_BYTES } from "./body.ts";
 import { CSRF_HEADER } from "./guards/csrf.ts";
+import { KEY_HEADER } from "./guards/session-cookie.ts";
 import { fullPath, type Operation } from "./operation.ts";
 import { problemSchema } from "./problem.ts";
 
@@ -37,7 +38,8 @@ function successOf({ answer }: Operation): RouteConfig["responses"] {
 function securityOf({ role, tokenOnly, unversioned }: Operation): RouteConfig["security"] {
   if (role === "anyone") return [];
   // Browsers send the cookie only under /api/v1.
-  return tokenOnly || unversioned ? [{ token: [role] }] : [{ token: [role] }, { session: [role] }];
+  const bySession = tokenOnly || unversioned ? [] : [{ session: [role], sessionKey: [] }];
+  return [{ token: [role] }, ...bySession];
 }
 
 function routeOf(operation: Operation): RouteConfig {
@@ -79,6 +81,13 @@ export function openApiDocument(
     in: "cookie",
     name: cookieName,
     description: `Set by POST /api/v1/session. A change also needs the header ${CSRF_HEADER}: 1.`,
+  });
+  registry.registerComponent("securitySchemes", "sessionKey", {
+    type: "apiKey",
+    in: "header",
+    name: KEY_HEADER,
+    description:
+      "The key in the answer of POST /api/v1/session. The cookie is worthless without it.",
   });
   for (const operation of operations) registry.registerPath(routeOf(operation));
   const info = { title: "Fencewalk", version: "1" };

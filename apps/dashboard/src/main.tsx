@@ -2,7 +2,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { Router } from "wouter";
 import { client } from "./api/client.ts";
-import { ROOT } from "./api/request.ts";
+import { ROOT } from "./api/root.ts";
 import { Gate } from "./shell/gate.tsx";
 import "./styles/index.css";
 

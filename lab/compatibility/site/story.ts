@@ -1,7 +1,8 @@
 // A day in the installation's life, in which each kind of record is made and each kind of alert is sent.
 import { mkdirSync, writeFileSync } from "node:fs";
-import type { FindingView, Page, SandboxView } from "@fencewalk/core";
+import type { FindingView, Page, SandboxView, SessionView } from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";
+import { sessionSecret } from "@fencewalk/service";
 import { expect } from "vitest";
 import { CONFIG, CONFIG_FILE, SECRETS } from "./config.ts";
 import { call, serve } from "./service.ts";
@@ -56,8 +57,10 @@ async function logIn(service: lab.Running): Promise<Logins> {
   await call(service, `DELETE tokens/${revoked.id}`);
   const sessions = [token, lab.TOKEN].map(async (bearer) => {
     const options = { method: "POST", headers: { authorization: `Bearer ${bearer}` } };
-    const { headers } = await fetch(`${service.url}/api/v1/session`, options);
-    return /=([^;]+)/.exec(headers.get("set-cookie") ?? "")?.[1] ?? "";
+    const answer = await fetch(`${service.url}/api/v1/session`, options);
+    const cookie = /=([^;]+)/.exec(answer.headers.get("set-cookie") ?? "")?.[1] ?? "";
+    const { key = "" } = (await answer.json()) as SessionView;
+    return sessionSecret({ cookie, key });
   });
   return { token, revokedToken: revoked.token, sessions: await Promise.all(sessions) };
 }

@@ -39,7 +39,8 @@ export async function newToken(service, name, role, token) {
 export async function signIn(service, token) {
   const answer = await send(service, "POST /api/v1/session", { token });
   const [cookie] = answer.headers["set-cookie"][0].split(";");
-  return { token: null, headers: { cookie, "x-fencewalk-csrf": "1" } };
+  const headers = { cookie, "x-fencewalk-session": answer.json.key, "x-fencewalk-csrf": "1" };
+  return { token: null, headers };
 }
 
 export function expectProblem(answer, status, cause) {

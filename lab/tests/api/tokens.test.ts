@@ -37,14 +37,35 @@ test("a name that is in use, or that the service gives its own tokens, is refuse
   }
 });
 
-test("no token or cookie is in the database, the log or a list", async () => {
+test("no token, cookie or key is in the database, the log or a list", async () => {
   const { token } = await newToken(service, "secret", "admin");
   const cookies = [await signIn(service, token), await signIn(service)];
-  const secrets = [token, lab.TOKEN, ...cookies.map(({ headers }) => headers.cookie.split("=")[1])];
+  const secrets = [
+    token,
+    lab.TOKEN,
+    ...cookies.flatMap(({ headers }) => [
+      headers.cookie.split("=")[1],
+      headers["x-fencewalk-session"],
+    ]),
+  ];
   const lists = JSON.stringify([await service.get("tokens"), await service.get("actions")]);
   const kept = lab.dumpOf(service.databaseUrl) + service.output.stderr + lists;
   expect(kept).toContain("secret");
   expect(secrets.filter((secret) => kept.includes(secret))).toEqual([]);
+});
+
+test("neither half of a session gives access alone, or with a half of another", async () => {
+  const [{ headers }, other] = [await signIn(service), await signIn(service)];
+  const { cookie, "x-fencewalk-session": key } = headers;
+  const halves = [
+    { cookie },
+    { "x-fencewalk-session": key },
+    { ...other.headers, cookie },
+    { cookie: `${cookie}.${key}` },
+  ];
+  for (const half of halves)
+    expect(await statusOf(service, { token: null, headers: half })).toBe(401);
+  expect(await statusOf(service, { token: null, headers })).toBe(200);
 });
 
 test("a session ends on signing out and when it expires, and cannot renew itself", async () => {
@@ -102,9 +123,10 @@ test("an acceptance and the log name the token, whatever author is given", async
 test("two services on one host keep their cookies apart", async () => {
   const token = unconfigured.link.split("#token=")[1];
   const sessions = [await signIn(service), await signIn(unconfigured, token)];
-  const headers = { cookie: sessions.map((each) => each.headers.cookie).join("; ") };
-  const nameAt = async (at) => (await send(at, WHO, { token: null, headers })).json.name;
-  expect([await nameAt(service), await nameAt(unconfigured)]).toEqual([
+  const cookie = sessions.map((each) => each.headers.cookie).join("; ");
+  const nameAt = async (at, { headers }) =>
+    (await send(at, WHO, { token: null, headers: { ...headers, cookie } })).json.name;
+  expect([await nameAt(service, sessions[0]), await nameAt(unconfigured, sessions[1])]).toEqual([
     "FENCEWALK_TOKEN",
     "first admin",
   ]);

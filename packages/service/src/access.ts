@@ -15,6 +15,20 @@ export interface Caller {
   tokenId: number | null;
 }
 
+/**
+ * A browser sends a cookie to every port of its host, where a sandbox may listen. So half of a
+ * session's secret is a key, which the dashboard keeps in its own origin's storage.
+ */
+export interface SessionParts {
+  cookie: string;
+  key: string;
+}
+
+/** No part has a dot, so a secret that was stored without a key cannot be made from two parts. */
+export function sessionSecret({ cookie, key }: SessionParts): string {
+  return `${cookie}.${key}`;
+}
+
 function callerOf({ id, name, role }: TokenView): Caller {
   return { name, role, tokenId: Number(id) };
 }
@@ -75,14 +89,14 @@ export class Access {
     return this.#store.revokeToken({ id }, this.#clock.now(), { keepAnAdmin });
   }
 
-  /** Gives the session's secret. */
-  async startSession({ tokenId }: Caller): Promise<string> {
-    const [secret, now] = [newSecret(), this.#clock.now()];
+  async startSession({ tokenId }: Caller): Promise<SessionParts> {
+    const parts = { cookie: newSecret(), key: newSecret() };
+    const [secret, now] = [sessionSecret(parts), this.#clock.now()];
     const [plain, keyed = plain] = this.#hashesOf(secret);
     const hash = tokenId === null ? keyed : plain;
     const expiresAt = new Date(now.getTime() + SESSION_MS);
     await this.#store.addSession({ hash, tokenId, expiresAt }, now);
-    return secret;
+    return parts;
   }
 
   async callerOfSession(secret: string): Promise<Caller | undefined> {

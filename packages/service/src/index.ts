@@ -1,5 +1,5 @@
 export { backUp, type Copied, restore } from "@fencewalk/store";
-export { Access, type Caller, ensureFirstToken, SESSION_MS } from "./access.ts";
+export { Access, type Caller, ensureFirstToken, SESSION_MS, sessionSecret } from "./access.ts";
 export { adoptConfig, configWatch } from "./adopt-config.ts";
 export { answers } from "./answers.ts";
 export { attempt, causeOf } from "./attempt.ts";

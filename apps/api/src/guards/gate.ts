@@ -5,10 +5,11 @@ import { Problem } from "../problem.ts";
 import { checkCsrf } from "./csrf.ts";
 import { FailedLogins } from "./failed-logins.ts";
 import { checkHost } from "./hosts.ts";
-import { SessionCookie } from "./session-cookie.ts";
+import { KEY_HEADER, SessionCookie } from "./session-cookie.ts";
 
 const NOBODY: Caller = { name: "nobody", role: "viewer", tokenId: null };
 const SEND_A_TOKEN = 'Send a token as "Authorization: Bearer ...".';
+const SEND_THE_KEY = `${SEND_A_TOKEN} A session needs its key in ${KEY_HEADER}, beside its cookie.`;
 const WRONG_TOKEN = "The token is not valid.";
 
 function unauthorized(detail: string): Problem {
@@ -60,8 +61,8 @@ export class Gate {
   }
 
   async #bySession(context: ApiContext): Promise<Caller> {
-    const secret = await this.cookie.read(context);
-    if (!secret) throw unauthorized(SEND_A_TOKEN);
+    const secret = await this.cookie.secretOf(context);
+    if (!secret) throw unauthorized(context.req.header("cookie") ? SEND_THE_KEY : SEND_A_TOKEN);
     checkCsrf(this.#service, context);
     const caller = await this.access.callerOfSession(secret);
     if (!caller) throw unauthorized("The session has ended. Sign in again.");

@@ -1,7 +1,9 @@
-import { SESSION_MS, type Service } from "@fencewalk/service";
+import { SESSION_MS, type Service, sessionSecret } from "@fencewalk/service";
 import { getCookie } from "hono/cookie";
 import type { ApiContext } from "../operation.ts";
 import { hostOf } from "./hosts.ts";
+
+export const KEY_HEADER = "x-fencewalk-session";
 
 /** Any sign will do: a client that lies about it only loses its own cookie. */
 function cameOverHttps({ config: { service } }: Service, { req }: ApiContext): boolean {
@@ -27,16 +29,19 @@ export class SessionCookie {
     return this.#name;
   }
 
-  async read(context: ApiContext): Promise<string | undefined> {
-    return context.req.header("cookie") ? getCookie(context, await this.name()) : undefined;
+  /** The session's secret, if the request has both the cookie and the key. */
+  async secretOf(context: ApiContext): Promise<string | undefined> {
+    const key = context.req.header(KEY_HEADER);
+    const cookie = key && getCookie(context, await this.name());
+    return key && cookie ? sessionSecret({ cookie, key }) : undefined;
   }
 
   /**
-   * An empty secret removes it. Without a Path it goes to the folder of /api/v1/session as the
+   * An empty value removes it. Without a Path it goes to the folder of /api/v1/session as the
    * browser sees it, which is right under any prefix. Hono's setCookie would add "Path=/".
    */
-  async write(context: ApiContext, secret: string): Promise<void> {
-    const parts = [`${await this.name()}=${secret}`, `Max-Age=${secret ? SESSION_MS / 1000 : 0}`];
+  async write(context: ApiContext, value: string): Promise<void> {
+    const parts = [`${await this.name()}=${value}`, `Max-Age=${value ? SESSION_MS / 1000 : 0}`];
     const secure = cameOverHttps(this.#service, context) ? ["Secure"] : [];
     context.header("set-cookie", [...parts, "HttpOnly", "SameSite=Strict", ...secure].join("; "));
   }

@@ -12,15 +12,16 @@ export const sessionRoutes = [
     ...common,
     method: "post",
     operationId: "startSession",
-    summary: "Exchange a token for a session cookie",
-    // Or a stolen cookie could be renewed for ever.
+    summary: "Exchange a token for a session's cookie and key",
+    // Or a stolen session could be renewed for ever.
     tokenOnly: true,
     log: { action: "session.start", subject: ({ name }) => name },
     handle: async ({ gate: { access, cookie }, caller, context }) => {
-      const former = await cookie.read(context);
+      const former = await cookie.secretOf(context);
       if (former) await access.endSession(former);
-      await cookie.write(context, await access.startSession(caller));
-      return viewOf(caller);
+      const parts = await access.startSession(caller);
+      await cookie.write(context, parts.cookie);
+      return { ...viewOf(caller), key: parts.key };
     },
   }),
   operation({
@@ -37,7 +38,7 @@ export const sessionRoutes = [
     summary: "End the cookie's session",
     log: { action: "session.end", subject: ({ name }) => name },
     handle: async ({ gate: { access, cookie }, caller, context }) => {
-      const secret = await cookie.read(context);
+      const secret = await cookie.secretOf(context);
       if (secret) await access.endSession(secret);
       await cookie.write(context, "");
       return viewOf(caller);

@@ -1,7 +1,7 @@
-const TIMEOUT_MS = 10_000;
+import { ROOT } from "./root.ts";
+import { sessionKey } from "./session-key.ts";
 
-/** The script lies in assets/, whatever prefix a proxy has put before that. */
-export const ROOT = new URL(/* @vite-ignore */ "..", import.meta.url).pathname;
+const TIMEOUT_MS = 10_000;
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -25,7 +25,7 @@ export function withQuery(path: string, query: Query = {}): string {
   return given.length > 0 ? `${path}?${search}` : path;
 }
 
-export function apiAddress(path: string, query?: Query): string {
+function apiAddress(path: string, query?: Query): string {
   return `${ROOT}api/v1/${withQuery(path, query)}`;
 }
 
@@ -33,23 +33,28 @@ interface Options {
   method?: "GET" | "POST" | "DELETE";
   query?: Query;
   body?: object;
-  /** Only for logging in. After that, the cookie speaks for it. */
+  /** Only for logging in. After that, the session speaks for it. */
   token?: string;
 }
 
-async function exchange(path: string, options: Options): Promise<[Response, string]> {
+function send(path: string, options: Options, signal?: AbortSignal): Promise<Response> {
   const { method = "GET", query, body, token } = options;
-  const response = await fetch(apiAddress(path, query), {
+  const key = sessionKey();
+  return fetch(apiAddress(path, query), {
     method,
     headers: {
       ...(method !== "GET" && { "x-fencewalk-csrf": "1" }),
+      ...(key && { "x-fencewalk-session": key }),
       ...(body && { "content-type": "application/json" }),
       ...(token && { authorization: `Bearer ${token}` }),
     },
     body: body ? JSON.stringify(body) : null,
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal,
   });
-  return [response, await response.text()];
+}
+
+function noAnswer(): never {
+  throw new ApiError(null, "Fencewalk does not answer.");
 }
 
 function parseJson(text: string): unknown {
@@ -60,14 +65,25 @@ function parseJson(text: string): unknown {
   }
 }
 
-export async function request<Answer>(path: string, options: Options = {}): Promise<Answer> {
-  const [{ ok, status }, text] = await exchange(path, options).catch(() => {
-    throw new ApiError(null, "Fencewalk does not answer.");
-  });
-  const answer = parseJson(text);
-  if (ok && answer !== undefined) return answer as Answer;
-  const { detail } = Object(answer) as { detail?: unknown };
-  if (typeof detail === "string") throw new ApiError(status, detail);
+function refusal(status: number, text: string): ApiError {
+  const { detail } = Object(parseJson(text)) as { detail?: unknown };
+  if (typeof detail === "string") return new ApiError(status, detail);
   // A proxy may answer 404 while the service restarts, which must not end the polling.
-  throw new ApiError(null, `Something other than Fencewalk answered, with HTTP ${status}.`);
+  return new ApiError(null, `Something other than Fencewalk answered, with HTTP ${status}.`);
+}
+
+export async function request<Answer>(path: string, options: Options = {}): Promise<Answer> {
+  const response = await send(path, options, AbortSignal.timeout(TIMEOUT_MS)).catch(noAnswer);
+  const text = await response.text().catch(noAnswer);
+  const answer = parseJson(text);
+  if (response.ok && answer !== undefined) return answer as Answer;
+  throw refusal(response.status, text);
+}
+
+/** It has no time limit, since an export may be long. One that breaks off gives no file. */
+export async function requestFile(path: string, query: Query): Promise<File> {
+  const response = await send(path, { query }).catch(noAnswer);
+  const name = /filename="(.+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
+  if (response.ok && name) return new File([await response.blob().catch(noAnswer)], name);
+  throw refusal(response.status, await response.text().catch(noAnswer));
 }

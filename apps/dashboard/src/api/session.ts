@@ -3,6 +3,7 @@ import { createContext, useContext } from "react";
 import { ROLES } from "../rules/vocabulary.ts";
 import { client, forgetSession, SESSION_KEY } from "./client.ts";
 import { ApiError, hasStatus, request } from "./request.ts";
+import { keepSessionKey, onOtherSession } from "./session-key.ts";
 
 export const SessionContext = createContext<SessionView>({ name: "", role: "viewer" });
 
@@ -19,16 +20,21 @@ export async function loadSession(): Promise<SessionView | null> {
   }
 }
 
-/** The token is traded for an HttpOnly cookie, and kept nowhere. */
+/** The token is traded for an HttpOnly cookie and a key, and kept nowhere. */
 export async function logIn(token: string): Promise<void> {
   if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "The token is not valid.");
-  client.setQueryData(SESSION_KEY, await request("session", { method: "POST", token }));
+  const { key, ...session } = await request<SessionView>("session", { method: "POST", token });
+  keepSessionKey(key);
+  client.setQueryData(SESSION_KEY, session);
 }
 
 export async function logOut(): Promise<void> {
   await request("session", { method: "DELETE" });
+  keepSessionKey(undefined);
   forgetSession();
 }
+
+onOtherSession(() => void client.resetQueries());
 
 /** A link may carry a token in its fragment, which no server sees. This takes it out of the history. */
 export function takeLinkedToken(): string | undefined {

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { apiAddress, type Query } from "../api/request.ts";
 
 export function sandboxPath(name: string): string {
   return `sandboxes/${encodeURIComponent(name)}`;
@@ -16,23 +15,4 @@ export function SandboxLink({ name }: { name: string }): ReactNode {
 
 export function ProbeLink({ id, children }: { id: string; children?: ReactNode }): ReactNode {
   return <Link href={probePath(id)}>{children ?? id}</Link>;
-}
-
-export function ExportLinks({
-  of,
-  query,
-}: {
-  of: "findings" | "history";
-  query: Query;
-}): ReactNode {
-  return ["csv", "json"].map((format) => (
-    <a
-      key={format}
-      className="button"
-      download
-      href={apiAddress(`exports/${of}`, { ...query, format })}
-    >
-      Export {format.toUpperCase()}
-    </a>
-  ));
 }

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useFilters } from "../api/filters.ts";
 import { useLive } from "../api/live.ts";
+import { ExportButtons } from "../components/export-buttons.tsx";
 import {
   ChipFilter,
   type Option,
@@ -11,7 +12,6 @@ import {
   TabFilter,
 } from "../components/filter-bar.tsx";
 import { PageHead } from "../components/layout.tsx";
-import { ExportLinks } from "../components/links.tsx";
 import { Loaded } from "../components/loaded.tsx";
 import { Empty } from "../components/notice.tsx";
 import { Pager } from "../components/pager.tsx";
@@ -46,7 +46,7 @@ export function FindingsPage(): ReactNode {
   );
   return (
     <>
-      <PageHead title="Findings" actions={<ExportLinks of="findings" query={filters} />}>
+      <PageHead title="Findings" actions={<ExportButtons of="findings" query={filters} />}>
         A finding is a check that escaped, from its first escape until it is contained again.
       </PageHead>
       <search className="controls">

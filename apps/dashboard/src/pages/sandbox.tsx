@@ -4,8 +4,9 @@ import { Link } from "wouter";
 import { useLive, usePolled } from "../api/live.ts";
 import { type Query, request, withQuery } from "../api/request.ts";
 import { Banner } from "../components/banner.tsx";
+import { ExportButtons } from "../components/export-buttons.tsx";
 import { Fact, Panel, useTitle } from "../components/layout.tsx";
-import { ExportLinks, sandboxPath } from "../components/links.tsx";
+import { sandboxPath } from "../components/links.tsx";
 import { Loaded } from "../components/loaded.tsx";
 import { Ago, Due, Moment } from "../components/time.tsx";
 import { useOpenFindings } from "../findings/open-findings.ts";
@@ -31,7 +32,7 @@ function History({ sandbox, range }: { sandbox: SandboxView; range: Range }): Re
   const tools = (
     <>
       <RangePicker />
-      <ExportLinks of="history" query={{ sandbox: name, ...range.window() }} />
+      <ExportButtons of="history" query={{ sandbox: name, ...range.window() }} />
     </>
   );
   return (

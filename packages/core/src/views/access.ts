@@ -4,7 +4,16 @@ import { fields } from "./fields.ts";
 const { time, role } = fields;
 
 export const sessionSchema = z
-  .object({ name: z.string().describe("The token's name."), role })
+  .object({
+    name: z.string().describe("The token's name."),
+    role,
+    key: z
+      .string()
+      .optional()
+      .describe(
+        "Given once, when the session starts. Send it as x-fencewalk-session, beside the cookie.",
+      ),
+  })
   .meta({ id: "Session" });
 export type SessionView = z.infer<typeof sessionSchema>;
 
