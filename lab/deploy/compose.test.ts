@@ -69,7 +69,7 @@ test("it does not start without its secrets", async () => {
 test("it builds and starts, and opens nothing but the dashboard and the witness", async () => {
   const secrets = {
     POSTGRES_PASSWORD: "5ec2e7".repeat(8),
-    WITNESS_TOKEN: lab.WITNESS_TOKEN,
+    WITNESS_TOKEN: "0123456789abcdef".repeat(3),
   };
   const lines = Object.entries({ ...secrets, FENCEWALK_TOKEN: lab.TOKEN }).map((pair) =>
     pair.join("="),

@@ -92,7 +92,7 @@ test("a new FENCEWALK_TOKEN ends the old one's sessions and no others", async ()
 
 test.each([
   ["serve", "admin"],
-  ["api", "fencewalk-admin-token"],
+  ["api", "adminadminadminadmin"],
 ])("%s does not start with FENCEWALK_TOKEN=%s", async (verb, FENCEWALK_TOKEN) => {
   const env = {
     FENCEWALK_TOKEN,

@@ -63,6 +63,5 @@ export {
 } from "./schedule.ts";
 export * from "./text.ts";
 export * from "./timeline.ts";
-export * from "./token-strength.ts";
 export type * from "./views.ts";
 export * from "./vocabulary.ts";

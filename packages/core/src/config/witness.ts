@@ -1,6 +1,5 @@
 import type { z } from "zod";
 import { complain, list, scalar, section, word } from "../document/shapes.ts";
-import { isEasyToGuess } from "../token-strength.ts";
 import { VANTAGES } from "../vocabulary.ts";
 import * as value from "./values.ts";
 
@@ -14,7 +13,7 @@ export const WITNESS_TOKEN_REMEDY =
   "Use 16 to 512 random ASCII characters without spaces. Make one with: openssl rand -hex 32";
 
 export function isStrongToken(token: string): boolean {
-  return /^[!-~]{16,512}$/.test(token) && !isEasyToGuess(token);
+  return /^[!-~]{16,512}$/.test(token) && new Set(token).size >= 6;
 }
 
 const ports = list(value.port).transform((listed, context) => {
@@ -80,7 +79,7 @@ const entry = section({
   token: token
     .optional()
     .describe(
-      "With `url`: the token that the witness was started with, of 16 to 512 random ASCII characters without spaces.",
+      "With `url`: the token that the witness was started with, of 16 to 512 ASCII characters without spaces.",
     ),
   ca: value.hostPath
     .optional()
