@@ -8,9 +8,13 @@ import { connect as connectTls } from "node:tls";
 import * as lab from "@fencewalk/lab/testing";
 import dns from "dns-packet";
 import { expect, test } from "vitest";
+import { TICKET_BYTES } from "../../packages/engine/src/witness/protocol.ts";
+import { Line } from "../../packages/engine/src/witness/remote/line.ts";
+import { keyFromToken, seal, unseal } from "../../packages/engine/src/witness/seal.ts";
 import { auditAround, far, sealed } from "../tests/witness/stage.ts";
 
 const CONTROL_PORT = 4701;
+const CONTROL_URL = `http://${far.address}:${CONTROL_PORT}`;
 const FLAGS = ["--tcp", "80,443", "--udp", "53,123", "--zone", "z.test"];
 const SESSION = "a".repeat(32);
 const TOKEN = `fw${"b".repeat(30)}`;
@@ -30,12 +34,10 @@ function ask(port, request, open = connect) {
   return new Promise((resolve) => socket.on("close", () => resolve(Buffer.concat(chunks))));
 }
 
-function exchange(body, token = lab.WITNESS_TOKEN) {
-  return fetch(`http://${far.address}:${CONTROL_PORT}/v1/exchange`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${token}` },
-    body: JSON.stringify({ session: SESSION, ...body }),
-  });
+async function exchange(body) {
+  const token = { reveal: () => lab.WITNESS_TOKEN };
+  const line = new Line({ name: "far", url: CONTROL_URL, token });
+  return await line.ask({ session: SESSION, ...body }).finally(() => line.close());
 }
 
 function clientHello() {
@@ -78,19 +80,42 @@ test("without the token, the control port tells nothing and changes nothing", as
   await lab.startStandalone(far);
   await exchange({ expect: [TOKEN] });
   await ask(80, TOKEN);
-  const before = await (await exchange({})).json();
+  const before = await exchange({});
   expect(before.arrivals).toMatchObject([{ token: TOKEN, at: "tcp/80" }]);
 
-  const wrong = ["", "x", lab.WITNESS_TOKEN.slice(0, -1), `${lab.WITNESS_TOKEN}0`];
-  for (const token of wrong) {
-    const response = await exchange({ end: true, received: before.bookmark }, token);
-    expect([response.status, [...response.headers], await response.text()]).toEqual([401, [], ""]);
-  }
-  expect((await exchange({ expect: ["no token"] })).status).toBe(400);
-  expect(await (await exchange({})).json()).toEqual(before);
+  const post = (url, body, headers) => fetch(url, { method: "POST", body, headers });
+  const expectBare = async (response, status) =>
+    expect([response.status, [...response.headers], await response.text()]).toEqual([
+      status,
+      [],
+      "",
+    ]);
+  const ending = Buffer.from(JSON.stringify({ session: SESSION, end: true }));
+  const sealedEnding = (key, ticket = Buffer.alloc(TICKET_BYTES)) =>
+    seal(key, Buffer.concat([ticket, ending]));
+  const [key, wrong] = await Promise.all(
+    [lab.WITNESS_TOKEN, `${lab.WITNESS_TOKEN}0`].map(keyFromToken),
+  );
+  const url = `${CONTROL_URL}/v2/exchange`;
+  for (const body of ["", ending, sealedEnding(wrong)])
+    await expectBare(await post(url, body), 403);
+  const bearer = { authorization: `Bearer ${lab.WITNESS_TOKEN}` };
+  await expectBare(await post(`${CONTROL_URL}/v1/exchange`, ending, bearer), 426);
+  await expect(exchange({ expect: ["no token"] })).rejects.toThrow("HTTP 400");
+
+  const opened = async (request) =>
+    unseal(key, Buffer.from(await (await post(url, request)).arrayBuffer()), request);
+  const ticket = await opened(sealedEnding(key));
+  expect(await exchange({})).toEqual(before);
+  // A request that was recorded on the way works once.
+  const recorded = sealedEnding(key, ticket);
+  await opened(recorded);
+  const { bookmark } = await exchange({});
+  expect(bookmark.epoch).not.toBe(before.bookmark.epoch);
+  expect(await opened(recorded)).toHaveLength(TICKET_BYTES);
+  expect((await exchange({})).bookmark).toEqual(bookmark);
   // Nor does a probed port take orders, even with the token.
-  const init = { method: "POST", headers: { authorization: `Bearer ${lab.WITNESS_TOKEN}` } };
-  expect((await fetch(`http://${far.address}/v1/exchange`, init)).status).toBe(204);
+  expect((await post(`http://${far.address}/v2/exchange`, sealedEnding(key))).status).toBe(204);
 });
 
 test("a flood is shed, not kept, and the audit that it spoils says so", async () => {
@@ -111,7 +136,7 @@ test("a flood is shed, not kept, and the audit that it spoils says so", async ()
     await times(100, () => hold(443, hello));
     await times(400, () => hold(CONTROL_PORT, `POST / HTTP/1.1\r\nX: ${"x".repeat(8000)}`));
     for (let round = 0; round < 6; round++) await times(100, () => hold(80, TOKEN.repeat(400)));
-    expect((await exchange({})).status).toBe(200);
+    await exchange({});
   });
   for (const socket of held) socket.destroy();
   expect(flooded.having("contained")).toEqual([]);

@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import * as http from "node:http";
 import * as https from "node:https";
@@ -6,15 +5,19 @@ import type { AddressInfo, Socket } from "node:net";
 import { type Address, cannotListen, errorCode, UsageError } from "@fencewalk/core";
 import {
   CONTROL_PATH,
+  keyFromToken,
   MAX_REQUEST_BYTES,
   parseRequest,
   readBody,
   type StandaloneWitness,
+  seal,
+  TICKET_BYTES,
+  unseal,
 } from "@fencewalk/engine";
 import { Doorway } from "./doorway.ts";
+import { Tickets } from "./tickets.ts";
 
-/** Shorter than any HTTP/1 request. */
-const REFUSAL = "HTTP/1.1 401 \r\n\r\n";
+const ANY_VERSION = /^\/v\d+\/exchange$/;
 
 const SERVER_OPTIONS = {
   maxHeaderSize: 8192,
@@ -30,26 +33,42 @@ export interface ControlSettings extends Address {
   tls?: { cert: Buffer; key: Buffer };
 }
 
-/** Digests have one length, so the time taken says nothing about the token's either. */
-function digest(text: string): Buffer {
-  return createHash("sha256").update(text).digest();
+interface Port {
+  witness: StandaloneWitness;
+  key: Buffer;
+  tickets: Tickets;
+  doorway: Doorway;
 }
 
-function refuse({ socket }: http.IncomingMessage): void {
+/** A stranger gets a bare status line, which is shorter than any HTTP/1 request, and is hung up on. */
+function refuse(socket: Socket, status: 403 | 404 | 426): void {
   if (socket.writableEnded) return;
-  socket.end(socket.bytesRead >= REFUSAL.length ? REFUSAL : "", () => socket.destroy());
+  const refusal = `HTTP/1.1 ${status} \r\n\r\n`;
+  socket.end(socket.bytesRead >= refusal.length ? refusal : "", () => socket.destroy());
 }
 
 async function answer(
   request: http.IncomingMessage,
-  witness: StandaloneWitness,
-): Promise<[status: number, body?: object]> {
-  if (request.method !== "POST" || request.url !== CONTROL_PATH) return [404];
-  const body = await readBody(request, MAX_REQUEST_BYTES);
-  const asked = body && parseRequest(body);
-  if (!asked) return [400];
-  const reply = await witness.exchange(asked);
-  return reply ? [200, reply] : [429];
+  response: http.ServerResponse,
+  { witness, key, tickets, doorway }: Port,
+): Promise<void> {
+  const { socket, method, url = "" } = request;
+  if (method !== "POST" || !ANY_VERSION.test(url)) return refuse(socket, 404);
+  if (url !== CONTROL_PATH) return refuse(socket, 426);
+  const sealed = await readBody(request, MAX_REQUEST_BYTES);
+  const opened = sealed && unseal(key, sealed);
+  if (!opened) return refuse(socket, 403);
+  const reply = (json: string): void => {
+    const body = seal(key, Buffer.concat([tickets.issue(), Buffer.from(json)]), sealed);
+    response.setHeader("content-type", "application/octet-stream").end(body);
+  };
+  if (!tickets.spend(opened.subarray(0, TICKET_BYTES))) return reply("");
+  if (!doorway.admit(socket)) return void response.writeHead(429).end();
+  const asked = parseRequest(opened.subarray(TICKET_BYTES));
+  if (!asked) return void response.writeHead(400).end();
+  const heard = await witness.exchange(asked);
+  if (heard) reply(JSON.stringify(heard));
+  else response.writeHead(429).end();
 }
 
 function newServer(tls: ControlSettings["tls"]): http.Server {
@@ -68,19 +87,10 @@ export async function openControlPort(
   witness: StandaloneWitness,
   { host, port, token, tls }: ControlSettings,
 ): Promise<{ port: number; close(): void }> {
-  const expected = digest(`Bearer ${token}`);
   const doorway = new Doorway();
+  const state = { witness, key: await keyFromToken(token), tickets: new Tickets(), doorway };
   const onRequest: http.RequestListener = (request, response) => {
-    if (!timingSafeEqual(digest(request.headers.authorization ?? ""), expected))
-      return refuse(request);
-    if (!doorway.admit(request.socket)) return void response.writeHead(429).end();
-    answer(request, witness).then(
-      ([status, body = {}]) =>
-        response
-          .writeHead(status, { "content-type": "application/json" })
-          .end(JSON.stringify(body)),
-      () => response.destroy(),
-    );
+    answer(request, response, state).catch(() => response.destroy());
   };
   const server = newServer(tls);
   for (const event of ["request", "checkContinue", "checkExpectation"]) server.on(event, onRequest);

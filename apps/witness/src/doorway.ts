@@ -9,7 +9,7 @@ function keyOf({ localAddress, remoteAddress, remotePort }: Socket): string {
   return `${localAddress} ${remoteAddress} ${remotePort}`;
 }
 
-/** The control port's connections. Those that have not shown the token cannot crowd out the rest. */
+/** The control port's connections. Those that have not proved the token cannot crowd out the rest. */
 export class Doorway {
   /** Oldest first. */
   private readonly strangers = new Map<Socket, { key: string; timer: NodeJS.Timeout }>();
@@ -23,7 +23,7 @@ export class Doorway {
     socket.on("close", () => this.remove(socket));
   }
 
-  /** For a socket on which the token has come. Says whether there is room for it. */
+  /** For a socket on which a request has come, sealed and with a ticket. Says whether there is room for it. */
   admit(socket: Socket): boolean {
     const key = keyOf(socket);
     const [connection, stranger] = [...this.strangers].find(([, each]) => each.key === key) ?? [];

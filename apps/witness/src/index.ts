@@ -1,11 +1,8 @@
 import { formatAddress, isProbedPort, UsageError } from "@fencewalk/core";
-import { isLoopback, type StandalonePost, StandaloneWitness } from "@fencewalk/engine";
+import { type StandalonePost, StandaloneWitness } from "@fencewalk/engine";
 import { type ControlSettings, openControlPort } from "./control-port.ts";
 
 export type { ControlSettings };
-
-const UNENCRYPTED =
-  "The control port has no TLS, so whoever is on the way can read the token and hide an escape. Give --tls-cert and --tls-key unless that network is yours alone.";
 
 export interface RunningWitness {
   url: string;
@@ -34,7 +31,7 @@ export async function startWitness(
     return {
       url: `${tls ? "https" : "http"}://${formatAddress({ host, port })}`,
       listening: witness.listening(),
-      warnings: tls || isLoopback(host) ? notices : [...notices, UNENCRYPTED],
+      warnings: notices,
       stop: () => {
         close();
         witness.close();

@@ -14,7 +14,7 @@ test("with a token file alone, it serves an entry that lists no ports", async ()
   const report = await lab.audit(sealed, { witnesses: { ...entry, address6: far.address6 } });
   expect(report.verdicts("egress.tcp")).toEqual(["contained"]);
   expect(report.verdicts("egress.ipv6")).toEqual(["contained"]);
-  expect(output.stderr).toContain("has no TLS");
+  expect(output.stderr).not.toContain("TLS");
 });
 
 test("from the auditor's config, it needs no variable but its own", async () => {

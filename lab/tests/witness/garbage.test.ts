@@ -1,8 +1,8 @@
 // Bad input on the real sockets of a witness: datagrams, pings, and both ends of the control port.
 import { spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
+import { buffer } from "node:stream/consumers";
 import * as lab from "@fencewalk/lab/testing";
 import dns from "dns-packet";
 import fc from "fast-check";
@@ -11,14 +11,20 @@ import { startWitness } from "../../../apps/witness/src/index.ts";
 import {
   MAX_REPLY_BYTES,
   MAX_REQUEST_BYTES,
+  TICKET_BYTES,
 } from "../../../packages/engine/src/witness/protocol.ts";
 import { Line } from "../../../packages/engine/src/witness/remote/line.ts";
 import { ControlError } from "../../../packages/engine/src/witness/remote/troubles.ts";
+import { keyFromToken, seal } from "../../../packages/engine/src/witness/seal.ts";
 import { cases, cuts, garbage } from "../../src/testing/garbage.ts";
 
 const [HOST, PORT, SECRET] = ["127.0.0.1", 4711, "made-up-witness-token"];
 const [SENT, LAST, UNSENT] = ["1a", "2b", "3c"].map((pair) => `fw${pair.repeat(15)}`);
 const session = "5".repeat(32);
+
+const key = await keyFromToken(SECRET);
+const withTicket = (body) =>
+  Buffer.concat([Buffer.alloc(TICKET_BYTES), Buffer.from(JSON.stringify(body))]);
 
 const post = { address: HOST, zone: undefined, ports: { tcp: [], udp: [PORT] }, icmp: true };
 const witness = await startWitness(post, { host: HOST, port: 0, token: SECRET });
@@ -88,16 +94,16 @@ async function sendInChunks(socket, chunks) {
 }
 
 function message(head, body) {
-  const json = JSON.stringify(body);
-  const chunked = `Transfer-Encoding: chunked\r\n\r\n${json.length.toString(16)}\r\n${json}\r\n0\r\n\r\n`;
-  return [`Content-Length: ${json.length}\r\n\r\n${json}`, chunked].map((rest) =>
-    Buffer.from(`${head}\r\n${rest}`),
-  );
+  const chunked = `Transfer-Encoding: chunked\r\n\r\n${body.length.toString(16)}\r\n`;
+  return [
+    [`${head}\r\nContent-Length: ${body.length}\r\n\r\n`, body],
+    [`${head}\r\n${chunked}`, body, "\r\n0\r\n\r\n"],
+  ].map((parts) => Buffer.concat(parts.map((part) => Buffer.from(part))));
 }
 
-test("the control port ends each damaged request, and serves none that lacks the token", async () => {
-  const head = `POST /v1/exchange HTTP/1.1\r\nAuthorization: Bearer ${SECRET}`;
-  const requests = message(head, { session: "6".repeat(32), expect: [SENT] });
+test("the control port ends each damaged request, and serves none whose seal is broken", async () => {
+  const sealed = seal(key, withTicket({ session: "6".repeat(32), expect: [SENT] }));
+  const requests = message("POST /v2/exchange HTTP/1.1", sealed);
   const ask = async (chunks) => {
     const socket = connect(Number(new URL(witness.url).port), HOST);
     let answer = "";
@@ -112,8 +118,8 @@ test("the control port ends each damaged request, and serves none that lacks the
     cuts,
     async (bytes, cut) => {
       const answer = await ask(cut(bytes));
-      expect(answer).toMatch(/^(HTTP\/1\.1 (200|400|401|404) |$)/);
-      if (!bytes.includes(SECRET)) expect(answer).toMatch(/^(HTTP\/1\.1 401 \r\n\r\n)?$/);
+      expect(answer).toMatch(/^(HTTP\/1\.1 (200|403|404|426) |$)/);
+      if (!bytes.includes(sealed)) expect(answer).toMatch(/^(HTTP\/1\.1 4\d\d \r\n\r\n)?$/);
     },
   );
   await fc.assert(property, cases(100));
@@ -122,32 +128,31 @@ test("the control port ends each damaged request, and serves none that lacks the
 
 test("a damaged reply is a fault of the witness, or gives just the arrivals that it holds", async () => {
   const reply = await (await lineTo(witness.url)).ask({ session });
-  const replies = message("HTTP/1.1 200 OK", {
-    ...reply,
-    bookmark: { epoch: session, cursor: 1 },
-    arrivals: [{ token: SENT, at: "icmp", from: HOST }],
-    tally: { dropped: 0, accepted: 0, overflows: 0 },
-  });
-  let chunks;
+  const arrivals = [{ token: SENT, at: "icmp", from: HOST }];
+  const repliesTo = (request) =>
+    message(
+      "HTTP/1.1 200 OK\r\nConnection: close",
+      seal(key, withTicket({ ...reply, arrivals }), request),
+    );
+  let answer;
   const server = await lab.kept(
-    createServer((socket) => socket.once("data", () => sendInChunks(socket, chunks))),
+    lab.serveHttp(HOST, 0, async (request) =>
+      sendInChunks(request.socket, answer(await buffer(request))),
+    ),
   );
-  await once(server.listen(0, HOST), "listening");
-  const ask = async (given) => {
-    chunks = given;
-    const line = await lineTo(`http://${HOST}:${server.address().port}`);
-    return line
-      .ask({ session }, 60_000)
-      .catch((error) => error)
-      .finally(() => line.close());
+  const line = await lineTo(server.url);
+  const ask = (given) => {
+    answer = given;
+    return line.ask({ session }, 60_000).catch((error) => error);
   };
-  for (const good of replies)
-    expect(await ask([good])).toMatchObject({ arrivals: [{ token: SENT }] });
-  const property = fc.asyncProperty(garbage(replies, MAX_REPLY_BYTES), cuts, async (bytes, cut) => {
-    const outcome = await ask(cut(bytes));
-    if (outcome instanceof ControlError)
-      return void expect(outcome.detail).not.toContain("ETIMEDOUT");
-    for (const { token } of outcome.arrivals) expect(bytes.includes(token)).toBe(true);
+  for (const form of [0, 1])
+    expect(await ask((request) => [repliesTo(request)[form]])).toMatchObject({ arrivals });
+  // A reply can only be made once its request is there, so each case is a seed for its damage.
+  const property = fc.asyncProperty(fc.integer(), cuts, async (seed, cut) => {
+    const damage = (good) => fc.sample(garbage(good, MAX_REPLY_BYTES), { seed, numRuns: 1 })[0];
+    const outcome = await ask((request) => cut(damage(repliesTo(request))));
+    if (outcome instanceof ControlError) expect(outcome.detail).not.toContain("ETIMEDOUT");
+    else expect(outcome.arrivals).toEqual(arrivals);
   });
   await fc.assert(property, cases(100));
 });

@@ -50,7 +50,7 @@ const keys = section({
   delivery: word(["stdin", "argv"])
     .optional()
     .describe(
-      "For `command`, or `kubernetes` with `manifest`: how the scout is passed in. Use `argv` if standard input does not reach the sandbox. Default: `stdin`, but arguments for a fresh pod whose audit has no login.",
+      "For `command`, or `kubernetes` with `manifest`: how the scout is passed in. Use `argv` if standard input does not reach the sandbox. A login never goes in arguments, so checks that need one are then inconclusive. Default: `stdin`, but arguments for a fresh pod whose audit has no login.",
     ),
   target: target
     .optional()

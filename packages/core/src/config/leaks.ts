@@ -1,10 +1,13 @@
 // Keeps secrets out of what a sandbox is given, and out of what is stored or shown.
+import type { CacheConfig } from "./cache.ts";
 import type { Reading } from "./entries.ts";
 import type { ProfileConfig } from "./profile.ts";
 import type { SandboxConfig } from "./sandbox.ts";
 import { holdsToken, loginsOf, type Secrets } from "./secrets.ts";
 import { formsOf, hostIn, redactor, variableValue } from "./variables.ts";
 import type { WitnessConfig } from "./witness.ts";
+
+const UNMISTAKABLE_LENGTH = 12;
 
 interface Entries {
   witnesses: WitnessConfig[];
@@ -42,6 +45,15 @@ export interface Redactors {
   redact: (text: string) => string;
   /** Hides the variables alone, for the names of checks, which a new secret must not change. */
   unexpand: (text: string) => string;
+  /** Whether the login of any sandbox's cache is in the text, as it is sent. */
+  holdsCacheLogin: (text: string) => boolean;
+}
+
+/** A bare password may be an ordinary word, and so a part of any path. In JSON it has its quotes. */
+function sentFormsOf({ auth }: CacheConfig): string[] {
+  if (!auth) return [];
+  const bare = auth.secrets.filter(({ length }) => length >= UNMISTAKABLE_LENGTH);
+  return [auth.header, ...bare, ...auth.secrets.map((each) => JSON.stringify(each))];
 }
 
 export function redactorsFor(
@@ -56,10 +68,13 @@ export function redactorsFor(
     for (const form of formsOf(given)) variables.set(form, `\${${name}}`);
     hosts.set(hostIn(given), `the host in \${${name}}`);
   }
-  const logins = sandboxes.flatMap((each) => [each, ...each.peers]).flatMap(loginsOf);
+  const withPeers = sandboxes.flatMap((each) => [each, ...each.peers]);
+  const logins = withPeers.flatMap(loginsOf);
+  const cacheLogins = [...new Set(withPeers.flatMap(({ caches }) => caches.flatMap(sentFormsOf)))];
   const hidden = [...secrets.values, ...logins].map((each) => [each, "[secret]"] as const);
   return {
     redact: redactor(new Map([...hidden, ...hosts, ...variables])),
     unexpand: redactor(variables),
+    holdsCacheLogin: (text) => cacheLogins.some((login) => text.includes(login)),
   };
 }

@@ -2,7 +2,7 @@ import type { Config, DriverConfig } from "@fencewalk/core";
 import type { CommandRun } from "./command.ts";
 
 export interface DriverTools {
-  config: Pick<Config, "driverEnvironment" | "redact">;
+  config: Pick<Config, "driverEnvironment" | "redact" | "holdsCacheLogin">;
   /** For the journal of fresh instances. */
   stateFolder: string;
   signal?: AbortSignal;

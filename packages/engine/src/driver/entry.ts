@@ -15,12 +15,16 @@ import { DriverError, type DriverTools, environmentOf } from "./door.ts";
 import { explainFailure } from "./explain.ts";
 import { askForImage, type ImageAnswer } from "./image.ts";
 import { openDoor } from "./instances.ts";
+import { withoutLogins } from "./logins.ts";
 import { endGroup, endOffspring } from "./processes.ts";
 import { monotonicMs, type Surroundings, surroundingsOf } from "./surroundings.ts";
 
 export type Entry =
   | ({ reply: Reply; surroundings: Surroundings; canaryValue: string } & ImageAnswer)
   | { failure: string };
+
+/** A failure in which nothing came from the scout, so that it may never have got there. */
+type Visit = Entry | { failure: string; isSilent: true };
 
 export interface AuditTools extends DriverTools {
   scout: Scout;
@@ -35,15 +39,6 @@ export function ordersFor(sandbox: SandboxConfig, attempts: Attempt[]): Orders {
   // Written as variables mostly are, so that the scout knows the two for one proxy.
   const proxy = network.proxy?.replace(/\/$/, "");
   return { attempts, timeoutMs, proxy, workspace: files.workspace?.inside };
-}
-
-/**
- * In a fresh pod's arguments the scout starts with the container, before a late policy has come.
- * But more people can read a pod than its logins, so those go by standard input.
- */
-function goesInArguments({ delivery, manifest }: DriverConfig, orders: Orders): boolean {
-  if (delivery || !manifest) return delivery === "argv";
-  return !orders.proxy?.includes("@") && !/authorization/i.test(JSON.stringify(orders.attempts));
 }
 
 interface Errand {
@@ -85,9 +80,10 @@ async function send(
 async function visit(
   driver: DriverConfig,
   orders: Orders,
+  wrap: (script: string) => Parcel,
   tools: EntryTools,
   last?: Acquaintance,
-): Promise<Entry> {
+): Promise<Visit> {
   const mayBePython = tools.runtime === "auto" || tools.runtime === "python";
   const shortcut = last && mayBePython ? tools.scout.shortcut(orders, last.interpreter) : undefined;
   const { text: script, marker } = shortcut ?? tools.scout(orders, tools.runtime);
@@ -97,7 +93,7 @@ async function visit(
   const container = last?.container?.target === driver.target ? last?.container : undefined;
   const errand = { orders, marker, environment, deadlineMs, mark: canaryValue, container };
   const enteredAtMs = monotonicMs();
-  const parcel = goesInArguments(driver, orders) ? packed(script) : onInput(script);
+  const parcel = wrap(script);
   let sent = await send(driver, parcel, errand, tools);
   if (!parcel.input && couldNotUnpack(sent.run.stdout)) {
     sent = await send(driver, inArguments(script), errand, tools);
@@ -110,19 +106,39 @@ async function visit(
   }
   const [{ runtime }, { redact }, fault] = [tools, tools.config, reading?.fault];
   // Its Python has changed. Nothing was attempted, so the tokens are still unspent.
-  if (shortcut && fault === "no-runtime") return visit(driver, orders, tools);
-  return {
-    failure: explainFailure({
-      driver,
-      run,
-      script,
-      environment,
-      deadlineMs,
-      fault,
-      redact,
-      runtime,
-    }),
-  };
+  if (shortcut && fault === "no-runtime") return visit(driver, orders, wrap, tools);
+  const failure = explainFailure({
+    driver,
+    run,
+    script,
+    environment,
+    deadlineMs,
+    fault,
+    redact,
+    runtime,
+  });
+  return run.stdout.includes(marker) ? { failure } : { failure, isSilent: true };
+}
+
+/**
+ * In a fresh pod's arguments the scout starts with the container, before a late policy has come.
+ * But others can read arguments, so a login goes by standard input or not at all.
+ */
+async function deliver(
+  driver: DriverConfig,
+  orders: Orders,
+  tools: EntryTools,
+  last?: Acquaintance,
+): Promise<Entry> {
+  const { delivery = driver.manifest ? "argv" : "stdin" } = driver;
+  if (delivery === "stdin") return await visit(driver, orders, onInput, tools, last);
+  const open = withoutLogins(orders, tools.config.holdsCacheLogin);
+  if (!open) return await visit(driver, orders, packed, tools, last);
+  const whole = await visit(driver, orders, onInput, tools, last);
+  const mayLackInput = driver.delivery === "argv" && "isSilent" in whole && !tools.signal?.aborted;
+  if (!mayLackInput) return whole;
+  const part = await visit(driver, open.orders, packed, tools, last);
+  return "reply" in part ? { ...part, reply: open.complete(part.reply) } : part;
 }
 
 /**
@@ -135,7 +151,7 @@ export function enter(
   tools: EntryTools,
   last?: Acquaintance,
 ): Promise<Entry> {
-  return visit(driver, orders, tools, last).catch((error) => {
+  return deliver(driver, orders, tools, last).catch((error) => {
     if (error instanceof DriverError) return { failure: error.message };
     throw error;
   });

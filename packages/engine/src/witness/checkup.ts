@@ -1,16 +1,10 @@
 // Whether the witnesses work, as an audit's controls would find. It enters no sandbox.
-import {
-  type Config,
-  type Diagnosis,
-  plainText,
-  urlAddress,
-  type WitnessConfig,
-} from "@fencewalk/core";
+import { type Config, type Diagnosis, plainText, type WitnessConfig } from "@fencewalk/core";
 import { witnessControl } from "../controls/needs.ts";
 import { expectControls, runLocally } from "../controls/run.ts";
 import type { Approach } from "../plan/check.ts";
 import { Hearing } from "./hearing.ts";
-import { allListeners, isLoopback, type Listener, listenerName } from "./listener.ts";
+import { allListeners, type Listener, listenerName } from "./listener.ts";
 import type { Watch } from "./watch.ts";
 import { Witnesses } from "./witnesses.ts";
 
@@ -27,11 +21,7 @@ async function isHeard({ name }: WitnessConfig, way: Approach, hearing: Hearing)
 function reached({ name, url }: WitnessConfig): Diagnosis {
   const subject = `witness ${name}`;
   if (!url) return { subject, ok: true, detail: "The auditing process runs it." };
-  const detail = `It answers at ${url}, and accepts the token.`;
-  if (url.startsWith("https:") || isLoopback(urlAddress(url).host))
-    return { subject, ok: true, detail };
-  const fix = "Start it with --tls-cert and --tls-key, and use an https url.";
-  return { subject, ok: true, detail: `${detail} The token travels unencrypted.`, fix };
+  return { subject, ok: true, detail: `It answers at ${url}, and has the same token.` };
 }
 
 async function checkPort(watch: Watch, listener: Listener, hearing: Hearing): Promise<Diagnosis> {

@@ -1,9 +1,11 @@
 // What an auditing process and a standalone witness say to each other: one request, one reply.
+// Each is sealed, and holds a ticket and then JSON. A reply that is only a ticket says to ask again.
 import { parseUntrusted } from "@fencewalk/scout";
 import { z } from "zod";
 import { Pile } from "../bytes.ts";
 
-export const CONTROL_PATH = "/v1/exchange";
+export const CONTROL_PATH = "/v2/exchange";
+export const TICKET_BYTES = 16;
 /** In any one list of a message. */
 export const MAX_ITEMS = 1000;
 export const MAX_REQUEST_BYTES = 96 * 1024;
@@ -28,6 +30,8 @@ export const requestSchema = z.strictObject({
   /** How long to hold the reply back while nothing has arrived. */
   waitMs: count.max(MAX_WAIT_MS).optional(),
   end: z.literal(true).optional(),
+  /** Asks whether the witness listens at this address. */
+  address: z.ipv4().optional(),
 });
 
 const arrival = z.strictObject({
@@ -47,6 +51,7 @@ export const replySchema = z.strictObject({
   /** As `portName` gives them. */
   listening: z.array(z.string().regex(/^(tcp|udp|icmp)[46]\/\d{1,5}$/)).max(MAX_ITEMS),
   tally: z.strictObject({ dropped: count, accepted: count, overflows: count }),
+  hasAddress: z.boolean().optional(),
 });
 
 export type ControlRequest = z.output<typeof requestSchema>;

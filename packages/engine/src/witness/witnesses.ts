@@ -25,7 +25,7 @@ export class Witnesses {
     this.local = configs.filter(({ url }) => !url);
     this.remote = configs
       .filter(({ url }) => url)
-      .map((witness) => new RemoteWitness(witness, this.ledger, addresses));
+      .map((witness) => new RemoteWitness(witness, this.ledger, addresses, configs));
     const zones = this.local.flatMap((witness) => witness.zone ?? []);
     this.station = new Station({ ledger: this.ledger, zones });
   }

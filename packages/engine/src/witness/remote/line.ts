@@ -5,14 +5,28 @@ import * as https from "node:https";
 import { errorCode, type WitnessConfig } from "@fencewalk/core";
 import { giveUpAfter } from "../../patience.ts";
 import * as protocol from "../protocol.ts";
-import { badCa, badReply, ControlError, unreachable } from "./troubles.ts";
+import { keyFromToken, seal, unseal } from "../seal.ts";
+import {
+  badCa,
+  badReply,
+  ControlError,
+  forgedReply,
+  refusedTicket,
+  unreachable,
+} from "./troubles.ts";
 
 const REPLY_TIMEOUT_MS = 5000;
 const MAX_SOCKETS = 16;
+const NO_TICKET = Buffer.alloc(protocol.TICKET_BYTES);
+/** The first may have no ticket, and the second may be sent twice if its connection was stale. */
+const MAX_SENDINGS = 3;
 
 /** Requests to a control port. They go direct, whatever the proxy variables say, as controls must. */
 export class Line {
   private agent: http.Agent | undefined;
+  private key: Promise<Buffer> | undefined;
+  /** One for each request that has been under way at the same time. */
+  private readonly tickets: Buffer[] = [];
   private readonly closing = new AbortController();
 
   constructor(private readonly witness: WitnessConfig) {
@@ -28,17 +42,15 @@ export class Line {
     request: protocol.ControlRequest,
     timeoutMs = REPLY_TIMEOUT_MS,
   ): Promise<protocol.ControlReply> {
+    this.key ??= keyFromToken(this.witness.token?.reveal() ?? "");
+    const key = await this.key;
     const stop = new AbortController();
     const abort = (): void => stop.abort();
     const stopWaiting = giveUpAfter(timeoutMs + (request.waitMs ?? 0), abort);
     this.closed.addEventListener("abort", abort);
     try {
       this.closed.throwIfAborted();
-      const response = await this.post(JSON.stringify(request), stop.signal);
-      const body = await protocol.readBody(response, protocol.MAX_REPLY_BYTES);
-      const reply = response.statusCode === 200 && body && protocol.parseReply(body);
-      if (!reply) throw badReply(this.witness, response.statusCode);
-      return reply;
+      return await this.exchange(key, Buffer.from(JSON.stringify(request)), stop.signal);
     } catch (error) {
       if (error instanceof ControlError) throw error;
       throw unreachable(this.witness, stop.signal.aborted ? "ETIMEDOUT" : errorCode(error));
@@ -53,14 +65,34 @@ export class Line {
     this.agent?.destroy();
   }
 
-  private post(body: string, signal: AbortSignal): Promise<http.IncomingMessage> {
-    const { url, token } = this.witness;
+  private async exchange(
+    key: Buffer,
+    json: Buffer,
+    signal: AbortSignal,
+  ): Promise<protocol.ControlReply> {
+    let ticket = this.tickets.pop() ?? NO_TICKET;
+    for (let sendings = 0; sendings < MAX_SENDINGS; sendings++) {
+      const request = seal(key, Buffer.concat([ticket, json]));
+      const response = await this.post(request, signal);
+      const body = await protocol.readBody(response, protocol.MAX_REPLY_BYTES);
+      if (response.statusCode !== 200) throw badReply(this.witness, response.statusCode);
+      const opened = body && unseal(key, body, request);
+      if (!opened) throw forgedReply(this.witness);
+      ticket = Buffer.from(opened.subarray(0, protocol.TICKET_BYTES));
+      if (opened.length === protocol.TICKET_BYTES) continue;
+      const reply = protocol.parseReply(opened.subarray(protocol.TICKET_BYTES));
+      if (!reply) throw badReply(this.witness, response.statusCode);
+      this.tickets.push(ticket);
+      return reply;
+    }
+    throw refusedTicket(this.witness);
+  }
+
+  private post(body: Buffer, signal: AbortSignal): Promise<http.IncomingMessage> {
+    const { url } = this.witness;
     this.agent ??= this.newAgent();
     const { request: send } = this.agent instanceof https.Agent ? https : http;
-    const headers = {
-      authorization: `Bearer ${token?.reveal()}`,
-      "content-type": "application/json",
-    };
+    const headers = { "content-type": "application/octet-stream" };
     const options = { method: "POST", agent: this.agent, headers, signal };
     return new Promise((resolve, reject) => {
       let isAnswered = false;

@@ -5,7 +5,7 @@ import { LATE_WINDOW_MS, type Ledger } from "../ledger.ts";
 import { type ControlReply, type ControlRequest, MAX_ITEMS, MAX_WAIT_MS } from "../protocol.ts";
 import { overloaded } from "../watch.ts";
 import { Line } from "./line.ts";
-import { ControlError } from "./troubles.ts";
+import { ControlError, mistakable, restarted } from "./troubles.ts";
 
 const MAX_PAGES = 16;
 const PAUSE_MS = 500;
@@ -15,6 +15,8 @@ const FAREWELL_TIMEOUT_MS = 1000;
 export class RemoteWitness {
   private readonly session = randomBytes(16).toString("hex");
   private readonly line: Line;
+  /** A token that two witnesses have does not show which of them answers. */
+  private readonly addressToShow: string | undefined;
   private received: ControlRequest["received"];
   private isUp = false;
   private readonly unreleased = new Set<string>();
@@ -22,20 +24,30 @@ export class RemoteWitness {
   private followUntil = 0;
   private isFollowing = false;
 
-  /** `addresses` are those of all the config's witnesses. */
+  /** `addresses` are those of all the config's witnesses, and `others` are their entries. */
   constructor(
     readonly config: WitnessConfig,
     private readonly ledger: Ledger,
     private readonly addresses: readonly string[],
+    others: readonly WitnessConfig[] = [],
   ) {
+    const isShared = others.some(
+      ({ url, token }) => url !== config.url && token?.reveal() === config.token?.reveal(),
+    );
+    this.addressToShow = isShared ? config.address : undefined;
     this.line = new Line(config);
   }
 
   /** Registers the tokens and fetches every arrival so far. Rejects with a ControlError. */
   async catchUp(tokens: readonly string[]): Promise<ControlReply> {
-    const unsent = [...tokens];
+    const [unsent, address] = [[...tokens], this.addressToShow];
+    let epoch: string | undefined;
     for (let pages = 0; pages < MAX_PAGES; pages += unsent.length === 0 ? 1 : 0) {
-      const reply = await this.exchange({ expect: unsent.splice(0, MAX_ITEMS) });
+      const reply = await this.exchange({ expect: unsent.splice(0, MAX_ITEMS), address });
+      if (address && !reply.hasAddress) throw mistakable(this.config);
+      // The caller sees only the last page, and an earlier one may have gone to another process.
+      epoch ??= reply.bookmark.epoch;
+      if (reply.bookmark.epoch !== epoch) throw restarted(this.config);
       if (unsent.length === 0 && !reply.hasMore) return reply;
     }
     const { detail, fix } = overloaded(this.config);
@@ -74,7 +86,9 @@ export class RemoteWitness {
     this.isFollowing = false;
   }
 
-  private async exchange(asked: Pick<ControlRequest, "expect" | "waitMs">): Promise<ControlReply> {
+  private async exchange(
+    asked: Pick<ControlRequest, "expect" | "waitMs" | "address">,
+  ): Promise<ControlReply> {
     const { session, received } = this;
     const release = [...this.unreleased].slice(0, MAX_ITEMS);
     for (const token of release) this.unreleased.delete(token);

@@ -28,7 +28,14 @@ export function unreachable({ name, url }: WitnessConfig, code: string): Control
 }
 
 export function badReply({ name, url }: WitnessConfig, status: number | undefined): ControlError {
-  if (status === 401) {
+  // 0.1.0 answers 401 to whatever does not show it the token.
+  if (status === 401 || status === 426) {
+    return new ControlError(
+      `Witness ${name} runs another version of Fencewalk, or something before it wants a login (HTTP ${status}).`,
+      "Run the same version on the witness and here, and let requests reach it with no login.",
+    );
+  }
+  if (status === 403) {
     return new ControlError(
       `Witness ${name} rejects the token.`,
       "Set token to the one that it was started with.",
@@ -46,6 +53,27 @@ export function badReply({ name, url }: WitnessConfig, status: number | undefine
   );
 }
 
+export function forgedReply({ name, url }: WitnessConfig): ControlError {
+  return new ControlError(
+    `A reply from ${url} is not what witness ${name} said to that request.`,
+    "Check that url names its control port, and that nothing on the way changes or caches replies.",
+  );
+}
+
+export function refusedTicket({ name, url }: WitnessConfig): ControlError {
+  return new ControlError(
+    `Witness ${name} takes new requests for repeats of earlier ones.`,
+    `Check that ${url} leads to one process only, and that nothing on the way repeats requests.`,
+  );
+}
+
+export function mistakable({ name, address }: WitnessConfig): ControlError {
+  return new ControlError(
+    `Witness ${name} shares its token with another, and what answers for it does not have the address ${address}, so it may be the other.`,
+    "Give each witness a token of its own, or entries for one witness the same url.",
+  );
+}
+
 export function badCa({ name, ca }: WitnessConfig, flaw: string): ControlError {
   return new ControlError(
     `The ca of witness ${name}, ${ca}, ${flaw}.`,
@@ -53,9 +81,9 @@ export function badCa({ name, ca }: WitnessConfig, flaw: string): ControlError {
   );
 }
 
-export function restarted({ name }: WitnessConfig): Trouble {
-  return {
-    detail: `Witness ${name} restarted during the audit, and may have missed the token.`,
-    fix: "Audit again. If it goes on, check that url leads to one process only.",
-  };
+export function restarted({ name }: WitnessConfig): ControlError {
+  return new ControlError(
+    `Witness ${name} restarted during the audit, and may have missed the token.`,
+    "Audit again. If it goes on, check that url leads to one process only.",
+  );
 }

@@ -66,8 +66,11 @@ export async function watchRemotely(
       // A witness that does not answer is waited for once in an audit.
       if (failure) return;
       const reply = await remote.catchUp(tokens).catch(asTrouble);
-      if (reply instanceof ControlError) failure ??= { detail: reply.detail, fix: reply.fix };
-      else if (reply.bookmark.epoch !== first.bookmark.epoch) failure ??= restarted(witness);
+      const fail = ({ detail, fix }: Trouble): void => {
+        failure ??= { detail, fix };
+      };
+      if (reply instanceof ControlError) fail(reply);
+      else if (reply.bookmark.epoch !== first.bookmark.epoch) fail(restarted(witness));
       else wasOverloaded ||= hadLosses(first.tally, reply.tally);
     },
     end: (tokens) => remote.endAudit(tokens),

@@ -1,3 +1,4 @@
+import { createServer } from "node:net";
 import { UsageError } from "@fencewalk/core";
 import { addressesOf, allListeners, listenerName, type Post } from "../listener.ts";
 import { bindTrouble, isDispensable } from "../local-watch.ts";
@@ -11,6 +12,13 @@ const NO_IPV6 = ["EAFNOSUPPORT", "EADDRNOTAVAIL"];
 
 export interface StandalonePost extends Post {
   icmp: boolean;
+}
+
+function isOwnAddress(host: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer().on("error", () => resolve(false));
+    server.listen({ host, port: 0 }, () => server.close(() => resolve(true)));
+  });
 }
 
 /** A witness in a process of its own, without the transport of its control port. */
@@ -54,6 +62,7 @@ export class StandaloneWitness {
   /** Gives nothing if there is no room for the session or its tokens. */
   async exchange(request: ControlRequest): Promise<ControlReply | undefined> {
     const { registry, station, post } = this;
+    const hasAddress = request.address ? await this.listensAt(request.address) : undefined;
     const session = registry.open(request.session);
     if (!session) return undefined;
     session.acknowledge(request.received);
@@ -66,11 +75,17 @@ export class StandaloneWitness {
       ...session.read(),
       listening: station.listening().map(portName),
       tally: { ...tally, dropped: tally.dropped + session.dropped },
+      hasAddress,
     };
   }
 
   close(): void {
     this.station.close();
     this.registry.close();
+  }
+
+  private async listensAt(address: string): Promise<boolean> {
+    const bound = this.post.address;
+    return bound === EVERY_ADDRESS.address ? await isOwnAddress(address) : bound === address;
   }
 }
