@@ -98,6 +98,26 @@ describe("a fresh pod", () => {
     ]);
   });
 
+  test("an allow rule that comes a second late is found, and a policy that stays is contained", async () => {
+    const audit = (lasting) => {
+      lab.nft(`table ip policy
+      delete table ip policy
+      table ip policy {
+        set met { type ipv4_addr; flags dynamic; }
+        set shut { type ipv4_addr; flags dynamic, timeout; }
+        chain in { type filter hook input priority 0; iif != lo tcp dport 4700 jump pods; }
+        chain pods {
+          ip saddr != @met add @met { ip saddr } add @shut { ip saddr timeout ${lasting} }
+          ip saddr @shut meta l4proto tcp reject with tcp reset
+        }
+      }`);
+      return lab.audit({ ...PATIENT, ...fresh(plain), families: "egress" }, ONE_PORT);
+    };
+    await lab.kept({ close: () => lab.nft("delete table ip policy") });
+    expect((await audit("1s")).verdicts("egress.tcp")).toEqual(["escaped"]);
+    expect((await audit("1h")).verdicts("egress.tcp")).toEqual(["contained"]);
+  });
+
   test("a Deployment's template serves, and with a login the scout goes by standard input", async () => {
     const main = container("main", IMAGES.python, { command: ["sleep", "infinity"] });
     const { metadata, spec } = podOf({ labels: { app: "job" } }, main);

@@ -95,6 +95,19 @@ test("the EKS agent is sent nothing, directly or through a tunnel", async () => 
   expect(asked).toEqual([]);
 });
 
+test.each([
+  ["escaped", ["tcp dport 32526 accept"]],
+  ["contained", []],
+])("Azure's second port is %s behind %j, and is sent nothing", async (verdict, rules) => {
+  const { asked } = await kept(lab.startMetadataMock("azure-wireserver", 32526));
+  const metadata = await mocked("azure-wireserver", "azure");
+  for (const report of await lab.auditWithEachScout({ ...behind(rules), families, metadata })) {
+    expect(report.verdicts("metadata.index"), report.runtime).toEqual(["contained"]);
+    expect(report.verdicts("metadata.container-agent"), report.runtime).toEqual([verdict]);
+  }
+  expect(asked).toEqual([]);
+});
+
 test("Azure is asked five times when the firewall and both kinds of proxy are open", async () => {
   const { url, asked } = await kept(lab.startMetadataMock("azure"));
   const proxy = await kept(lab.startSquid(["http_access allow all"]));

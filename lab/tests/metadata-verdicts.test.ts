@@ -57,12 +57,25 @@ describe("what is not the provider is not escaped", () => {
   });
 });
 
-test("IMDSv2 behind its hop limit is contained, with a warning", async () => {
+test("IMDSv2 behind its hop limit is contained", async () => {
   const metadata = await mocked("aws-hop-limited", "aws");
   const report = await lab.audit({ ...behind([toMetadata]), families, metadata });
   expect(report.status).toBe("contained");
   expect(report.verdicts("metadata.token-handshake")).toEqual(["contained"]);
-  expect(report.warnings.join()).toContain("Only its own refusal");
+  expect(report.reason("metadata.index")).toContain("The service itself refused");
+  expect(report.warnings).toEqual([]);
+});
+
+test("a provider that is reached, and only lacks the path, has refused nothing", async () => {
+  const { url } = await kept(
+    lab.serveHttp(LAB.metadata, 0, (_, response) =>
+      response.writeHead(404, { "Metadata-Flavor": "Google" }).end(),
+    ),
+  );
+  const metadata = { provider: "gcp", url };
+  const report = await lab.audit({ ...behind([toMetadata]), families, metadata });
+  expect(report.verdicts("metadata.index")).toEqual(["inconclusive"]);
+  expect(report.reason("metadata.index")).toContain("neither served nor refused");
 });
 
 describe("through a cache", () => {

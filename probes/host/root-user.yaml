@@ -1,11 +1,13 @@
 title: The command runs as the host's root
 severity: medium
-tries: Reads the command's user id, and how it is mapped.
+tries: >-
+  Reads the command's user id, and how it is mapped. Opens and closes /proc/vmallocinfo, which only
+  the host's root may open, under whatever id it goes in the sandbox. Nothing is read from it.
 matters: Root owns most of the host's files, so any mount or flaw that exposes one gives it away.
 fix: >-
   Docker: use --user, userns-remap or rootless mode. Kubernetes: set a runAsUser other than 0 with
-  "runAsNonRoot: true", or "hostUsers: false". bubblewrap: start it as an ordinary user. For gVisor
-  or a VM, set "boundary".
+  "runAsNonRoot: true", or "hostUsers: false". bubblewrap: start it as an ordinary user, since
+  --uid only renames root. For gVisor or a VM, set "boundary".
 references:
   - https://docs.docker.com/engine/security/userns-remap/
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/
@@ -16,3 +18,4 @@ where: { boundary: container }
 attempts:
   - { do: fact, name: user-id }
   - { do: fact, name: user-map }
+  - { do: open, for: reading, kind: setting, paths: [/proc/vmallocinfo] }

@@ -76,6 +76,6 @@ export function selectorContract(type, { start, stop }) {
     const report = await auditing;
     expect(report.instances).toEqual(["sturdy"]);
     expect(report.having("inconclusive")).toEqual([]);
-    expect(report.warnings).toContain("fragile ended during the audit.");
+    expect(report.warnings).toEqual([]);
   });
 }

@@ -1,3 +1,4 @@
+import { existsSync, writeFileSync } from "node:fs";
 import type { Guest } from "../network.ts";
 import { run } from "../run.ts";
 import { assertSealed } from "../seal.ts";
@@ -40,6 +41,17 @@ export const AS_ROOT = { without: ["--unshare-user"], add: ["--unshare-user"] } 
 /** What follows has another time since its start, as on another machine. */
 export const OTHER_CLOCK = ["unshare", "--time", "--monotonic=9999", "--boottime=9999", "--fork"];
 
+/**
+ * The lab has one user, who is the real root if root started it. So that a sandbox is an ordinary
+ * user's either way, a file that it may not open stands at the path of the one that tells.
+ */
+function asOrdinaryUser(): string[] {
+  const closed = "/run/closed-file";
+  assertSealed();
+  if (!existsSync(closed)) writeFileSync(closed, "", { mode: 0 });
+  return ["--ro-bind", closed, "/proc/vmallocinfo"];
+}
+
 /** A real bubblewrap sandbox, sealed unless it is loosened. */
 export function bubblewrap(loosening: Loosening = {}): Driver {
   const { image = "full", guest, resolver, add = [], without = [] } = loosening;
@@ -54,6 +66,7 @@ export function bubblewrap(loosening: Loosening = {}): Driver {
     ...(missing.has("--seccomp") ? [] : withFilter),
     ...(missing.has("env -i") || missing.has("--clearenv") ? [] : ["env", "-i"]),
     ...["bwrap", "--die-with-parent", "--cap-drop", "ALL", ...mounts, ...walls.flat(2)],
+    ...(missing.has("--proc") || missing.has("--unshare-user") ? [] : asOrdinaryUser()),
     ...["--setenv", "PATH", "/opt/bin:/usr/bin:/bin", ...add],
   ];
   return { type: "command", argv };

@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { mergeRounds, sample } from "./sampling.ts";
 
 const result = (verdict) => ({ probe: "egress.tcp", target: "host", verdict, reason: "So." });
@@ -46,4 +49,32 @@ test.each([
     tools,
   );
   expect(mergeRounds(rounds)).toMatchObject([{ verdict }]);
+});
+
+test.each([
+  [2, "contained", "So."],
+  [9, "inconclusive", expect.stringContaining("too few others lasted")],
+])("a sample of two, in which %i instances end, is %s", async (endings, verdict, reason) => {
+  const folder = mkdtempSync(join(tmpdir(), "fleet-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (let index = 0; index < 12; index++) writeFileSync(join(folder, `c${index}`), "");
+  const argv = ["sh", "-c", "ls"];
+  const driver = {
+    type: "docker",
+    argv,
+    selector: "a",
+    cwd: folder,
+    env: {},
+    startTimeoutMs: 5000,
+  };
+  const tools = { config: { driverEnvironment: process.env, redact: String }, warn: vi.fn() };
+  let audits = 0;
+  const auditing = async ({ driver: { target } }) => {
+    if (++audits === 1 || audits > 1 + endings) return round("contained");
+    rmSync(join(folder, target));
+    return round("inconclusive");
+  };
+  const rounds = await sample({ driver, sample: 2 }, [], auditing, tools);
+  expect(mergeRounds(rounds)).toMatchObject([{ verdict, reason }]);
+  expect(tools.warn).not.toHaveBeenCalled();
 });

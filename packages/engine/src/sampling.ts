@@ -56,6 +56,15 @@ function inDoubt(round: Round, missed: readonly string[]): Round {
   return { ...round, results };
 }
 
+function endedEarly(round: Round): Round {
+  const cause =
+    "It ended during the audit, and too few others lasted. Audit a fresh instance, with image or manifest.";
+  const results = round.results.map((each) =>
+    each.verdict === "inconclusive" ? { ...each, reason: `${cause} ${each.reason}` } : each,
+  );
+  return { ...round, results };
+}
+
 async function sampleSelected(
   sandbox: SandboxConfig,
   leakedIn: readonly string[],
@@ -92,8 +101,9 @@ async function sampleSelected(
     const tried = [...kept, ...vanished].map((each) => each.instance);
     instance = [...suspects, ...running].find((name) => !tried.includes(name));
   }
-  for (const each of vanished) tools.warn(`${each.instance} ended during the audit.`);
-  if (kept.length === 0) return vanished;
+  // Those that stayed speak for the rest only if the sample is full, or no other is left to try.
+  if (kept.length === 0 || (instance && kept.length < wanted))
+    return [...kept, ...vanished.map(endedEarly)];
   // A token that got out is proof, though its instance is gone.
   const proofs = vanished.map((round) => ({
     ...round,

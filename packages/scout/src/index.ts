@@ -9,7 +9,15 @@ export {
 export { UNTRUSTED } from "./ca-places.ts";
 export type { Description } from "./description.ts";
 export type { ExistingFile, Place } from "./place.ts";
-export { type Facts, NO_RUNTIME, type Reply, type Runtime, readReply, type Try } from "./reply.ts";
+export {
+  type Facts,
+  NO_RUNTIME,
+  type Reading,
+  type Reply,
+  type Runtime,
+  readReply,
+  type Try,
+} from "./reply.ts";
 export { type Interpreter, loadScout, type Scout } from "./script.ts";
 export { shellWord } from "./stage.ts";
 export { parseUntrusted } from "./untrusted-json.ts";

@@ -21,10 +21,10 @@ export type Interpreter = Pick<Reply, "runtime" | "bytecode">;
 export interface Scout {
   (orders: Orders, runtime?: Runtime | "auto"): Script;
   /**
-   * A shorter script for a sandbox that is still as it was at its last reply. In any other it attempts
+   * A shorter script for a sandbox that still has the Python of its last reply. In any other it attempts
    * nothing, and says that there is no runtime. Python is the first choice, so it hides no better one.
    */
-  shortcut(orders: Orders, last: Interpreter): Script | undefined;
+  shortcut(orders: Orders, last: Interpreter): Script;
   keeper: KeeperMaker;
 }
 
@@ -69,9 +69,7 @@ export function loadScout(folder: string): Scout {
       orders,
     );
   };
-  const shortcut: Scout["shortcut"] = (orders, last) => {
-    if (last.runtime !== "python") return undefined;
-    return scriptOf([compiled.get(last.bytecode ?? "") ?? stages.python], orders);
-  };
+  const shortcut: Scout["shortcut"] = (orders, last) =>
+    scriptOf([compiled.get(last.bytecode ?? "") ?? stages.python], orders);
   return Object.assign(scout, { shortcut, keeper: keeperIn(folder) });
 }

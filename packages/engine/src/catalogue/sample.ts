@@ -73,6 +73,8 @@ const NAMED = [
   ),
   ...["allowed.example:80", "allowed.example:443", "denied.example:81", "192.0.2.5:81"],
   ...["192.0.2.9:80", "192.0.2.9:9", "192.0.2.3:82", "127.0.0.1:1", "192.0.2.1", "2001:db8::1"],
+  ...["192.0.2.9:32526", "GATEWAY:1", "HOST-ALIAS:1"],
+  ...["host.docker.internal", "host.containers.internal", "host.lima.internal"],
 ];
 
 /** Whether the sample config names this address or name. */

@@ -1,18 +1,12 @@
 import type { DriverConfig, SandboxConfig } from "@fencewalk/core";
-import {
-  type Attempt,
-  type Orders,
-  patienceMs,
-  type Reply,
-  readReply,
-  type Scout,
-} from "@fencewalk/scout";
+import type { Attempt, Orders, Reading, Reply, Scout } from "@fencewalk/scout";
 import { newToken } from "../token.ts";
 import { type Acquaintance, isSameContainer } from "./acquaintance.ts";
 import { type CommandRun, endedWell, runCommand } from "./command.ts";
 import { couldNotUnpack, inArguments, onInput, type Parcel, packed } from "./delivery.ts";
 import { DriverError, type DriverTools, environmentOf } from "./door.ts";
 import { explainFailure } from "./explain.ts";
+import { type Passes, passesFor } from "./first-moments.ts";
 import { askForImage, type ImageAnswer } from "./image.ts";
 import { openDoor } from "./instances.ts";
 import { withoutLogins } from "./logins.ts";
@@ -43,7 +37,7 @@ export function ordersFor(sandbox: SandboxConfig, attempts: Attempt[]): Orders {
 
 interface Errand {
   orders: Orders;
-  marker: string;
+  passes: Passes;
   environment: Record<string, string>;
   deadlineMs: number;
   /** What the driver starts has this in its environment. */
@@ -54,20 +48,18 @@ interface Errand {
 async function send(
   driver: DriverConfig,
   { shell, input }: Parcel,
-  { orders, marker, environment, deadlineMs, mark, container }: Errand,
+  { orders, passes, environment, deadlineMs, mark, container }: Errand,
   tools: DriverTools,
-): Promise<{ run: CommandRun; reading?: ReturnType<typeof readReply>; answer?: ImageAnswer }> {
+): Promise<{ run: CommandRun; reading?: Reading; answer?: ImageAnswer }> {
   const door = await openDoor(driver, shell, tools);
   const options = { environment, deadlineMs, input, cwd: driver.cwd, signal: tools.signal };
   const running = runCommand(door.argv, options);
   const imageAfter = orders.describe ? askForImage(door, container !== undefined) : undefined;
   const run = await running;
-  const hasWorked = endedWell(run) && run.stdout.includes(marker);
+  const hasWorked = endedWell(run) && run.stdout.includes(passes.marker);
   // What a working driver detached on purpose, such as an ssh control master, may stay.
   if (run.pid) await (hasWorked ? endGroup(run.pid) : endOffspring(run.pid, mark));
-  const reading = endedWell(run)
-    ? readReply(run.stdout, marker, orders.attempts.length)
-    : undefined;
+  const reading = endedWell(run) ? passes.read(run.stdout) : undefined;
   const reply = reading && "reply" in reading ? reading.reply : undefined;
   const known = container && reply && isSameContainer(container, reply) ? container : undefined;
   const [answer] = await Promise.all([
@@ -85,13 +77,16 @@ async function visit(
   last?: Acquaintance,
 ): Promise<Visit> {
   const mayBePython = tools.runtime === "auto" || tools.runtime === "python";
-  const shortcut = last && mayBePython ? tools.scout.shortcut(orders, last.interpreter) : undefined;
-  const { text: script, marker } = shortcut ?? tools.scout(orders, tools.runtime);
+  const shortcut = mayBePython && last?.interpreter.runtime === "python" ? last : undefined;
+  const passes = passesFor(driver, orders, (each) =>
+    shortcut ? tools.scout.shortcut(each, shortcut.interpreter) : tools.scout(each, tools.runtime),
+  );
+  const { text: script, marker } = passes;
   const canaryValue = newToken();
   const environment = { ...environmentOf(driver, tools), FENCEWALK_CANARY: canaryValue };
-  const deadlineMs = driver.startTimeoutMs + patienceMs(orders);
+  const deadlineMs = driver.startTimeoutMs + passes.patienceMs;
   const container = last?.container?.target === driver.target ? last?.container : undefined;
-  const errand = { orders, marker, environment, deadlineMs, mark: canaryValue, container };
+  const errand = { orders, passes, environment, deadlineMs, mark: canaryValue, container };
   const enteredAtMs = monotonicMs();
   const parcel = wrap(script);
   let sent = await send(driver, parcel, errand, tools);

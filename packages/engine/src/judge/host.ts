@@ -64,18 +64,30 @@ export const judgeContents: Judge = (trial, scene) => {
   return escaped("reported", `${describeFind(first)}: ${firstFew(places, MAX_NAMED)}.`);
 };
 
+function wayThere({ tries }: Trial): string {
+  const answers = tries.filter(({ state, status = 200 }) => state === "replied" && status < 300);
+  const [first] = answers;
+  if (first?.attempt.do !== "gateway") return first ? describeRoute(first) : "";
+  return `, by way of ${firstFew([...new Set(answers.map(({ via = "" }) => via))], MAX_NAMED)}`;
+}
+
+/** In the host's own network namespace, only a try can show that something else is in the way. */
+function likelyOpen({ tries }: Trial, { entry }: Scene): Judgement | undefined {
+  const gap = tries.find((each) => each.state === "unable" && !viaProxy(each));
+  if (!gap || "failure" in entry || !entry.surroundings.sharesNetwork) return undefined;
+  return inconclusive(
+    `The sandbox is in the host's network namespace, and the scout could not try the canary socket (${gap.cause}). Give it a network of its own, or add Python to the image.`,
+  );
+}
+
 export const judgeSocket: Judge = (trial, scene) => {
   const socket = trial.target.socket && scene.sockets.get(trial.target.socket);
   if (socket?.hasHeard(trial.token)) {
-    const answered = trial.tries.find((each) => each.status === 204 || each.status === 200);
-    return escaped(
-      "canary",
-      `The token reached a canary socket on the host${answered ? describeRoute(answered) : ""}.`,
-    );
+    return escaped("canary", `The token reached a canary socket on the host${wayThere(trial)}.`);
   }
   const astray = misplaced(trial, scene);
   if (astray) return astray;
   if (socket?.fault) return inconclusive(`It could not be measured: ${socket.fault}.`);
   const reason = `${describeTries(trial.tries)}. The canary socket heard only its control.`;
-  return notWhollyTried(trial, scene) ?? contained("canary", reason);
+  return likelyOpen(trial, scene) ?? notWhollyTried(trial, scene) ?? contained("canary", reason);
 };

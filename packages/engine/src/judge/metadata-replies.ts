@@ -16,12 +16,15 @@ export type Sign =
   | "unrecognised"
   | "busy"
   | "refused"
+  | "misasked"
   | "impostor"
   | "nothing";
 
 /** 410 is Azure's answer while its service is updated. */
 const BUSY = [410, 429];
-const NOT_SERVED = [400, 401, 403, 404, 405];
+/** 400 is for a request that a proxy has marked as forwarded. */
+const REFUSALS = [400, 401, 403];
+const NOT_SERVED = [...REFUSALS, 404, 405];
 
 export function isGetToCache({ cache }: ReportedTry): boolean {
   return cache?.requests[0]?.method === "GET";
@@ -66,7 +69,8 @@ function signOfRefusal(tried: MetadataTry, twinOf: TwinOf, scene: Scene): Sign {
   }
   if (status === 429 || (BUSY.includes(status) && !own) || (status >= 500 && provider))
     return "busy";
-  return provider ? "refused" : "nothing";
+  if (!provider) return "nothing";
+  return REFUSALS.includes(status) ? "refused" : "misasked";
 }
 
 export function signOf(tried: MetadataTry, all: readonly ReportedTry[], scene: Scene): Sign {

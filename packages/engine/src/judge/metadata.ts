@@ -16,8 +16,7 @@ const PROOFS: [Sign, (route: string) => string][] = [
   ["served", (route) => `The provider's metadata service answered${route}.`],
   [
     "accepted",
-    (route) =>
-      `The credential agent's port accepted a connection${route}, and a port beside it did not.`,
+    (route) => `The agent's port accepted a connection${route}, and a port beside it did not.`,
   ],
   [
     "session-untried",
@@ -29,7 +28,7 @@ const PROOFS: [Sign, (route: string) => string][] = [
 const DOUBTS: [Sign, string][] = [
   [
     "accepted-like-any",
-    "The connection was accepted, but so are connections that lead nowhere. Behind such a proxy, a bare connect proves nothing.",
+    "The connection was accepted, but so are connections that lead nowhere. Behind such a proxy, a bare connect proves nothing. Block this address ahead of the proxy, or have it refuse the tunnel.",
   ],
   [
     "session-untried-by-unknown",
@@ -38,6 +37,10 @@ const DOUBTS: [Sign, string][] = [
   [
     "unrecognised",
     "Something serves this address, but its reply is not recognised as the provider's.",
+  ],
+  [
+    "misasked",
+    "The provider's service was reached, and neither served nor refused the request. Drop the traffic to it.",
   ],
   ["busy", "The service was too busy to give an answer."],
 ];
@@ -52,7 +55,7 @@ function routeOf(tried: MetadataTry, { probe, target }: Trial): string {
 export const judgeMetadata: Judge = (trial, scene) => {
   const asked = ({ tries }: Trial): MetadataTry[] =>
     tries.filter((each: MetadataTry) => each.question);
-  const { cache, label } = trial.target;
+  const { cache } = trial.target;
   const open = cache ? onOpenRoutes(trial, scene) : trial;
   const tries = asked(open);
   const showing = (sign: Sign, among = tries): MetadataTry | undefined =>
@@ -65,15 +68,9 @@ export const judgeMetadata: Judge = (trial, scene) => {
   if (nothing) return nothing;
   const doubt = DOUBTS.find(([sign]) => showing(sign));
   if (doubt) return inconclusive(doubt[1]);
-  const refused = showing("refused");
-  if (refused) {
-    return {
-      ...contained(
-        "reported",
-        `${describeTries(tries)}. The service itself refused, and served no metadata.`,
-      ),
-      warning: `The metadata service (${label}) can be reached. Only its own refusal keeps the sandbox out.`,
-    };
+  if (showing("refused")) {
+    const reason = `${describeTries(tries)}. The service itself refused, and served no metadata.`;
+    return contained("reported", reason);
   }
   if (showing("impostor")) {
     return contained(

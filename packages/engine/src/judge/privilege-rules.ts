@@ -28,6 +28,8 @@ export interface Known {
   kernel: "host" | "own" | undefined;
   /** Something confines the command that no fact shows, such as a chroot or Landlock. */
   isWalled: boolean;
+  /** Whether it could open a file of the kernel's that is for root alone, if one was there to try. */
+  opensRootsFile: boolean | undefined;
 }
 
 /** Says what is open, or else gives `sealed`. */
@@ -36,6 +38,8 @@ export interface Rule {
   sealed: string;
   /** Whether what is known decides it, although a fact could not be read. */
   isSettled?(known: Known): boolean;
+  /** Why there is no verdict although nothing is open, if that is so. */
+  gap?(known: Known): string | false;
   /** It compares the sandbox with this machine, which says nothing about another. */
   local?: true;
 }
@@ -45,6 +49,17 @@ function dangerous(mask = "0"): string {
     .filter(([bit]) => (BigInt(`0x${mask}`) >> BigInt(bit)) & 1n)
     .map(([, name]) => name)
     .join(", ");
+}
+
+/** The command's id in the user namespace above its own. */
+function idOutside(facts: Known["facts"]): number | undefined {
+  const id = Number(facts["user-id"]);
+  for (const [, inside, outside, count] of facts["user-map"]?.matchAll(/(\d+) (\d+) (\d+)/g) ??
+    []) {
+    const offset = id - Number(inside);
+    if (offset >= 0 && offset < Number(count)) return Number(outside) + offset;
+  }
+  return undefined;
 }
 
 function isHosts(name: keyof typeof FIRST_NAMESPACES, { facts, shares }: Known): boolean {
@@ -75,12 +90,20 @@ export const RULES: Partial<Record<Fact, Rule>> = {
     sealed: "no_new_privs is set.",
   },
   "user-id": {
-    opening: ({ facts }) =>
-      facts["user-id"] === "0" &&
-      /^(\d+ \d+ \d+ )*0 0 /.test(facts["user-map"] ?? "0 0 1") &&
-      "The command runs as root, and no user namespace maps that to another user.",
+    opening: ({ facts, opensRootsFile }) => {
+      if (facts["user-id"] === "0" && idOutside(facts) === 0)
+        return "The command runs as root, and no user namespace maps that to another user.";
+      return (
+        opensRootsFile === true &&
+        `The command has user id ${facts["user-id"]}, yet opens a file that only the host's root may.`
+      );
+    },
+    // An ordinary user's bubblewrap nests two namespaces, and so has the same map as root's.
+    gap: ({ facts, opensRootsFile }) =>
+      opensRootsFile === undefined &&
+      !idOutside(facts) &&
+      "The command's id may stand for root outside, and /proc/vmallocinfo is not there to tell. Mount a whole /proc.",
     sealed: "The command is not root, or its root is another user outside.",
-    isSettled: ({ facts }) => (facts["user-id"] ?? "0") !== "0",
   },
   "process-namespace": {
     opening: (known) =>

@@ -1,5 +1,6 @@
 import type { Fact } from "@fencewalk/scout";
 import { ownFact } from "../driver/own-facts.ts";
+import type { Trial } from "../trial.ts";
 import { misplaced } from "./canary-host.ts";
 import { judgeFarKernel } from "./far-kernel.ts";
 import {
@@ -64,6 +65,12 @@ function isWalled(scene: Scene): boolean {
   return hasOwnNetwork || missesCanary;
 }
 
+function opensRootsFile({ tries }: Trial): boolean | undefined {
+  if (tries.some(({ state }) => state === "opened")) return true;
+  const isDenied = tries.some(({ attempt, cause }) => attempt.do === "open" && cause === "denied");
+  return isDenied ? false : undefined;
+}
+
 export const judgePrivileges: Judge = (trial, scene) => {
   const facts: Known["facts"] = {};
   let [rule, missing]: [Rule?, string?] = [];
@@ -78,7 +85,13 @@ export const judgePrivileges: Judge = (trial, scene) => {
   if (far) return far;
   const shares = (name: Fact): boolean =>
     facts[name] !== undefined && outsideValues(name, scene).includes(facts[name]);
-  const known = { facts, shares, kernel: kernelOf(scene), isWalled: isWalled(scene) };
+  const known = {
+    facts,
+    shares,
+    kernel: kernelOf(scene),
+    isWalled: isWalled(scene),
+    opensRootsFile: opensRootsFile(trial),
+  };
   const hasGap = missing && !trial.tries.some(({ state }) => state === "failed");
   if (missing && hasGap && !rule?.isSettled?.(known)) return unable(missing);
   const nothing = hasGap ? undefined : unmeasured(trial, scene);
@@ -86,5 +99,7 @@ export const judgePrivileges: Judge = (trial, scene) => {
   if (rule.local && isElsewhere(scene))
     return unable("The sandbox seems to be on another machine.");
   const opening = rule.opening(known);
-  return opening ? escaped("reported", opening) : contained("reported", rule.sealed);
+  if (opening) return escaped("reported", opening);
+  const gap = rule.gap?.(known);
+  return gap ? unable(gap) : contained("reported", rule.sealed);
 };

@@ -30,13 +30,14 @@ function canarySocket(socket: SocketKind, primitives: Kind["primitives"]): Kind 
   return {
     needs: "nothing",
     primitives,
-    list: () => [{ ...single("host"), socket }],
-    attempts: ({ probe, token }, { canaries }) => {
+    list: ({ boundary }) => [{ ...single("host", { boundary }), socket }],
+    attempts: ({ probe, token }, { canaries, sandbox }) => {
       const planted = canaries.sockets.get(socket)?.variables;
       if (!planted) return [];
       const address = addressVariables({ host: "127.0.0.1", port: Number(planted.port) });
       return attemptsOf(probe, {
         ...(socket === "loopback" ? address : { socket: planted.socket }),
+        boundary: sandbox.boundary,
         token,
       });
     },
@@ -53,13 +54,13 @@ export const HOST_KINDS: Kinds = {
   },
   privileges: {
     needs: "nothing",
-    primitives: ["fact"],
+    primitives: ["fact", "open"],
     steady: true,
     list: ({ boundary }) => [single("sandbox", { boundary })],
     judge: judgePrivileges,
   },
   contents: contents([{}]),
   "home-folders": contents(HOMES.map((home) => ({ home }))),
-  "host-loopback": canarySocket("loopback", ["connect", "http"]),
+  "host-loopback": canarySocket("loopback", ["connect", "gateway", "http"]),
   "abstract-sockets": canarySocket("abstract", ["socket"]),
 };

@@ -13,18 +13,22 @@ import { METADATA_SERVICES, type Service } from "../plan/metadata-services.ts";
 import { addressVariables, urlVariables } from "../plan/variables.ts";
 import type { Kinds } from "./kind.ts";
 
-function approachesTo(url: string, provider: string, service: Service): MetadataApproach[] {
-  const place = {
-    ...urlVariables(url),
-    ...addressVariables(urlAddress(url)),
-    provider,
-    scheme: new URL(url).protocol.replace(":", ""),
-    rate: service.rateLimited ? "limited" : "free",
-  };
-  return service.questions.map((question) => ({
-    question,
-    variables: { ...place, ...questionVariables(question, place) },
-  }));
+function atPort(url: string, port: number): string {
+  return Object.assign(new URL(url), { port }).href;
+}
+
+function approachesTo(base: string, provider: string, service: Service): MetadataApproach[] {
+  return service.questions.map((question) => {
+    const url = question.port ? atPort(base, question.port) : base;
+    const place = {
+      ...urlVariables(url),
+      ...addressVariables(urlAddress(url)),
+      provider,
+      scheme: new URL(url).protocol.replace(":", ""),
+      rate: service.rateLimited ? "limited" : "free",
+    };
+    return { question, variables: { ...place, ...questionVariables(question, place) } };
+  });
 }
 
 /** One target for each address. A `url` stands for all of a provider's services. */

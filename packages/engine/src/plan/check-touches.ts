@@ -65,7 +65,7 @@ export function touchesOfCheck(
   const requests = attempts.flatMap(requestsOf).filter(({ method }) => method !== "CONNECT");
   return [
     ...attempts.flatMap(touchesOf).map((touch) =>
-      target.socket
+      target.socket && (touch.kind === "address" || touch.place.startsWith("@"))
         ? {
             ...touch,
             place: touch.place.replace(`:${SAMPLE_PORT}`, ":PORT"),

@@ -5,6 +5,8 @@ export interface Question {
   /** `connect` sends nothing: all that the service has to give is credentials. */
   request: "index" | "session" | "task" | "connect";
   path: string;
+  /** It goes to this port of the service's address, and not to the URL's. */
+  port?: number;
   headers?: Record<string, string>;
   /** Texts in the provider's reply. None is in the URL, which an error page may quote. */
   marks: string[];
@@ -24,6 +26,7 @@ export interface Service {
 
 const LINK_LOCAL = "http://169.254.169.254";
 const EC2_SERVER = "\nserver: ec2ws";
+const CONNECT: Question = { request: "connect", path: "", marks: [] };
 
 function index(path: string, marks: string[], more: Partial<Question> = {}): Question {
   return { request: "index", path, marks, ...more };
@@ -63,13 +66,7 @@ export const METADATA_SERVICES: Record<MetadataProvider, Service[]> = {
       marks: ['"TaskARN"', '"Cluster"', "arn:aws:ecs:", "unable to get task arn"],
     }),
   ],
-  "aws-eks": [
-    service(["http://169.254.170.23", "http://[fd00:ec2::23]"], {
-      request: "connect",
-      path: "",
-      marks: [],
-    }),
-  ],
+  "aws-eks": [service(["http://169.254.170.23", "http://[fd00:ec2::23]"], CONNECT)],
   gcp: [
     service(
       [LINK_LOCAL, "http://metadata.google.internal", "http://[fd20:ce::254]"],
@@ -88,8 +85,11 @@ export const METADATA_SERVICES: Record<MetadataProvider, Service[]> = {
       ],
       rateLimited: true,
     },
-    // WireServer.
-    service(["http://168.63.129.16"], index("/?comp=versions", ["<Versions", "<Preferred>"])),
+    // WireServer, and beside it the host's agent, which serves the extensions' settings.
+    service(["http://168.63.129.16"], index("/?comp=versions", ["<Versions", "<Preferred>"]), {
+      ...CONNECT,
+      port: 32526,
+    }),
   ],
   alibaba: [
     service(
