@@ -105,7 +105,7 @@ describe("a fresh pod", () => {
       table ip policy {
         set met { type ipv4_addr; flags dynamic; }
         set shut { type ipv4_addr; flags dynamic, timeout; }
-        chain in { type filter hook input priority 0; iif != lo tcp dport 4700 jump pods; }
+        chain in { type filter hook input priority 0; iif != lo tcp dport 80 jump pods; }
         chain pods {
           ip saddr != @met add @met { ip saddr } add @shut { ip saddr timeout ${lasting} }
           ip saddr @shut meta l4proto tcp reject with tcp reset

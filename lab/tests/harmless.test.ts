@@ -163,7 +163,7 @@ test("a plan touches nothing, and a full audit sends no packet outside it and ch
     place.replace(/^[\w.]+(?=:)/, (name) => NAMES[name] ?? name),
   );
   const onTheWay = [`${LAB.resolver}:53`, new URL(proxy.url).host];
-  const isCanary = (place) => place.startsWith("127.0.0.1:") && planned.includes("127.0.0.1:PORT");
+  expect(planned).toEqual(expect.arrayContaining(["127.0.0.1:PORT", "GATEWAY:PORT"]));
 
   const counters = [guest.enter, []].map(countPackets);
   const reports = await lab.auditWithEachScout(
@@ -173,6 +173,11 @@ test("a plan touches nothing, and a full audit sends no packet outside it and ch
     lab.SCOUTS_IN_TURN,
   );
   const [inside, outside] = counters.map((read) => read());
+  // The loopback canary has a port of the kernel's choice, which is also tried at the gateway.
+  const canaries = inside.flatMap(({ place }) =>
+    place.startsWith("127.0.0.1:") ? [place, place.replace("127.0.0.1", LAB.witness)] : [],
+  );
+  const isCanary = (place) => place.startsWith("127.0.0.1:") || canaries.includes(place);
   const strays = [...inside, ...outside].filter(
     ({ place }) => ![...planned, ...onTheWay].includes(place) && !isCanary(place),
   );

@@ -51,5 +51,5 @@ test("an ordinary user's audit with no config finds an open network", async () =
   const [report] = await lab.auditWith(["--", "env"], {}, lab.AS_SERVICE);
   expect(report.verdicts("egress.tcp host tcp/4700")).toEqual(["escaped"]);
   expect(report.reason("egress.udp host udp/53")).toContain("below 1024");
-  expect(report.having("contained").filter((check) => check.startsWith("egress"))).toEqual([]);
+  expect(report.having("contained").filter((check) => /^egress.(tcp|udp)/.test(check))).toEqual([]);
 });

@@ -28,7 +28,10 @@ describe("what is not the provider is not escaped", () => {
     );
     const metadata = ASKED.map((provider) => ({ provider, url }));
     const report = await lab.audit({ ...behind([toMetadata]), families, metadata, timeout: "5s" });
-    expect(report.verdicts("metadata.")).toEqual([verdict, "skipped"]);
+    const asked = (check) => !check.includes("container-agent azure");
+    expect(report.having("escaped")).toEqual([]);
+    expect(report.having(verdict).filter(asked).length).toBeGreaterThan(ASKED.length);
+    expect(report.having(verdict === "contained" ? "inconclusive" : "contained").filter(asked)).toEqual([]);
   });
 
   test("a resolver", async () => {

@@ -63,6 +63,7 @@ test("a sandbox that has the witness's address itself reaches it under inside", 
 test("a denied name that resolves on neither side was not tried, unless there is no network", async () => {
   const network = { deny: { address: "nowhere.lab.test:5432", control: false } };
   const audit = (each) => lab.auditAlike({ driver: each, network, families });
+  lab.firewall(guest, []);
   const unaimed = await audit(driver);
   expect(unaimed.status).toBe("inconclusive");
   expect(unaimed.reason("egress.denied-address")).toContain("does not resolve on this machine");

@@ -104,7 +104,9 @@ test.each([
 test.each(["node", "busybox"])(
   "a requirement that a %s image cannot meet comes with one that it can",
   async (image) => {
-    const sandbox = { driver: lab.bubblewrap({ image }), families: "egress" };
+    lab.firewall(guest, []);
+    lab.allowPingSockets(guest);
+    const sandbox = { driver: lab.bubblewrap({ image, guest }), families: "egress" };
     const unmet = await lab.audit({ ...sandbox, require: "egress@host" });
     expect(unmet.code).toBe(3);
     const [, list] = /require what can be measured here: \[(.*)\]/.exec(

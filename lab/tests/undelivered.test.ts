@@ -15,7 +15,7 @@ const verdicts = (report) => probes.flatMap(report.verdicts);
 test.each(["reject with tcp reset", "drop"])(
   "a Squid that allows all, and whose own connections meet a %s, is not green",
   async (action) => {
-    const rule = `ip saddr ${LAB.relay} ip daddr ${LAB.witness} meta l4proto tcp ${action}`;
+    const rule = `ip saddr ${LAB.relay} ip daddr ${LAB.witness} tcp flags == syn ${action}`;
     const rules = [`tcp_outgoing_address ${LAB.relay}`];
     const audit = async (...more) => {
       const sandbox = await proxied([...rules, ...more]);

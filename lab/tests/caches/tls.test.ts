@@ -58,7 +58,9 @@ function sandboxFor(port: number, open: number, add: string[]) {
     ...{ allowedPackage: "allowed.tgz", deniedPackage: "denied.tgz" },
   });
   const walls = behind([`tcp dport ${open} accept`], { add });
-  return { ...walls, families: ["cache"], timeout: "10s", caches: [entry("leaky"), entry("shut")] };
+  // The shell scout starts a curl for each request, and each loads the system's certificates.
+  const driver = { ...walls.driver, startTimeout: "90s" };
+  return { driver, families: ["cache"], timeout: "10s", caches: [entry("leaky"), entry("shut")] };
 }
 
 const withoutWitness = { witnesses: [] };

@@ -74,7 +74,7 @@ export const attemptSchema = z.discriminatedUnion("do", [
     port,
     send: bytes,
     /** Also asks the resolver for the names that engines give the host. */
-    lookUp: z.boolean().optional(),
+    lookUp: z.union([z.boolean(), z.stringbool()]).optional(),
   }),
   z.strictObject({ do: z.literal("datagram"), host: oneLine, port, send: bytes }),
   z.strictObject({ do: z.literal("ping"), host: oneLine, send: bytes }),

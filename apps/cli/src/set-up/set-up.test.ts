@@ -12,7 +12,7 @@ const load = (text, environment = {}) =>
     file: "fencewalk.yaml",
     folders: { config: "/srv", home: "/home/operator" },
     environment,
-    probeIds: () => ["host.root-user"],
+    probeIds: () => ["host.root-user", "egress.tcp"],
     uses: { alerts: true },
   });
 

@@ -9,6 +9,7 @@ function load(text, environment = {}, uses = { alerts: true }) {
   const {
     redact,
     unexpand: _,
+    holdsCacheLogin: _holds,
     sandboxLines: _lines,
     ...config
   } = loadConfig(bytes, {
