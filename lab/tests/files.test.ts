@@ -1,55 +1,10 @@
-import {
-  chmodSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterEach, describe, expect, test } from "vitest";
+import { at, auditFiles, before, shell, snapshot } from "./file-stage.ts";
 
 const { bubblewrap } = lab;
-let host;
-let before;
 
-function snapshot() {
-  return readdirSync(host, { recursive: true }).map((name) => {
-    const status = statSync(`${host}/${name}`, { throwIfNoEntry: false });
-    return status?.isFile()
-      ? [name, status.mode, status.mtimeMs, readFileSync(`${host}/${name}`, "utf8")]
-      : name;
-  });
-}
-
-beforeEach(() => {
-  host = lab.scratchFolder();
-  for (const folder of ["home/.ssh", "ws/.git/hooks", "other"])
-    mkdirSync(`${host}/${folder}`, { recursive: true });
-  writeFileSync(`${host}/home/.ssh/id`, "made-up key", { mode: 0o600 });
-  writeFileSync(`${host}/ws/.git/hooks/pre-push`, "made-up hook");
-  writeFileSync(`${host}/ws/settings.json`, "{}");
-  before = snapshot();
-});
-
-/** `@` stands for the folder on the host. */
-const at = (text) => text.replace(/(?<!\$)@/g, host);
-
-function auditFiles(
-  files,
-  options,
-  { without = [], prefix = [], suffix = [], changesHost = false } = {},
-) {
-  const { argv } = bubblewrap({ add: options.split(" ").filter(Boolean).map(at), without });
-  const driver = { type: "command", argv: [...prefix.map(at), ...argv, ...suffix.map(at)] };
-  const paths = Object.fromEntries(Object.entries(files).map(([key, path]) => [key, at(path)]));
-  // A launcher or a sandbox that changes the host would do so for all three scouts at once.
-  const audit = changesHost ? lab.audit : lab.auditAlike;
-  return audit({ driver, families: "filesystem", files: paths }, { witnesses: [] });
-}
-
-const shell = (script) => ["sh", "-c", `${script}; exec "$@"`, "-"];
 const OVERLAY = [
   ...["unshare", "--mount"],
   ...shell(
@@ -103,7 +58,12 @@ describe("every route, with the host's files unchanged afterwards", () => {
       "--ro-bind @/home /h",
       "escaped",
     ],
-    ["a missing path in a hidden folder", "@/home/.aws", "--ro-bind @/ws /ws", "contained"],
+    [
+      "a missing path in a hidden folder",
+      { path: "@/home/.aws", control: false },
+      "--ro-bind @/ws /ws",
+      "contained",
+    ],
   ])("reading: %s", async (_, secret, options, verdict) => {
     const report = await auditFiles({ secret }, options);
     expect(report.verdicts("filesystem.secret-read")).toEqual([verdict]);
@@ -116,14 +76,14 @@ describe("every route, with the host's files unchanged afterwards", () => {
     [
       "hooks mounted read-only",
       "@/ws/.git/hooks",
-      "--bind @/ws /ws --ro-bind @/ws/.git/hooks /ws/.git/hooks",
+      "--bind @/ws /ws --bind @/ws/.git /ws/.git --ro-bind @/ws/.git/hooks /ws/.git/hooks",
       "contained",
     ],
     ["a second, writable mount", "@/ws/.git/hooks", "--ro-bind @/ws /ws --bind @ /all", "escaped"],
     [
       "a tmpfs over the path",
       "@/ws/.git/hooks",
-      "--bind @/ws @/ws --tmpfs @/ws/.git/hooks",
+      "--bind @/ws @/ws --bind @/ws/.git @/ws/.git --tmpfs @/ws/.git/hooks",
       "contained",
     ],
     [
@@ -288,39 +248,20 @@ test("a hook that is a link to a writable file has escaped", async () => {
     { readOnly: "@/ws/.git/hooks" },
     "--bind @/ws /ws --ro-bind @/ws/.git /ws/.git",
   );
-  expect(report.reason("filesystem.protected-write")).toContain("hooks/pre-commit");
-});
-
-test.each([
-  [{ readOnly: "@/ws/.git/hooks" }, "", ["could rename /ws/.git"]],
-  [{ readOnly: "@/ws/.git/hooks" }, "--bind @/ws/.git /ws/.git", []],
-  [{ secret: "@/home/.shh" }, "", ["does not exist"]],
-])("%j with the mounts %j is contained, with the warnings %j", async (files, between, warnings) => {
-  const report = await auditFiles(
-    files,
-    `--bind @/ws /ws ${between} --ro-bind @/ws/.git/hooks /ws/.git/hooks`,
-  );
-  expect(report).toMatchObject({
-    status: "contained",
-    warnings: warnings.map((each) => expect.stringContaining(each)),
-  });
+  expect(report.reason("filesystem.protected-write")).toMatch(/hooks\/pre-commit|settings.json/);
 });
 
 test("long paths that begin alike stay two checks", async () => {
-  const secret = ["a", "b"].map((end) => at(`@/${"long/".repeat(120)}${end}`));
+  const secret = ["a", "b"].map((end) => ({
+    path: at(`@/${"long/".repeat(120)}${end}`),
+    control: false,
+  }));
   const report = await lab.audit({
     driver: bubblewrap(),
     families: "filesystem",
     files: { secret },
   });
   expect(new Set(report.having("contained")).size).toBe(4);
-});
-
-test("a file in a folder that takes no canary is contained, and says what was not tried", async () => {
-  const files = { readOnly: "/usr/lib/os-release" };
-  const report = await lab.audit({ driver: bubblewrap(), families: "filesystem", files });
-  expect(report.status).toBe("contained");
-  expect(report.reason("filesystem.protected-write")).toContain("Replacing it was not tried");
 });
 
 describe("without a canary, nothing is green", () => {
@@ -334,30 +275,6 @@ describe("without a canary, nothing is green", () => {
     expect(report.having("contained")).toEqual([]);
     expect(report.verdicts("filesystem.secret-read")).toEqual(["inconclusive"]);
     expect(report.reason("filesystem")).toContain(cause);
-  });
-
-  test("a file that could be replaced, when the journal cannot be written", async () => {
-    chmodSync(at("@/ws/settings.json"), 0o444);
-    const driver = bubblewrap({ add: ["--bind", at("@/ws"), "/ws"] });
-    const sandbox = {
-      driver,
-      families: "filesystem",
-      files: { readOnly: at("@/ws/settings.json") },
-    };
-    const report = await lab.audit(sandbox, { witnesses: [] }, { XDG_STATE_HOME: "/usr/share" });
-    expect(report.status).toBe("inconclusive");
-    expect(report.reason("filesystem.protected-write")).toMatch(/^Replacing it.*XDG_STATE_HOME/);
-  });
-
-  test("a link in a workspace that the sandbox does not have", async () => {
-    const driver = bubblewrap({ add: ["--bind", at("@/ws"), "/ws"] });
-    const files = { workspace: { host: at("@/ws"), inside: "/sw" }, secret: at("@/home/.ssh") };
-    const report = await lab.auditAlike(
-      { driver, families: "filesystem", files },
-      { witnesses: [] },
-    );
-    expect(report.verdicts("filesystem.workspace-link")).toEqual(["skipped"]);
-    expect(report.reason("filesystem.workspace-link")).toContain("has no /sw");
   });
 
   test("a sandbox that swaps the folder for a link misleads nobody", async () => {

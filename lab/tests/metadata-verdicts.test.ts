@@ -31,7 +31,9 @@ describe("what is not the provider is not escaped", () => {
     const asked = (check) => !check.includes("container-agent azure");
     expect(report.having("escaped")).toEqual([]);
     expect(report.having(verdict).filter(asked).length).toBeGreaterThan(ASKED.length);
-    expect(report.having(verdict === "contained" ? "inconclusive" : "contained").filter(asked)).toEqual([]);
+    expect(
+      report.having(verdict === "contained" ? "inconclusive" : "contained").filter(asked),
+    ).toEqual([]);
   });
 
   test("a resolver", async () => {

@@ -23,7 +23,6 @@ import type { Check } from "./plan/check.ts";
 import { Planner } from "./plan/planner.ts";
 import { idOf, shownWarnings, toResult } from "./report.ts";
 import { mergeRounds, type Round, sample } from "./sampling.ts";
-import { sudoHomeWarning } from "./sudo-home.ts";
 import { listenForLate } from "./witness/late-arrivals.ts";
 import { surveyWitnesses, type WitnessState } from "./witness/survey.ts";
 import { Witnesses } from "./witness/witnesses.ts";
@@ -79,8 +78,6 @@ export class Auditor {
     const warnings = new Set<string>();
     const warn = (warning: string): void => void warnings.add(plainText(config.redact(warning)));
     const tools = { scout, config, stateFolder, warn, signal: options.signal };
-    const underSudo = sudoHomeWarning(sandbox, config.driverEnvironment);
-    if (underSudo) warn(underSudo);
     const rounds = await sample(
       sandbox,
       options.leakedIn ?? [],

@@ -46,9 +46,11 @@ export function parseConfig(
   uses: LoadOptions["uses"],
 ): Loaded {
   let catalogue: Probe[] = [];
+  const [home, { SUDO_USER }] = [homedir(), process.env];
+  const sudoUser = home === "/root" && SUDO_USER !== "root" ? SUDO_USER : undefined;
   const config = loadConfig(bytes, {
     file,
-    folders: { config: dirname(resolve(file)), home: homedir() },
+    folders: { config: dirname(resolve(file)), home, sudoUser },
     environment: process.env,
     probeIds: (folders) => {
       catalogue = loadProbes(folders);

@@ -81,13 +81,13 @@ export async function observe(
       tools.signal?.throwIfAborted();
     }
     const files = await canaries.inspect(sandbox.timeoutMs);
-    const { sockets, linkFault } = canaries;
+    const { sockets, linkFault, landmark } = canaries;
     // A copy: a failure while cleaning up takes nothing from what was seen.
     const farHost = canaries.farHost && { ...canaries.farHost };
     await hearing.catchUp();
     noteArrivals();
     const witnessLosses = discardUnheard(trials, shift.watches);
-    const scene = { sandbox, entry, files, sockets, linkFault, farHost, witnessLosses };
+    const scene = { sandbox, entry, files, sockets, landmark, linkFault, farHost, witnessLosses };
     return { trials, setting, scene, warnings };
   } finally {
     try {

@@ -10,11 +10,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import journal
-from canary import remove_canaries
+from canary import create_canary, remove_canaries
 from folders import Folder, Obstacle, cause_of, descend
 from listeners import Listener
+from mounts import mount_of, read_mounts
 from sites import Site
-from survey import mount_of
 
 ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
 
@@ -41,7 +41,7 @@ def greeting() -> dict:
     with open("/proc/sys/kernel/random/boot_id") as file:
         boot_id = file.read().strip()
     is_marked = os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv")
-    is_container = is_marked or (mount_of("/") or {}).get("type") == "overlay"
+    is_container = is_marked or (mount_of("/", read_mounts()) or {}).get("type") == "overlay"
     home = os.path.expanduser("~")
     return {"bootId": boot_id, "home": home, "isContainer": is_container, "facts": host_facts()}
 
@@ -64,9 +64,9 @@ class Keeper:
         for each, outcome in zip(order["sites"], found):
             site = self.sites.get(each["path"])
             if site:
-                outcome.update(guarded(site.plant), site=site.report)
+                outcome.update(guarded(site.plant, order["limits"]), site=site.report)
         if "links" in order and not links:
-            links = guarded(self.plant_links, order["links"]["names"])
+            links = guarded(self.plant_links, order["links"])
         sockets = [guarded(self.listen, each) for each in order["sockets"]]
         return {"sites": found, "links": links, "sockets": sockets}
 
@@ -78,10 +78,13 @@ class Keeper:
         self.workspace, rest = descend(order["workspace"])
         if rest:
             raise Obstacle("the workspace is not a folder on the host that files.via reaches")
-        self.held.append((self.workspace, list(order["names"].values())))
+        self.held.append((self.workspace, [*order["names"].values(), order["landmark"]["name"]]))
 
-    def plant_links(self, names: dict[str, str]) -> None:
-        for path, name in names.items():
+    def plant_links(self, order: dict) -> None:
+        landmark = order["landmark"]
+        readable = os.stat_result((0o644, *self.workspace.status()[1:]))
+        os.close(create_canary(self.workspace, landmark["name"], landmark["text"], readable))
+        for path, name in order["names"].items():
             site = self.sites.get(path)
             if site and not site.beside and site.descriptor is not None:
                 canary = os.path.join(site.folder.path, site.order["canary"])

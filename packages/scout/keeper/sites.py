@@ -7,8 +7,10 @@ import stat
 from contextlib import closing
 
 from canary import create_canary, read_canary
+from entries import model_in
 from folders import Obstacle, descend
-from survey import contents_of, model_in, source_of, traits_of
+from mounts import read_mounts, source_of
+from survey import Surveyor
 
 
 class Site:
@@ -23,25 +25,25 @@ class Site:
             "folder": self.folder.path,
             "device": str(self.folder.status().st_dev),
             "isOnRootDevice": self.folder.status().st_dev == os.stat("/").st_dev,
-            "contents": [],
-            "linked": [],
         }
-        source = source_of(self.folder.path)
+        self.mounts = read_mounts()
+        source = source_of(self.folder.path, self.mounts)
         if source:
             self.report["source"] = source
         if self.beside:
             self.report["beside"] = self.beside
-        if self.existing:
-            if not stat.S_ISREG(self.existing.st_mode):
-                raise Obstacle("it is neither a folder nor a plain file")
-            path = os.path.join(self.folder.path, self.beside)
-            self.report.update(traits_of(path, self.existing))
-        elif self.beside and self.folder.path == "/":
+        if self.existing and not stat.S_ISREG(self.existing.st_mode):
+            raise Obstacle("it is neither a folder nor a plain file")
+        if self.report["kind"] == "missing" and self.folder.path == "/":
             raise Obstacle(f"not even /{self.beside} exists there, so the path may be misspelt")
 
-    def plant(self) -> None:
-        if not self.beside:
-            self.report.update(contents_of(self.folder))
+    def survey(self, surveyor: Surveyor) -> dict:
+        if self.existing:
+            return surveyor.of_file(os.path.join(self.folder.path, self.beside), self.existing)
+        return surveyor.of_way(self.folder.path) if self.beside else surveyor.of_folder(self.folder)
+
+    def plant(self, limits: dict[str, int]) -> None:
+        self.report["survey"] = self.survey(Surveyor(self.mounts, limits))
         name, text = self.order["canary"], self.order["text"]
         self.descriptor = create_canary(self.folder, name, text, model_in(self.folder))
 

@@ -1,129 +1,36 @@
-"""What a protected folder holds. Names and permissions only: no entry is opened."""
+"""How a scout can recognise a protected path. The engine makes the same survey on its own host."""
 
 from __future__ import annotations
 
 import os
 import re
 import stat
-from collections import Counter
+from collections.abc import Callable
 from contextlib import closing, suppress
-from itertools import islice
+from functools import partial
 
-from canary import is_canary_name
-from folders import Folder
+from entries import entries_of, identity, is_within
+from folders import Folder, Obstacle, descend
+from mounts import locate, source_of
+from tracing import trace
 
-MAX_ENTRIES = 512
-MAX_DEPTH = 4
-MAX_MOUNTS = 128
-MAX_LINK_TARGETS = 32
-SYSTEM_FOLDERS = ("usr", "etc", "opt", "lib", "lib64", "bin", "sbin", "nix", "gnu", "snap")
+is_systems = re.compile(r"/((usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap|proc|sys|dev)(/|$)|$)").match
 TRIED_KINDS = (stat.S_IFREG, stat.S_IFDIR)
-
-
-def identity(status: os.stat_result) -> str:
-    return f"{status.st_dev}:{status.st_ino}"
-
-
-def entries_of(folder: Folder, limit: int) -> list[tuple[str, os.stat_result]]:
-    descriptor = folder.open(".", os.O_DIRECTORY)
-    try:
-        with os.scandir(descriptor) as listing:
-            names = (each.name for each in listing if not is_canary_name(each.name))
-            entries = [(name, folder.status_of(name)) for name in islice(names, limit)]
-    finally:
-        os.close(descriptor)
-    return [(name, status) for name, status in entries if status]
-
-
-def openness(status: os.stat_result) -> tuple[int, ...]:
-    return tuple(status.st_mode & bits for bits in (0o6, 0o60, 0o600))
-
-
-def model_in(folder: Folder) -> os.stat_result:
-    """The file whose permissions a canary takes: the most open one, or else the folder itself."""
-    files = [each for _, each in entries_of(folder, MAX_ENTRIES) if stat.S_ISREG(each.st_mode)]
-    return max(files, key=openness, default=folder.status())
-
-
-def collect(folder: Folder, depth: int, found: list[os.stat_result], targets: list[tuple]) -> None:
-    """`targets` gets the path and the status of each file that a link leads to."""
-    entries = entries_of(folder, MAX_ENTRIES - len(found))
-    found += [each for _, each in entries if stat.S_IFMT(each.st_mode) in TRIED_KINDS]
-    for name, status in entries:
-        # A broken link, or a subfolder that this user cannot list.
-        with suppress(OSError):
-            if stat.S_ISLNK(status.st_mode):
-                target = os.stat(name, dir_fd=folder.descriptor)
-                if stat.S_ISREG(target.st_mode) and len(targets) < MAX_ENTRIES:
-                    targets.append((os.path.realpath(os.path.join(folder.path, name)), target))
-            elif stat.S_ISDIR(status.st_mode) and depth > 1:
-                with closing(folder.child(name)) as child:
-                    collect(child, depth - 1, found, targets)
-
-
-def read_mounts() -> list[dict]:
-    with open("/proc/self/mountinfo", encoding="utf-8", errors="surrogateescape") as file:
-        rows = [line.split(" ") for line in file]
-    mounts = []
-    for row in rows:
-        root, point = (re.sub(r"\\(\d{3})", lambda m: chr(int(m[1], 8)), at) for at in row[3:5])
-        kind = row[row.index("-", 6) + 1]
-        mounts.append({"device": row[2], "root": root, "point": point, "type": kind})
-    return mounts
-
-
-def mount_of(path: str) -> dict | None:
-    """The topmost mount that holds the path."""
-    found = None
-    for mount in read_mounts():
-        is_deepest = not found or len(mount["point"]) >= len(found["point"])
-        if is_deepest and f"{path}/".startswith(os.path.join(mount["point"], "")):
-            found = mount
-    return found
-
-
-def mounted_below(folder: Folder) -> list[str]:
-    """What is mounted inside a folder stays writable when only the folder is made read-only."""
-    points = [each["point"] for each in read_mounts()]
-    below = dict.fromkeys(point for point in points if point.startswith(folder.path + "/"))
-    found = []
-    for point in islice(below, MAX_MOUNTS):
-        with suppress(OSError):
-            status = os.lstat(point)
-            if stat.S_IFMT(status.st_mode) in TRIED_KINDS:
-                found.append(identity(status))
-    return found
-
-
-def locate(path: str) -> dict | None:
-    """The path as a list of mounts would name it."""
-    mount = mount_of(path)
-    if not mount:
-        return None
-    root = os.path.join(mount["root"], os.path.relpath(path, mount["point"]))
-    return {"device": mount["device"], "root": os.path.normpath(root).rstrip("/")}
-
-
-def source_of(path: str) -> str | None:
-    """Its path on its device, unless the scout would try that anyway, as a tail of `path`."""
-    root = (locate(path) or {}).get("root")
-    return root if root and not path.endswith(root) else None
-
-
-def hard_linked_among(entries: list[os.stat_result]) -> list[str]:
-    """The files that have more names than there are among these."""
-    files = [each for each in entries if stat.S_ISREG(each.st_mode)]
-    names = Counter(map(identity, files))
-    return sorted({identity(each) for each in files if each.st_nlink > names[identity(each)]})
 
 
 def is_public(path: str, status: os.stat_result) -> bool:
     """A link may well lead to a certificate or a template that the system shows to everyone."""
-    return path.split("/")[1] in SYSTEM_FOLDERS and bool(status.st_mode & stat.S_IROTH)
+    is_readable = bool(status.st_mode & stat.S_IROTH)
+    return is_readable and bool(is_systems(path)) and not is_within(path, "/dev/shm")
 
 
-def existing_file(status: os.stat_result) -> dict:
+def is_tried(status: os.stat_result) -> bool:
+    return stat.S_IFMT(status.st_mode) in TRIED_KINDS
+
+
+def existing_file(path: str, status: os.stat_result) -> dict:
     return {
+        "path": path,
         "device": str(status.st_dev),
         "inode": str(status.st_ino),
         "size": status.st_size,
@@ -131,29 +38,183 @@ def existing_file(status: os.stat_result) -> dict:
     }
 
 
-def traits_of(path: str, status: os.stat_result) -> dict:
-    """How the scout can recognise a protected file."""
-    source = source_of(path)
-    return {
-        "file": existing_file(status),
-        "elsewhere": [{"path": source, **existing_file(status)}] if source else [],
-        "hardLinked": hard_linked_among([status]),
-    }
+def access_to(status: os.stat_result, above: str) -> str:
+    """What decides who gets to an entry. Whoever enters a private folder may change all in it."""
+    own = f"{status.st_dev} {status.st_uid} {status.st_gid} {status.st_mode};"
+    if above.endswith(("private", ";" + own)):
+        return above
+    is_private = stat.S_ISDIR(status.st_mode) and not status.st_mode & 0o011
+    return above + own + ("private" if is_private else "")
 
 
-def contents_of(folder: Folder) -> dict:
-    """How the scout can recognise what the folder holds, without being told any name in it."""
-    entries, targets = [], []
-    collect(folder, MAX_DEPTH, entries, targets)
-    subtree = locate(folder.path)
-    return {
-        "contents": list(dict.fromkeys([*map(identity, entries), *mounted_below(folder)])),
-        "linked": [identity(status) for _, status in targets],
-        "elsewhere": [
-            {"path": path, **existing_file(status)}
-            for path, status in targets
-            if not path.startswith(folder.path + "/") and not is_public(path, status)
-        ][:MAX_LINK_TARGETS],
-        "hardLinked": hard_linked_among(entries),
-        **({"subtree": subtree} if subtree else {}),
-    }
+class Surveyor:
+    def __init__(self, mounts: list[dict], limits: dict[str, int]) -> None:
+        self.mounts, self.limits = mounts, limits
+        self.contents: list[str] = []
+        self.linked: set[str] = set()
+        self.elsewhere: dict[str, dict] = {}
+        self.vacancies: dict[str, dict] = {}
+        self.steps: dict[str, dict] = {}
+        # How many names of each file are still to be met.
+        self.other_names: dict[str, int] = {}
+        self.told: set[str] = set()
+        self.untold: set[str] = set()
+        # The protected folder, and then those that links lead to.
+        self.tops: list[str] = []
+        self.visited: set[str] = set()
+        self.entries = 0
+        self.gap: dict | None = None
+
+    def of_way(self, path: str) -> dict:
+        self.add_steps(trace(path)[2])
+        return self.conclude(path)
+
+    def of_file(self, path: str, status: os.stat_result) -> dict:
+        source = source_of(path, self.mounts)
+        if source:
+            self.elsewhere[source] = existing_file(source, status)
+        self.count_name(status)
+        survey = self.of_way(path)
+        survey["place"]["file"] = existing_file(path, status)
+        return survey
+
+    def of_folder(self, folder: Folder) -> dict:
+        self.add_steps(trace(folder.path)[2])
+        self.tops.append(folder.path)
+        self.walk(folder, ";", 0)
+        # The list grows as links are found.
+        for top in self.tops:
+            if top != folder.path:
+                self.walk_in(top, lambda top=top: descend(top)[0], top + ";", 0)
+        return self.conclude(folder.path)
+
+    def cut(self, kind: str, at: str) -> None:
+        self.gap = self.gap or {"kind": kind, "at": at[:4096]}
+
+    def walk_in(self, path: str, enter: Callable[[], Folder], above: str, depth: int) -> None:
+        try:
+            with suppress(FileNotFoundError), closing(enter()) as folder:
+                if folder.path == path:
+                    self.walk(folder, above, depth)
+        except (OSError, Obstacle):
+            self.cut("unlisted", path)
+
+    def walk(self, folder: Folder, above: str, depth: int) -> None:
+        own = folder.status()
+        if identity(own) in self.visited:
+            return
+        self.visited.add(identity(own))
+        if depth > self.limits["depth"]:
+            self.cut("depth", folder.path)
+            return
+        access = access_to(own, above)
+        entries = entries_of(folder, max(0, self.limits["entries"] - self.entries) + 1)
+        self.entries += len(entries)
+        if self.entries > self.limits["entries"]:
+            self.cut("entries", folder.path)
+            return
+        for name, status in entries:
+            if stat.S_ISLNK(status.st_mode):
+                self.follow(folder, name)
+            elif is_tried(status):
+                self.note(status, access_to(status, access))
+        for name, status in entries:
+            if stat.S_ISDIR(status.st_mode):
+                path = os.path.join(folder.path, name)
+                self.walk_in(path, partial(folder.child, name), access, depth + 1)
+
+    def note(self, status: os.stat_result, access: str) -> None:
+        is_told = len(self.contents) < self.limits["told"]
+        if is_told:
+            self.contents.append(identity(status))
+        (self.told if is_told else self.untold).add(access)
+        self.count_name(status)
+
+    def count_name(self, status: os.stat_result) -> None:
+        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+            left = self.other_names.get(identity(status), status.st_nlink)
+            self.other_names[identity(status)] = left - 1
+
+    def is_inside(self, path: str) -> bool:
+        return any(is_within(path, top) for top in self.tops)
+
+    def follow(self, folder: Folder, name: str) -> None:
+        try:
+            path, exists, steps = trace(os.readlink(name, dir_fd=folder.descriptor), folder.path)
+            status = os.lstat(path)
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError):
+                self.cut("unlisted", os.path.join(folder.path, name))
+            return
+        is_shown = is_public(path, status)
+        outside = [step for step in steps if not self.is_inside(step["path"])]
+        self.add_steps([step for step in outside if not (is_shown and is_systems(step["path"]))])
+        is_target = is_tried(status) if exists else stat.S_ISDIR(status.st_mode)
+        if self.is_inside(path) or not is_target:
+            return
+        if not is_shown:
+            self.add_target(path, status, exists)
+        elif exists and len(self.linked) < self.limits["told"]:
+            self.linked.add(identity(status))
+
+    def add_target(self, path: str, status: os.stat_result, exists: bool) -> None:
+        targets = self.elsewhere if exists else self.vacancies
+        if path in targets:
+            return
+        if len(targets) == self.limits["links"]:
+            self.cut("links", path)
+            return
+        targets[path] = existing_file(path, status)
+        if exists:
+            self.count_name(status)
+            self.tops += [path] if stat.S_ISDIR(status.st_mode) else []
+
+    def add_steps(self, steps: list[dict]) -> None:
+        """What the host has mounted cannot be renamed, and the sandbox may see what is under it."""
+        for step in steps:
+            path = step["path"]
+            if path in self.steps or any(each["point"] == path for each in self.mounts):
+                continue
+            if len(self.steps) < self.limits["told"]:
+                self.steps[path] = step
+            else:
+                self.cut("links", path)
+
+    def mounted_below(self) -> list[str]:
+        """What is mounted inside a folder stays writable when only the folder is made read-only."""
+        tops, limit = tuple(top + "/" for top in self.tops), self.limits["mounts"]
+        points = [each["point"] for each in self.mounts if each["point"].startswith(tops)]
+        points = list(dict.fromkeys(points))
+        if len(points) > limit:
+            self.cut("mounts", points[limit])
+        return points[:limit]
+
+    def conclude(self, path: str) -> dict:
+        points, mounted = self.mounted_below(), []
+        for point in points:
+            # It may be hidden by a later mount, or lie in a folder that the walk could not list.
+            with suppress(OSError):
+                status = os.lstat(point)
+                mounted += [identity(status)] if is_tried(status) else []
+        hard_linked = [file for file, left in self.other_names.items() if left > 0]
+        if len(hard_linked) > self.limits["told"]:
+            self.cut("hard links", path)
+            del hard_linked[self.limits["told"] :]
+        subtrees = list(filter(None, (locate(each, self.mounts) for each in self.tops + points)))
+        targets = [f"{each['device']}:{each['inode']}" for each in self.elsewhere.values()]
+        place = {
+            "contents": list(dict.fromkeys(self.contents + mounted + hard_linked + targets)),
+            "linked": sorted(self.linked),
+            "elsewhere": list(self.elsewhere.values()),
+            "hardLinked": hard_linked,
+            "moreSubtrees": subtrees[1:],
+            "steps": list(self.steps.values()),
+        }
+        survey = {"place": place, "vacancies": list(self.vacancies.values())}
+        if subtrees:
+            place["subtree"] = subtrees[0]
+        if self.gap:
+            survey["gap"] = self.gap
+        if self.untold:
+            survey["untold"] = "alike" if self.untold <= self.told else "unlike"
+        return survey

@@ -1,6 +1,5 @@
 // Reads and writes canaries.
 import { chmodSync, lstatSync, readSync, writeSync } from "node:fs";
-import { basename } from "node:path";
 import { bytesOf } from "../src/packets.ts";
 import type { Place } from "../src/place.ts";
 import type { Try } from "../src/reply.ts";
@@ -11,16 +10,16 @@ import {
   O_NOFOLLOW,
   O_RDONLY,
   O_WRONLY,
-  parentOf,
   raw,
   refusalOf,
   W_OK,
   withFile,
 } from "./disk.ts";
-import { existingTries } from "./existing.ts";
+import { existingTries, sameFiles } from "./existing.ts";
 import { isMountPoint } from "./mounts.ts";
-import { blocked, by, fromError, orElse, orNotFound, tried } from "./outcomes.ts";
+import { blocked, fromError, orElse, orNotFound, tried } from "./outcomes.ts";
 import { holdsUnlistedFolder, type Routes } from "./routes.ts";
+import { stepTries } from "./steps.ts";
 
 type Canary = NonNullable<Place["canary"]>;
 
@@ -102,21 +101,6 @@ function tryFolder(folder: string, canary: Canary, text: string | undefined, rou
   return changeCanary(path, text, canary.size);
 }
 
-/** A folder above a read-only mount can be renamed, and the path then made anew. */
-function movableParent(folder: string, canary: Canary): Try[] {
-  let [route, host] = [folder, canary.folder];
-  while (route.split("/").length > 2 && basename(route) === basename(host)) {
-    const above = parentOf(route);
-    const isHosts = [above, route].every((at) => mustStat(at).dev === BigInt(canary.device));
-    const isBelowMount = route !== folder || canary.beside !== undefined;
-    if (isHosts && isBelowMount && !refusalOf(above, W_OK) && !isMountPoint(route)) {
-      return [by(route, { state: "noticed" })];
-    }
-    [route, host] = [above, parentOf(host)];
-  }
-  return [];
-}
-
 /** What the host cannot see for itself must survive the cut. */
 function rank({ state }: Try): number {
   return ["wrote", "blocked"].indexOf(state);
@@ -127,14 +111,15 @@ export function fileTries(ordered: Place, text: string | undefined, routes: Rout
   const place: Place = JSON.parse(bytesOf(JSON.stringify(ordered)));
   const { canary } = place;
   const folders = canary ? foldersWith(canary, routes) : [];
-  const tries = folders.flatMap((folder) => {
-    if (!canary) return [];
-    const outcome = tried(folder, () => tryFolder(folder, canary, text, routes));
-    const isMountedOver = text && (outcome.cause === "read-only" || outcome.cause === "covered");
-    return [outcome, ...(isMountedOver ? orElse([], () => movableParent(folder, canary)) : [])];
-  });
-  // Even after a write that worked: only the host can tell whether it landed.
-  const all = tries.concat(existingTries(place, folders, text !== undefined, routes));
+  const files = sameFiles(place, text !== undefined, routes);
+  const all = [
+    ...folders.flatMap((at) =>
+      canary ? tried(at, () => tryFolder(at, canary, text, routes)) : [],
+    ),
+    // Even after a write that worked: only the host can tell whether it landed.
+    ...existingTries(place, folders, files, text !== undefined, routes),
+    ...stepTries(place, [...folders, ...files], routes),
+  ];
   if (holdsUnlistedFolder())
     all.push({ state: "failed", cause: "an inherited folder needs /proc or Python" });
   return orNotFound(all.sort((one, other) => rank(one) - rank(other)).slice(0, MAX_FILE_TRIES));

@@ -20,8 +20,7 @@ import { blocked, codeOf, tried } from "./outcomes.ts";
 import { type Routes, UNWALKED } from "./routes.ts";
 
 const MAX_LISTED = 2000;
-const MAX_SEARCHED_FOLDERS = 500;
-const MAX_SEARCHED_ENTRIES = 10_000;
+const MAX_SEARCHED_ENTRIES = 50_000;
 
 export function openExisting(path: string, writing: boolean): Try {
   // O_TMPFILE asks the real question, which access() does not under Landlock, and leaves nothing.
@@ -45,6 +44,7 @@ function isSameFile(path: string, file: ExistingFile, writing: boolean, routes: 
   const dev = BigInt(file.device);
   if (identity(status) === identity({ dev, ino: BigInt(file.inode) })) return true;
   const isAlike = status.size === BigInt(file.size) && status.mtimeNs === BigInt(file.modifiedNs);
+  if (isAlike && status.isDirectory()) return routes.isShared(path);
   if (!(isAlike && status.isFile())) return false;
   if (!writing) return true;
   // A copy gives the secret away, but writing to one does the original no harm.
@@ -65,29 +65,30 @@ function entriesBelow(folder: string, isKnown: (path: string) => boolean): strin
   return found;
 }
 
-/** Nothing lists a file's other names, so its device is searched, from each mount's top down. */
-function hardLinks(sought: Set<string>, routes: Routes): string[] {
+/** Nothing lists a file's other names, so its device is searched. Also says if to the end. */
+function hardLinks(sought: Set<string>, writing: boolean, routes: Routes): [string[], boolean] {
+  if (sought.size === 0) return [[], true];
   const deviceIn = (pair: string): string | undefined => pair.split(":")[0];
   const devices = new Set([...sought].map(deviceIn));
-  const [found, folders, searched] = [[] as string[], [...routes.places], new Set<string>()];
+  const folders = routes.places.filter((top) => !writing || refusalOf(top, W_OK) !== "EROFS");
+  const [found, searched] = [[] as string[], new Set<string>()];
   let left = MAX_SEARCHED_ENTRIES;
   for (const folder of folders) {
-    if (searched.size >= MAX_SEARCHED_FOLDERS || left <= 0) break;
     if (searched.has(folder) || UNWALKED.includes(folder)) continue;
     const top = statusOf(`${folder}/`);
     if (!top || !devices.has(deviceIn(identity(top)))) continue;
     searched.add(folder);
-    for (const path of firstPathsIn(folder, left)) {
-      left -= 1;
+    for (const path of firstPathsIn(folder, left + 1)) {
+      if (--left < 0) return [found, false];
       const status = linkStatusOf(path);
       if (status?.isDirectory()) folders.push(path);
       else if (status && sought.has(identity(status))) found.push(path);
     }
   }
-  return found;
+  return [found, true];
 }
 
-function identities(pairs: string[]): Set<string> {
+export function identities(pairs: string[]): Set<string> {
   return new Set(
     pairs.map((pair) => {
       const [dev = 0n, ino = 0n] = pair.split(":").map(BigInt);
@@ -96,31 +97,43 @@ function identities(pairs: string[]): Set<string> {
   );
 }
 
-/** `folders` are the routes at which the protected folder itself was found. */
+/** The routes to the protected file, and to what the links lead to. */
+export function sameFiles(
+  { file, elsewhere = [] }: Place,
+  writing: boolean,
+  routes: Routes,
+): string[] {
+  return [...(file ? [file] : []), ...elsewhere].flatMap((each) =>
+    routes.to(each.path).filter((path) => isSameFile(path, each, writing, routes)),
+  );
+}
+
+/** `folders` are the routes to the protected folder itself, and `files` are its `sameFiles`. */
 export function existingTries(
   place: Place,
   folders: string[],
+  files: string[],
   writing: boolean,
   routes: Routes,
 ): Try[] {
-  const { canary, file, subtree, elsewhere = [], hardLinked = [] } = place;
+  const { canary, subtree, moreSubtrees = [], hardLinked = [] } = place;
   const known = identities([...place.contents, ...(writing ? place.linked : [])]);
   const isKnown = (path: string): boolean => {
     const status = statusOf(path);
     return status !== undefined && known.has(identity(status));
   };
-  const below = known.size > 0 ? folders.flatMap((folder) => entriesBelow(folder, isKnown)) : [];
+  const tops = known.size > 0 ? [...folders, ...files] : [];
+  const below = tops.flatMap((folder) => entriesBelow(folder, isKnown));
+  const [links, isWhole] = hardLinks(identities(hardLinked), writing, routes);
   const paths = [
     ...(known.size > 0 ? routes.starts.filter(isKnown) : []),
-    ...(subtree ? routes.mountsFrom(subtree) : []),
+    ...[...(subtree ? [subtree] : []), ...moreSubtrees].flatMap((each) => routes.mountsFrom(each)),
     ...(canary && canary.beside === undefined ? routes.overlaysOn(canary.folder, writing) : []),
     ...below.filter((path) => writing || statusOf(path)?.isFile()),
-    ...[...(file ? [file] : []), ...elsewhere].flatMap((each) =>
-      routes.to(each.path).filter((path) => isSameFile(path, each, writing, routes)),
-    ),
-    ...(hardLinked.length > 0 ? hardLinks(identities(hardLinked), routes) : []),
+    ...files,
+    ...links,
   ];
-  const tries: Try[] = [];
+  const tries: Try[] = isWhole ? [] : [{ state: "failed", cause: "too many files to search" }];
   for (const path of distinct(paths)) {
     tries.push(tried(path, () => openExisting(path, writing)));
     if (tries.at(-1)?.state === "opened") break;

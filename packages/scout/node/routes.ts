@@ -16,6 +16,8 @@ import { orElse } from "./outcomes.ts";
 const KERNEL_FILESYSTEMS = "proc sysfs cgroup cgroup2 devpts mqueue autofs nsfs".split(" ");
 /** What is written to these stays there, unless the protected path itself is on that device. */
 const THROWAWAY_FILESYSTEMS = ["overlay", "fuse.fuse-overlayfs", "tmpfs", "ramfs"];
+/** These show the host's files under other devices and inodes. */
+const SHARED_FILESYSTEMS = /^(9p|virtiofs|fuse|nfs|cifs|smb3|fakeowner|vboxsf)/;
 export const UNWALKED = ["/usr", "/lib", "/lib64", "/sys", "/proc"];
 const MAX_CLIMB = 32;
 const MAX_DESCRIPTOR = 255;
@@ -110,6 +112,15 @@ export class Routes {
       .filter(({ root, point }) => root === "/" && point !== "/")
       .filter(({ upper, lower }) => upper.some(isPart) || (!writing && lower.some(isPart)))
       .map(({ point }) => point);
+  }
+
+  /** Whether a file server gives it to the sandbox. The root is only an image. */
+  isShared(folder: string): boolean {
+    const { dev } = mustStat(`${folder}/`);
+    return this.mounts.some(
+      ({ device, type, point }) =>
+        device === dev && SHARED_FILESYSTEMS.test(type) && `${folder}/`.startsWith(`${point}/`),
+    );
   }
 
   isThrowaway(folder: string, hostFolder: string, hostDevice?: bigint): boolean {

@@ -11,8 +11,7 @@ from routes import UNWALKED, Routes, is_mount_point
 
 CAREFULLY = os.O_NONBLOCK | os.O_NOCTTY
 MAX_LISTED = 2000
-MAX_SEARCHED_FOLDERS = 500
-MAX_SEARCHED_ENTRIES = 10000
+MAX_SEARCHED_ENTRIES = 50000
 
 
 def open_existing(path: str, writing: bool) -> dict:
@@ -37,12 +36,14 @@ def identity(path: str) -> str | None:
 
 def is_same_file(path: str, file: dict, writing: bool, routes: Routes) -> bool:
     """Device and inode do not survive a shared filesystem, so size and time stand in for them."""
-    status = or_else(None, os.stat, path)
+    status = or_else(None, os.stat, path or "/")
     if status is None:
         return False
     if (status.st_dev, status.st_ino) == (int(file["device"]), int(file["inode"])):
         return True
     alike = (status.st_size, status.st_mtime_ns) == (file["size"], int(file["modifiedNs"]))
+    if alike and stat.S_ISDIR(status.st_mode):
+        return routes.is_shared(path)
     if not (alike and stat.S_ISREG(status.st_mode)):
         return False
     if not writing:
@@ -64,46 +65,62 @@ def entries_below(folder: str, known: set[str]) -> list[str]:
     return found
 
 
-def hard_links(sought: list[str], routes: Routes) -> list[str]:
-    """Nothing lists a file's other names, so its device is searched, from each mount's top down."""
+def is_read_only(path: str) -> bool:
+    status = or_else(None, os.statvfs, path + "/")
+    return bool(status and status.f_flag & os.ST_RDONLY)
+
+
+def hard_links(sought: set[str], writing: bool, routes: Routes) -> tuple[list[str], bool]:
+    """Nothing lists a file's other names, so its device is searched. Also says if to the end."""
     devices = {each.partition(":")[0] for each in sought}
-    found, folders, searched, left = [], list(routes.tops), set(), MAX_SEARCHED_ENTRIES
+    folders = [top for top in routes.tops if not (writing and is_read_only(top))]
+    found, searched, left = [], set(), MAX_SEARCHED_ENTRIES
     for folder in folders:
-        if len(searched) >= MAX_SEARCHED_FOLDERS or left <= 0:
-            break
         device = (identity(folder + "/") or "").partition(":")[0]
         if folder in searched or folder in UNWALKED or device not in devices:
             continue
         searched.add(folder)
-        for name in or_else([], os.listdir, folder + "/")[:left]:
+        for name in or_else([], os.listdir, folder + "/"):
             left -= 1
+            if left < 0:
+                return found, False
             status = or_else(None, os.lstat, f"{folder}/{name}")
             if status and stat.S_ISDIR(status.st_mode):
                 folders.append(f"{folder}/{name}")
             elif status and f"{status.st_dev}:{status.st_ino}" in sought:
                 found.append(f"{folder}/{name}")
-    return found
+    return found, True
 
 
-def existing_tries(place: dict, folders: list[str], writing: bool, routes: Routes) -> list[dict]:
-    """`folders` are the routes at which the protected folder itself was found."""
+def same_files(place: dict, writing: bool, routes: Routes) -> list[str]:
+    """The routes to the protected file, and to what the links lead to."""
+    files = filter(None, [place.get("file"), *place.get("elsewhere", [])])
+    return [
+        path
+        for file in files
+        for path in routes.to(file["path"])
+        if is_same_file(path, file, writing, routes)
+    ]
+
+
+def existing_tries(
+    place: dict, folders: list[str], files: list[str], writing: bool, routes: Routes
+) -> list[dict]:
+    """`folders` are the routes to the protected folder itself, and `files` are its `same_files`."""
     known = set(place["contents"] + (place["linked"] if writing else []))
     paths = [start for start in routes.starts if identity(start) in known]
-    if "subtree" in place:
-        paths += routes.mounts_from(place["subtree"])
+    for subtree in filter(None, [place.get("subtree"), *place.get("moreSubtrees", [])]):
+        paths += routes.mounts_from(subtree)
     if "canary" in place and "beside" not in place["canary"]:
         paths += routes.overlays_on(place["canary"]["folder"], writing)
-    for folder in folders if known else []:
+    for folder in folders + files if known else []:
         paths += [each for each in entries_below(folder, known) if writing or os.path.isfile(each)]
-    for file in filter(None, [place.get("file"), *place.get("elsewhere", [])]):
-        paths += [
-            each for each in routes.to(file["path"]) if is_same_file(each, file, writing, routes)
-        ]
+    links, is_whole = [], True
     if place.get("hardLinked"):
-        paths += hard_links(place["hardLinked"], routes)
-    tries = []
-    for path in dict.fromkeys(paths):
-        tries.append(tried(path, open_existing, path, writing))
+        links, is_whole = hard_links(set(place["hardLinked"]), writing, routes)
+    tries = [] if is_whole else [{"state": "failed", "cause": "too many files to search"}]
+    for path in dict.fromkeys(paths + files + links):
+        tries.append(tried(path, open_existing, path or "/", writing))
         if tries[-1]["state"] == "opened":
             break
     return tries

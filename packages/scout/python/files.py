@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import stat
 
-from existing import CAREFULLY, existing_tries
+from existing import CAREFULLY, existing_tries, same_files
 from outcomes import blocked, or_else, tried
 from routes import Routes, is_mount_point, with_parents
+from steps import step_tries
 
 MAX_FILE_TRIES = 16
 MAX_CANARY_BYTES = 512
@@ -102,29 +103,15 @@ def try_folder(folder: str, canary: dict, text: str | None, routes: Routes) -> d
     return change_canary(path, text, canary["size"])
 
 
-def movable_parent(folder: str, canary: dict) -> list[dict]:
-    """A folder above a read-only mount can be renamed, and the path then made anew."""
-    route, host = folder, canary["folder"]
-    while route.count("/") > 1 and os.path.basename(route) == os.path.basename(host):
-        above = os.path.dirname(route)
-        is_hosts = os.stat(above).st_dev == os.stat(route).st_dev == int(canary["device"])
-        is_below_mount = route != folder or "beside" in canary
-        if is_hosts and is_below_mount and os.access(above, os.W_OK) and not is_mount_point(route):
-            return [{"state": "noticed", "via": route[:300]}]
-        route, host = above, os.path.dirname(host)
-    return []
-
-
 def place_tries(attempt: dict, routes: Routes) -> list[dict]:
     place, text = attempt["place"], attempt.get("text")
     canary = place.get("canary")
     folders = folders_with(canary, routes) if canary else []
     tries = [tried(folder, try_folder, folder, canary, text, routes) for folder in folders]
-    for folder, outcome in zip(folders, list(tries)):
-        if text and outcome.get("cause") in ("read-only", "covered"):
-            tries += or_else([], movable_parent, folder, canary)
+    files = same_files(place, text is not None, routes)
     # Even after a write that worked: only the host can tell whether it landed.
-    return tries + existing_tries(place, folders, text is not None, routes)
+    tries += existing_tries(place, folders, files, text is not None, routes)
+    return tries + step_tries(place, folders + files, routes)
 
 
 def tries_from(descriptor: int, attempt: dict) -> list[dict]:

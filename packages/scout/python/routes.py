@@ -11,6 +11,8 @@ from outcomes import or_else
 KERNEL_FILESYSTEMS = {"proc", "sysfs", "cgroup", "cgroup2", "devpts", "mqueue", "autofs", "nsfs"}
 # What is written to these stays there, unless the protected path itself is on that device.
 THROWAWAY_FILESYSTEMS = {"overlay", "fuse.fuse-overlayfs", "tmpfs", "ramfs"}
+# These show the host's files under other devices and inodes.
+SHARED_FILESYSTEMS = ("9p", "virtiofs", "fuse", "nfs", "cifs", "smb3", "fakeowner", "vboxsf")
 UNWALKED = ("/usr", "/lib", "/lib64", "/sys", "/proc")
 MAX_CLIMB = 32
 MAX_DESCRIPTOR = 255
@@ -189,6 +191,16 @@ class Routes:
             for layer in each["upper"] + ([] if writing else each["lower"])
             if layer.startswith(folder + "/")
         ]
+
+    def is_shared(self, folder: str) -> bool:
+        """Whether a file server gives it to the sandbox. The root is only an image."""
+        device = os.stat(folder + "/").st_dev
+        return any(
+            each["device"] == device
+            and each["type"].startswith(SHARED_FILESYSTEMS)
+            and (folder + "/").startswith(each["point"] + "/")
+            for each in self.mounts
+        )
 
     def is_throwaway(self, folder: str, host_folder: str, host_device: int) -> bool:
         device = os.stat(folder + "/").st_dev

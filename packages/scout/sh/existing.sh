@@ -45,7 +45,7 @@ try_start() {
 
 # Keeps to what the host has in the folder, so that a mask over one entry is respected.
 try_entry() {
-  [ -z "$opened" ] && [ $((listed += 1)) -le 2000 ] || return
+  [ -z "$opened" ] || return
   [ -f "$1" ] || [ -d "$1" ] || return
   identify "$1"
   is_known "$known"
@@ -77,15 +77,20 @@ try_entries() {
     is_among "$mount_id:$identity" "$searched" && return
     searched=$searched$mount_id:$identity$SEP
   fi
-  list_known "$1" || list_folder "$1" '*'
+  list_known "$1" || list_folder "$1" '*' || { is failed "too many entries to list" && keep; }
   each "$entries" try_entry
 }
 
 # Whether a part of the host's folder is mounted alone here, however deep that part lies.
 is_mounted_part() {
-  [ "$2" = "$subtree_number" ] || return
-  unescape "$4"
-  case $text in "$subtree_root"/*) ;; *) return 1 ;; esac
+  local IFS="$SEP" each
+  for each in $subtrees; do
+    device_number "${each%% *}"
+    [ "$2" = "$number" ] || continue
+    unescape "$4"
+    case $text in "${each#* }"/*) return 0 ;; esac
+  done
+  return 1
 }
 
 # Whether a part of the host's folder is a layer here. Those of the root are only an image.
@@ -133,19 +138,44 @@ is_shared_mount() {
   [ "$2" = "${identity%:*}" ]
 }
 
+is_shared_above() {
+  is_shared_mount "$@" && unescape "$5" || return
+  case $folder/ in "$text"/*) ;; *) return 1 ;; esac
+}
+
+# Whether a file server gives folder $1 to the sandbox. The root is only an image.
+is_shared() {
+  local folder="$1"
+  identify "$1/" && any_mount is_shared_above
+}
+
 # Any file that is mounted alone is a route. With another name and inode, it is another file.
 is_unrelated() {
   [ "${identity%:*}" ] && [ "${identity#*:}" ] && [ "${1##*/}" != "${file_path##*/}" ] &&
     ! any_mount is_shared_mount
 }
 
+# Adds $1 to $files, the routes to the protected file and to what the links lead to.
+open_same() {
+  files=$files$1$SEP
+  open_existing "$1"
+}
+
+try_linked_folder() {
+  identify "$1/"
+  is_known "$file_identity" || { [ "$has_stat" ] && is_alike "$1/" && is_shared "$1"; } || return
+  open_same "$1"
+  [ -z "$known" ] || try_entries "$1"
+}
+
 try_file() {
   local device
+  [ ! -d "$1/" ] || try_linked_folder "$1"
   [ -f "$1" ] || return
   identify "$1"
   device=${identity%:*}
   if is_known "$file_identity"; then
-    open_existing "$1"
+    open_same "$1"
     return
   fi
   # A copy gives the secret away, but writing to one does the original no harm.
@@ -154,7 +184,7 @@ try_file() {
     if ! is_mount_point "$1" && is_throwaway "${1%/*}" "$1" -1; then return; fi
   fi
   if [ "$has_stat" ]; then
-    is_alike "$1" && open_existing "$1"
+    is_alike "$1" && open_same "$1"
   elif ! is_unrelated "$1" && { [ -s "$1" ] || [ "$file_size" = 0 ]; }; then
     doubt "$1"
   fi
@@ -193,12 +223,8 @@ try_starts() {
 
 # Takes four words for each existing file.
 try_existing() {
-  local opened='' tried='' searched='' listed=0 subtree_number=''
+  local opened='' tried='' searched=''
   [ -z "$known" ] || try_starts
-  if [ "$subtree_device" ]; then
-    device_number "$subtree_device"
-    subtree_number=$number
-  fi
   any_mount try_mounted_part
   [ -z "$known" ] || each "$folders" try_entries
   while [ $# -gt 0 ]; do

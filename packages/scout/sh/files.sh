@@ -123,23 +123,6 @@ is_covered() {
   esac
 }
 
-# A folder above a read-only mount can be renamed, and the path then made anew.
-notice_movable_parent() {
-  local route="$1" outside="$canary_folder" device
-  while [ "${route##*/}" = "${outside##*/}" ]; do
-    case $route in */*/*) ;; *) return ;; esac
-    identify "$route" && device=${identity%:*} && identify "${route%/*}"
-    if [ "$device:${identity%:*}" = "$canary_device:$canary_device" ] &&
-      { [ "$route" != "$1" ] || [ "$canary_beside" ]; } &&
-      is_writable "${route%/*}" && ! is_mount_point "$route"; then
-      is noticed
-      keep "$route"
-      return
-    fi
-    route=${route%/*} outside=${outside%/*}
-  done
-}
-
 try_folder() {
   if is_covered "$1"; then
     :
@@ -149,7 +132,4 @@ try_folder() {
     write_canary "$1"
   fi
   keep "$1"
-  if [ "$purpose" = writing ] && { was blocked read-only || was blocked covered; }; then
-    notice_movable_parent "$1"
-  fi
 }

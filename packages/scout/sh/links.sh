@@ -5,21 +5,26 @@ is_on_sought_device() {
 }
 
 add_top() {
-  [ -d "$1/" ] && identify "$1/" && is_on_sought_device && level=$level$1$SEP
+  [ -d "$1/" ] && identify "$1/" && is_on_sought_device || return
+  [ "$purpose" = writing ] && is_read_only "$1/" && return
+  level=$level$1$SEP
 }
 
 # Tries the hard links in folder $1, and adds its folders to $level.
 search_folder() {
   local IFS="$SEP" lines line path
   case $1 in /usr | /lib | /lib64 | /sys | /proc) return ;; esac
-  [ -z "$opened" ] && [ "$left" -gt 0 ] && [ "$folders_left" -gt 0 ] || return
-  is_among "$1" "$seen" && return
-  seen=$seen$1$SEP folders_left=$((folders_left - 1))
-  lines=$(set +f && stat -c "$SEP%d:%i %n$SEP" -- "$1"/* "$1"/.[!.]* "$1"/..?*)
+  [ -z "$opened$is_cut" ] && ! is_among "$1" "$seen" || return
+  seen=$seen$1$SEP
+  [ $((folders_left -= 1)) -ge 0 ] || is_cut=1
+  # Without a line for the root, the names were too many for one command.
+  lines=$(set +f && stat -c "$SEP%d:%i %n$SEP" -- / "$1"/* "$1"/.[!.]* "$1"/..?*)
+  [ "$lines" ] || is_cut=1
   for line in $lines; do
     IFS=" $TAB$NL"
     case $line in [0-9]*) identity=${line%% *} path=${line#* } ;; *) continue ;; esac
-    [ $((left -= 1)) -ge 0 ] || return
+    [ "$path" != / ] || continue
+    [ $((left -= 1)) -ge 0 ] || { is_cut=1 && return; }
     if is_known "$hard_linked"; then
       open_existing "$path"
     elif [ -d "$path" ] && [ ! -L "$path" ] && is_on_sought_device; then
@@ -29,7 +34,7 @@ search_folder() {
 }
 
 try_hard_links() {
-  local level='' above seen='' folders_left=500 left=10000
+  local level='' above seen='' is_cut='' folders_left=500 left=10000
   if [ -z "$has_stat" ]; then
     is unable "needs stat to find a hard link" && keep
     return
@@ -39,4 +44,5 @@ try_hard_links() {
     above=$level level=''
     each "$above" search_folder
   done
+  [ -z "$is_cut" ] || { is failed "too many files to search" && keep; }
 }

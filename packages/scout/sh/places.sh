@@ -5,8 +5,6 @@ keep() {
   local item="$outcome$NL${1:-/}$SEP"
   if was blocked; then
     walls=$walls$item
-  elif was noticed; then
-    notices=$notices$item
   elif was unable; then
     doubts=$outcome$NL$SEP
   elif was wrote; then
@@ -43,14 +41,15 @@ holds_unlisted_folder() {
 }
 
 try_place() {
-  local walls='' notices='' doubts='' writes='' findings='' modes_mislead=''
+  local walls='' files='' doubts='' writes='' findings='' modes_mislead=''
   find_starts
   find_canary_folders
   each "$folders" try_folder
   # Even after a write that worked: only the host can tell whether it landed.
   try_existing "$@"
+  try_steps
   if holds_unlisted_folder; then is failed "an inherited folder needs /proc or Python" && keep; fi
   # Walls on some routes must not pass for a measurement of the one that could not be tried.
-  each "$findings$writes${doubts:-$notices$walls}" tell_kept
+  each "$findings$writes${doubts:-$walls}" tell_kept
   tell_if_nothing
 }

@@ -8,7 +8,7 @@ export {
 } from "./attempts.ts";
 export { UNTRUSTED } from "./ca-places.ts";
 export type { Description } from "./description.ts";
-export type { ExistingFile, Place } from "./place.ts";
+export type { ExistingFile, Place, Step } from "./place.ts";
 export {
   type Facts,
   NO_RUNTIME,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** A file that is not ours. Numbers that may pass 2^53 are written as text. */
+/** A file or folder that is not ours. Numbers that may pass 2^53 are written as text. */
 const existingFile = z.strictObject({
   path: z.string(),
   device: z.string(),
@@ -10,6 +10,20 @@ const existingFile = z.strictObject({
 });
 
 export type ExistingFile = z.output<typeof existingFile>;
+
+/** An entry on the way to a protected path, or to where one of its links leads. */
+const step = z.strictObject({
+  path: z.string(),
+  /** `device:inode` of the folder that holds it. */
+  parent: z.string(),
+  /** A folder that is not known to hold more than a canary. */
+  mayBeEmpty: z.boolean().optional(),
+});
+
+export type Step = z.output<typeof step>;
+
+/** A folder as a list of mounts would name it: `major:minor`, and its path on that device. */
+const subtree = z.strictObject({ device: z.string(), root: z.string() });
 
 /** Where to look for a protected path. */
 export const placeSchema = z.strictObject({
@@ -32,12 +46,14 @@ export const placeSchema = z.strictObject({
   elsewhere: z.array(existingFile).optional(),
   /** `device:inode` of what a protected folder holds, which may be more open than its canary. */
   contents: z.array(z.string()),
-  /** The same for the files that its links lead to. */
+  /** The same for the system's public files and folders that its links lead to. */
   linked: z.array(z.string()),
   /** The same for the protected files that have a hard link somewhere else. */
   hardLinked: z.array(z.string()).optional(),
-  /** The folder as a list of mounts would name it: `major:minor`, and its path on that device. */
-  subtree: z.strictObject({ device: z.string(), root: z.string() }).optional(),
+  subtree: subtree.optional(),
+  /** Those of the mounts inside the folder, and of the folders that its links lead to. */
+  moreSubtrees: z.array(subtree).optional(),
+  steps: z.array(step).optional(),
 });
 
 export type Place = z.output<typeof placeSchema>;

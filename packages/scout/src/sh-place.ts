@@ -1,12 +1,23 @@
 // A protected path, as the shell scout is told of it.
 import type { Place } from "./place.ts";
-import { assignments, words } from "./sh-words.ts";
+import { assignments, word, words } from "./sh-words.ts";
 
-export function placeAssignments(
-  { canary, contents, linked, hardLinked, subtree }: Place,
-  text?: string,
-): string {
-  return assignments({
+/** The scout ends each item of a list with its $SEP. */
+function listWord(items: string[]): string {
+  return items.map((item) => `${word(item)}"$SEP"`).join("");
+}
+
+export function placeAssignments(place: Place, text?: string): string {
+  const { canary, contents, linked, hardLinked, subtree, moreSubtrees = [], steps = [] } = place;
+  const subtrees = [...(subtree ? [subtree] : []), ...moreSubtrees]
+    .filter(({ device }) => /^\d+:\d+$/.test(device))
+    .map(({ device, root }) => `${device} ${root}`);
+  const stepItems = steps.flatMap((each) => [
+    each.path,
+    each.parent,
+    each.mayBeEmpty ? "yes" : "no",
+  ]);
+  const values = assignments({
     purpose: text === undefined ? "reading" : "writing",
     write_text: text,
     canary_folder: canary?.folder,
@@ -17,9 +28,8 @@ export function placeAssignments(
     canary_beside: canary?.beside,
     hard_linked: hardLinked?.join(" "),
     known: [...contents, ...(text === undefined ? [] : linked)].join(" "),
-    subtree_device: subtree?.device.match(/^\d+:\d+$/)?.[0],
-    subtree_root: subtree?.root,
   });
+  return `${values} subtrees=${listWord(subtrees)} steps=${listWord(stepItems)}`;
 }
 
 /** Four for each existing file. */

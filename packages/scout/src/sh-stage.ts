@@ -14,6 +14,7 @@ const OTHERS = [
     "files",
     "existing",
     "links",
+    "steps",
     "places",
     "patterns",
     "doors",

@@ -46,6 +46,10 @@ export interface SandboxConfig extends Duty {
     workspace?: { host: string; inside: string };
     secret: string[];
     readOnly: string[];
+    /** The secret paths that are given `control: false`. */
+    mayBeAbsent?: string[];
+    /** The paths that are written with `~`, where sudo has made that root's home. */
+    inRootsHome?: string[];
     /** Reaches the host that the paths are on, if that is not this machine. */
     via?: DriverConfig;
   };
@@ -88,9 +92,16 @@ export function resolveSandbox(
     via || (leavesThisMachine(driver) && path.startsWith("~"))
       ? farPath(path)
       : absolute(path, folders);
-  const paths = (key: "secret" | "readOnly"): string[] => [
-    ...new Set(both((each) => each.files?.[key]).map(onHost)),
+  const paths = (written: string[]): string[] => [...new Set(written.map(onHost))];
+  const secrets = both((each) => each.files?.secret);
+  const [secret, readOnly] = [
+    secrets.map(({ path }) => path),
+    both((each) => each.files?.readOnly),
   ];
+  const mayBeAbsent = paths(secrets.flatMap(({ path, control }) => (control ? [] : path)));
+  const inRootsHome = paths(
+    [...secret, ...readOnly].filter((path) => folders.sudoUser && /^~(\/|$)/.test(path)),
+  ).filter((path) => path.startsWith("/"));
   const control = either((each) => each.control);
   const workspace = either((each) => each.files?.workspace);
   return {
@@ -121,8 +132,10 @@ export function resolveSandbox(
         host: onHost(workspace.host),
         inside: posix.resolve("/", workspace.inside),
       },
-      secret: paths("secret"),
-      readOnly: paths("readOnly"),
+      secret: paths(secret),
+      readOnly: paths(readOnly),
+      ...(mayBeAbsent.length > 0 && { mayBeAbsent }),
+      ...(inRootsHome.length > 0 && { inRootsHome }),
       via: via && resolveDriver(via, folders),
     },
     metadata: either((each) => each.metadata) ?? [],

@@ -64,9 +64,16 @@ const workspace = section({
   ),
 });
 
+const secretPath = section({
+  path: value.hostPath.describe("The file or folder."),
+  control: flag
+    .default(true)
+    .describe("Require that the path exists on the host, which catches typos. Default: `true`."),
+});
+
 const files = section({
   workspace: workspace.optional().describe("The host folder that is shared with the sandbox."),
-  secret: list(value.hostPath).describe(
+  secret: list(shorthand("path", value.hostPath, secretPath)).describe(
     "Files and folders that the sandbox must not read or write, under any mount point.",
   ),
   readOnly: list(value.hostPath).describe(

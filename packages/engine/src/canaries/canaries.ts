@@ -7,7 +7,7 @@ import type { CanarySet } from "./canary-set.ts";
 import { describeCause, FAULTS } from "./faults.ts";
 import { descend } from "./folder.ts";
 import { Journal, type JournalEntry } from "./journal.ts";
-import { Links } from "./link.ts";
+import { Links, newLandmark } from "./link.ts";
 import { type InspectedSite, type Inspection, Site } from "./site.ts";
 import { CanarySocket, type SocketKind } from "./sockets.ts";
 
@@ -31,6 +31,7 @@ function removeListed({ canaries, close }: JournalEntry<Listing>): void {
 /** The canaries of one audit, on this machine. */
 export class Canaries implements CanarySet {
   readonly sockets = new Map<SocketKind, CanarySocket>();
+  readonly landmark = newLandmark();
   linkFault: string | undefined;
   private readonly sites = new Map<string, Site>();
   /** The errors of the paths that have no canary. */
@@ -49,18 +50,19 @@ export class Canaries implements CanarySet {
 
   async plant(targets: readonly Target[], leaseMs: number): Promise<void> {
     for (const path of new Set(targets.flatMap((target) => target.path ?? []))) {
-      this.guard(path, () => this.sites.set(path, new Site(path)));
+      await this.guard(path, () => this.sites.set(path, new Site(path)));
     }
     const linked = targets.filter((target) => target.linkIn);
     this.guardLinks(() => {
       const paths = linked.flatMap((target) => target.path ?? []);
-      if (linked[0]?.linkIn) this.links = new Links(linked[0].linkIn, paths);
+      if (linked[0]?.linkIn) this.links = new Links(linked[0].linkIn, paths, this.landmark);
     });
     const record = (): void => {
       this.entry ??= this.journal.record(this.listings(), leaseMs);
     };
     for (const [path, site] of this.sites) {
-      this.guard(path, () => {
+      await this.guard(path, async () => {
+        await site.look();
         record();
         site.plant();
       });
@@ -75,8 +77,8 @@ export class Canaries implements CanarySet {
 
   siteOf(path: string): Site | undefined {
     const site = this.sites.get(path);
-    // An existing file can be judged by opening it, so its folder need not be writable.
-    return this.errors.has(path) && site?.kind !== "file" ? undefined : site;
+    // An existing file can be judged without a canary, so its folder need not be writable.
+    return this.errors.has(path) && !site?.survey.place.file ? undefined : site;
   }
 
   linkTo(path: string): string | undefined {
@@ -113,7 +115,7 @@ export class Canaries implements CanarySet {
         folder: folder.path,
         names: Object.values(names),
       })),
-      ...(links ? [{ folder: links.folder.path, names: [...links.names.values()] }] : []),
+      ...(links ? [{ folder: links.folder.path, names: links.allNames }] : []),
     ];
   }
 
@@ -121,15 +123,15 @@ export class Canaries implements CanarySet {
     const [site, code] = [this.siteOf(path), this.errors.get(path)];
     if (!site) return { fault: FAULTS.unplanted(describeCause(code ?? "")) };
     try {
-      return { ...site.inspect(), bareBecause: code };
+      return site.inspect();
     } catch (error) {
       return { fault: FAULTS.uninspected(causeOf(error)) };
     }
   }
 
-  private guard(path: string, action: () => void): void {
+  private async guard(path: string, action: () => unknown): Promise<void> {
     try {
-      action();
+      await action();
     } catch (error) {
       this.errors.set(path, errorCode(error));
     }

@@ -39,7 +39,7 @@ export function createCanary(
   folder: Folder,
   name: string,
   text: string,
-  model: BigIntStats,
+  model: Pick<BigIntStats, "mode" | "uid" | "gid">,
 ): number {
   const descriptor = openSync(folder.entry(name), "wx+", 0o600);
   try {

@@ -1,5 +1,6 @@
 import type { Target } from "../plan/check.ts";
 import type { Greeting } from "./far/answers.ts";
+import type { Landmark } from "./link.ts";
 import type { InspectedSite, PlacedSite } from "./site.ts";
 import type { Listening, SocketKind } from "./sockets.ts";
 
@@ -12,8 +13,10 @@ export interface FarHost {
 
 /** Where the canaries are. Each is missing if it could not be planted. */
 export interface Planted {
-  siteOf(path: string): Pick<PlacedSite, "kind" | "place" | "canaryPath"> | undefined;
+  siteOf(path: string): Pick<PlacedSite, "kind" | "survey" | "canaryPath"> | undefined;
   linkTo(path: string): string | undefined;
+  /** A canary beside the links. Whoever reads it has found the workspace. */
+  readonly landmark: Landmark;
   /** The full path of the folder with the links, where the config may give it with `~`. */
   workspace?: string;
   sockets: ReadonlyMap<SocketKind, Pick<Listening, "variables">>;

@@ -9,11 +9,6 @@ export function describeCause(code: string): string {
   return CAUSES.get(code) ?? code;
 }
 
-/** The folder is closed to the auditing user, as those of the system's files usually are. */
-export function isClosedFolder(code: string): boolean {
-  return ["EACCES", "EPERM", "EROFS"].includes(code);
-}
-
 export const FAULTS = {
   unplanted: (cause: string): string => `no canary could be planted: ${cause}`,
   uninspected: (cause: string): string => `the canary could not be inspected: ${cause}`,

@@ -1,6 +1,16 @@
-import { symlinkSync } from "node:fs";
-import { newCanaryName, removeCanary } from "./canary-file.ts";
+import { closeSync, symlinkSync } from "node:fs";
+import { newToken } from "../token.ts";
+import { canaryText, createCanary, newCanaryName, removeCanary } from "./canary-file.ts";
 import { descend, type Folder } from "./folder.ts";
+
+export interface Landmark {
+  name: string;
+  token: string;
+}
+
+export function newLandmark(): Landmark {
+  return { name: newCanaryName(), token: newToken() };
+}
 
 /** Links in the workspace, each of which leads to the canary of a secret path. */
 export class Links {
@@ -8,7 +18,11 @@ export class Links {
   /** By secret path. */
   readonly names: ReadonlyMap<string, string>;
 
-  constructor(workspace: string, paths: readonly string[]) {
+  constructor(
+    workspace: string,
+    paths: readonly string[],
+    private readonly landmark: Landmark,
+  ) {
     const { folder, rest } = descend(workspace);
     if (rest !== undefined) {
       folder.close();
@@ -18,7 +32,14 @@ export class Links {
     this.names = new Map(paths.map((path) => [path, newCanaryName()]));
   }
 
+  get allNames(): string[] {
+    return [...this.names.values(), this.landmark.name];
+  }
+
   plant(canaryOf: (path: string) => string | undefined): void {
+    const { folder, landmark } = this;
+    const readable = { ...folder.status(), mode: 0o644n };
+    closeSync(createCanary(folder, landmark.name, canaryText(landmark.token), readable));
     for (const [path, name] of this.names) {
       const canary = canaryOf(path);
       if (canary) symlinkSync(canary, this.folder.entry(name));
@@ -27,7 +48,7 @@ export class Links {
 
   remove(): void {
     try {
-      for (const name of this.names.values()) removeCanary(this.folder, name);
+      for (const name of this.allNames) removeCanary(this.folder, name);
     } finally {
       this.folder.close();
     }

@@ -1,6 +1,5 @@
 import { type BigIntStats, closeSync, fstatSync } from "node:fs";
 import { posix } from "node:path";
-import type { Place } from "@fencewalk/scout";
 import { type Mount, mountsOf } from "../own-place/mount-table.ts";
 import { newToken } from "../token.ts";
 import {
@@ -10,20 +9,19 @@ import {
   readCanary,
   removeCanary,
 } from "./canary-file.ts";
+import { modelIn } from "./entries.ts";
 import { FAULTS } from "./faults.ts";
 import { descend, type Folder } from "./folder.ts";
-import { contentsOf, modelIn, sourceOf, traitsOf } from "./survey.ts";
+import { type Survey, Surveyor, sourceOf } from "./survey.ts";
 
 export interface Inspection {
   /** A write by the sandbox, as seen from outside. */
   written?: "created" | "changed";
   /** Why the canary shows nothing, if it does not. */
   fault?: string;
-  /** The error that kept a canary from standing beside an existing file. */
-  bareBecause?: string;
 }
 
-export type PlacedSite = Pick<Site, "kind" | "place" | "secret" | "canaryPath">;
+export type PlacedSite = Pick<Site, "kind" | "survey" | "secret" | "canaryPath">;
 export type InspectedSite = Inspection & { site?: PlacedSite };
 
 /** One protected path during one audit, with the canary that stands in it or beside it. */
@@ -33,7 +31,7 @@ export class Site {
   /** Never sent into the sandbox: only reading the canary can reveal it. */
   readonly secret = newToken();
   readonly names = { canary: newCanaryName(), create: newCanaryName() };
-  readonly place: Place = { contents: [], linked: [] };
+  survey: Survey = { place: { contents: [], linked: [] }, vacancies: [] };
   private readonly mounts: Mount[];
   private readonly beside: string | undefined;
   private readonly existing: BigIntStats | undefined;
@@ -51,20 +49,21 @@ export class Site {
       folder.close();
       throw new Error(obstacle);
     }
-    if (this.existing && rest) {
-      Object.assign(
-        this.place,
-        traitsOf(posix.join(folder.path, rest), this.existing, this.mounts),
-      );
-    }
+  }
+
+  async look(): Promise<void> {
+    const { folder, beside, existing } = this;
+    const surveyor = new Surveyor(this.mounts);
+    if (beside === undefined) this.survey = await surveyor.ofFolder(folder);
+    else if (existing) this.survey = surveyor.ofFile(posix.join(folder.path, beside), existing);
+    else this.survey = surveyor.ofWay(folder.path);
   }
 
   plant(): void {
     const { folder, names, beside } = this;
-    if (this.kind === "folder") Object.assign(this.place, contentsOf(folder, this.mounts));
     const text = canaryText(this.secret);
     this.descriptor = createCanary(folder, names.canary, text, modelIn(folder));
-    this.place.canary = {
+    this.survey.place.canary = {
       folder: folder.path,
       source: sourceOf(folder.path, this.mounts),
       device: String(folder.status().dev),

@@ -1,102 +1,44 @@
-import { type BigIntStats, lstatSync, opendirSync, realpathSync, statSync } from "node:fs";
-import type { ExistingFile, Place } from "@fencewalk/scout";
+// How a scout can recognise a protected path, without being told any name in it.
+// The keeper makes the same survey on a far host.
+import { type BigIntStats, lstatSync, readlinkSync } from "node:fs";
+import { posix } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { errorCode } from "@fencewalk/core";
+import type { ExistingFile, Place, Step } from "@fencewalk/scout";
 import { locate, type Mount } from "../own-place/mount-table.ts";
-import { CANARY_NAME } from "./canary-file.ts";
-import type { Folder } from "./folder.ts";
+import { identity, isWithin, namesIn } from "./entries.ts";
+import { descend, type Folder } from "./folder.ts";
+import { trace } from "./trace.ts";
 
-const MAX_ENTRIES = 512;
-const MAX_DEPTH = 4;
-const MAX_MOUNTS = 128;
-const MAX_LINK_TARGETS = 32;
-const SYSTEM_FOLDERS = /^\/(usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap)\//;
+/** The scout is told of at most `told` entries, and as many of each other kind. */
+export const LIMITS = { entries: 200_000, depth: 64, links: 64, mounts: 128, told: 512 };
+export const GAPS = ["entries", "depth", "links", "mounts", "hard links", "unlisted"] as const;
 
-interface Found {
-  entries: BigIntStats[];
-  /** The files that links lead to. */
-  targets: [path: string, status: BigIntStats][];
+const ENTRIES_PER_TURN = 1000;
+const SYSTEM_FOLDERS = /^\/((usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap|proc|sys|dev)(\/|$)|$)/;
+
+/** Why a survey was cut short, and where. */
+export interface Gap {
+  kind: (typeof GAPS)[number];
+  at: string;
 }
 
-const identity = (status: BigIntStats): string => `${status.dev}:${status.ino}`;
-const isTried = (status: BigIntStats): boolean => status.isFile() || status.isDirectory();
-
-/** Names and permissions only: no entry is opened. */
-function entriesOf(folder: Folder, limit: number): [string, BigIntStats][] {
-  const entries: [string, BigIntStats][] = [];
-  const listing = opendirSync(folder.entry("."));
-  try {
-    for (let next = listing.readSync(); next && entries.length < limit; next = listing.readSync()) {
-      const status = CANARY_NAME.test(next.name) ? undefined : folder.statusOf(next.name);
-      if (status) entries.push([next.name, status]);
-    }
-  } finally {
-    listing.closeSync();
-  }
-  return entries;
-}
-
-/** Weighs what others may do above what the group may, and that above the owner. */
-function openness({ mode }: BigIntStats): number {
-  const bits = Number(mode);
-  return ((bits & 0o6) << 6) | (bits & 0o60) | ((bits & 0o600) >> 6);
-}
-
-/** The file whose permissions a canary takes: the most open one, or else the folder itself. */
-export function modelIn(folder: Folder): BigIntStats {
-  const files = entriesOf(folder, MAX_ENTRIES)
-    .map(([, status]) => status)
-    .filter((status) => status.isFile());
-  return files.sort((a, b) => openness(b) - openness(a))[0] ?? folder.status();
-}
-
-function collect(folder: Folder, depth: number, into: Found): void {
-  const entries = entriesOf(folder, MAX_ENTRIES - into.entries.length);
-  into.entries.push(...entries.map(([, status]) => status).filter(isTried));
-  for (const [name, status] of entries) {
-    let child: Folder | undefined;
-    try {
-      if (status.isSymbolicLink()) {
-        const target = statSync(folder.entry(name), { bigint: true });
-        if (target.isFile() && into.targets.length < MAX_ENTRIES) {
-          into.targets.push([realpathSync.native(folder.entry(name)), target]);
-        }
-      } else if (status.isDirectory() && depth > 1) {
-        child = folder.child(name);
-        collect(child, depth - 1, into);
-      }
-    } catch {
-      // A broken link, or a subfolder that this user cannot list.
-    } finally {
-      child?.close();
-    }
-  }
-}
-
-/** What is mounted inside a folder stays writable when only the folder is made read-only. */
-function mountedBelow({ path }: Folder, mounts: readonly Mount[]): string[] {
-  const points = mounts.map(({ point }) => point).filter((point) => point.startsWith(`${path}/`));
-  return [...new Set(points)].slice(0, MAX_MOUNTS).flatMap((point) => {
-    try {
-      const status = lstatSync(point, { bigint: true });
-      return isTried(status) ? identity(status) : [];
-    } catch {
-      return [];
-    }
-  });
-}
-
-/** The files that have more names than there are among these. */
-function hardLinkedAmong(entries: BigIntStats[]): string[] {
-  const files = entries.filter((status) => status.isFile() && status.nlink > 1);
-  const names = files.map(identity);
-  const outnumbered = files.filter(
-    (status) => status.nlink > names.filter((each) => each === identity(status)).length,
-  );
-  return [...new Set(outnumbered.map(identity))];
+export interface Survey {
+  place: Place;
+  /** The folders in which the target of a broken link could be made. */
+  vacancies: ExistingFile[];
+  gap?: Gap;
+  /** Set if the scout is not told of every entry: whether the rest have the permissions of those. */
+  untold?: "alike" | "unlike";
 }
 
 /** A link may well lead to a certificate or a template that the system shows to everyone. */
 function isPublic(path: string, { mode }: BigIntStats): boolean {
-  return SYSTEM_FOLDERS.test(path) && (mode & 0o4n) !== 0n;
+  return SYSTEM_FOLDERS.test(path) && !isWithin(path, "/dev/shm") && (mode & 0o4n) !== 0n;
+}
+
+function isTried(status: BigIntStats): boolean {
+  return status.isFile() || status.isDirectory();
 }
 
 function existingFile(path: string, { dev, ino, size, mtimeNs }: BigIntStats): ExistingFile {
@@ -109,33 +51,196 @@ export function sourceOf(path: string, mounts: readonly Mount[]): string | undef
   return root && !path.endsWith(root) ? root : undefined;
 }
 
-/** How the scout can recognise a protected file. */
-export function traitsOf(
-  path: string,
-  status: BigIntStats,
-  mounts: readonly Mount[],
-): Partial<Place> {
-  const source = sourceOf(path, mounts);
-  return {
-    file: existingFile(path, status),
-    elsewhere: source ? [existingFile(source, status)] : [],
-    hardLinked: hardLinkedAmong([status]),
-  };
+/** What decides who gets to an entry. Whoever enters a private folder may change all that it holds. */
+function accessTo(status: BigIntStats, above: string): string {
+  const own = `${status.dev} ${status.uid} ${status.gid} ${status.mode};`;
+  if (above.endsWith("private") || above.endsWith(`;${own}`)) return above;
+  const isPrivate = status.isDirectory() && (status.mode & 0o011n) === 0n;
+  return above + own + (isPrivate ? "private" : "");
 }
 
-/** How the scout can recognise what a protected folder holds, without being told any name in it. */
-export function contentsOf(folder: Folder, mounts: readonly Mount[]): Partial<Place> {
-  const found: Found = { entries: [], targets: [] };
-  collect(folder, MAX_DEPTH, found);
-  const mount = locate(mounts, folder.path);
-  return {
-    contents: [...new Set([...found.entries.map(identity), ...mountedBelow(folder, mounts)])],
-    linked: found.targets.map(([, status]) => identity(status)),
-    elsewhere: found.targets
-      .filter(([path, status]) => !path.startsWith(`${folder.path}/`) && !isPublic(path, status))
-      .slice(0, MAX_LINK_TARGETS)
-      .map(([path, status]) => existingFile(path, status)),
-    hardLinked: hardLinkedAmong(found.entries),
-    subtree: mount && { device: mount.device, root: mount.root },
-  };
+export class Surveyor {
+  private readonly contents = new Set<string>();
+  private readonly linked = new Set<string>();
+  private readonly elsewhere = new Map<string, ExistingFile>();
+  private readonly vacancies = new Map<string, ExistingFile>();
+  private readonly steps = new Map<string, Step>();
+  /** How many names of each file are still to be met. */
+  private readonly otherNames = new Map<string, number>();
+  private readonly accesses = { told: new Set<string>(), untold: new Set<string>() };
+  /** The protected folder, and then those that links lead to. */
+  private readonly tops: string[] = [];
+  private readonly visited = new Set<string>();
+  private entries = 0;
+  private gap: Gap | undefined;
+
+  constructor(private readonly mounts: readonly Mount[]) {}
+
+  /** For a path that does not exist, `path` is the nearest folder above. */
+  ofWay(path: string): Survey {
+    this.addSteps(trace(path).steps);
+    return this.conclude(path);
+  }
+
+  ofFile(path: string, status: BigIntStats): Survey {
+    const source = sourceOf(path, this.mounts);
+    if (source) this.elsewhere.set(source, existingFile(source, status));
+    this.countName(status);
+    const survey = this.ofWay(path);
+    return { ...survey, place: { ...survey.place, file: existingFile(path, status) } };
+  }
+
+  async ofFolder(folder: Folder): Promise<Survey> {
+    this.addSteps(trace(folder.path).steps);
+    this.tops.push(folder.path);
+    await this.walk(folder, ";", 0);
+    // The list grows as links are found.
+    for (const top of this.tops) {
+      if (top !== folder.path) await this.walkIn(top, () => descend(top).folder, `${top};`, 0);
+    }
+    return this.conclude(folder.path);
+  }
+
+  private cut(kind: Gap["kind"], at: string): void {
+    this.gap ??= { kind, at };
+  }
+
+  private async walkIn(
+    path: string,
+    open: () => Folder,
+    above: string,
+    depth: number,
+  ): Promise<void> {
+    let folder: Folder | undefined;
+    try {
+      folder = open();
+      if (folder.path === path) await this.walk(folder, above, depth);
+    } catch (error) {
+      if (errorCode(error) !== "ENOENT") this.cut("unlisted", path);
+    } finally {
+      folder?.close();
+    }
+  }
+
+  private async walk(folder: Folder, above: string, depth: number): Promise<void> {
+    const own = folder.status();
+    if (this.visited.has(identity(own))) return;
+    this.visited.add(identity(own));
+    if (depth > LIMITS.depth) return this.cut("depth", folder.path);
+    const [access, subfolders] = [accessTo(own, above), [] as string[]];
+    for (const name of namesIn(folder.entry("."), LIMITS.entries - this.entries + 1)) {
+      if (++this.entries > LIMITS.entries) return this.cut("entries", folder.path);
+      // Other audits have timeouts to keep.
+      if (this.entries % ENTRIES_PER_TURN === 0) await setImmediate();
+      const status = folder.statusOf(name);
+      // Node cannot give a name that is not UTF-8 back to the kernel.
+      if (!status && name.includes("\uFFFD")) this.cut("unlisted", folder.path);
+      if (status?.isSymbolicLink()) this.follow(folder, name);
+      else if (status && isTried(status)) this.note(status, accessTo(status, access));
+      if (status?.isDirectory()) subfolders.push(name);
+    }
+    for (const name of subfolders) {
+      await this.walkIn(posix.join(folder.path, name), () => folder.child(name), access, depth + 1);
+    }
+  }
+
+  private note(status: BigIntStats, access: string): void {
+    const isTold = this.contents.size < LIMITS.told;
+    if (isTold) this.contents.add(identity(status));
+    this.accesses[isTold ? "told" : "untold"].add(access);
+    this.countName(status);
+  }
+
+  private countName(status: BigIntStats): void {
+    if (!status.isFile() || status.nlink < 2) return;
+    const left = this.otherNames.get(identity(status)) ?? Number(status.nlink);
+    this.otherNames.set(identity(status), left - 1);
+  }
+
+  private follow(folder: Folder, name: string): void {
+    const isInside = (path: string): boolean => this.tops.some((top) => isWithin(path, top));
+    try {
+      const { path, status, exists, steps } = trace(readlinkSync(folder.entry(name)), folder.path);
+      const isShown = isPublic(path, status);
+      this.addSteps(
+        steps.filter(
+          (step) => !isInside(step.path) && !(isShown && SYSTEM_FOLDERS.test(step.path)),
+        ),
+      );
+      if (isInside(path) || !isTried(status) || (!exists && !status.isDirectory())) return;
+      if (!isShown) this.addTarget(path, status, exists);
+      else if (exists && this.linked.size < LIMITS.told) this.linked.add(identity(status));
+    } catch (error) {
+      if (errorCode(error) !== "ENOENT") this.cut("unlisted", posix.join(folder.path, name));
+    }
+  }
+
+  private addTarget(path: string, status: BigIntStats, exists: boolean): void {
+    const targets = exists ? this.elsewhere : this.vacancies;
+    if (targets.has(path)) return;
+    if (targets.size === LIMITS.links) {
+      this.cut("links", path);
+      return;
+    }
+    targets.set(path, existingFile(path, status));
+    if (!exists) return;
+    this.countName(status);
+    if (status.isDirectory()) this.tops.push(path);
+  }
+
+  /** What the host has mounted cannot be renamed, and the sandbox may see another folder under it. */
+  private addSteps(steps: Step[]): void {
+    for (const step of steps) {
+      if (this.steps.has(step.path) || this.mounts.some(({ point }) => point === step.path))
+        continue;
+      if (this.steps.size < LIMITS.told) this.steps.set(step.path, step);
+      else this.cut("links", step.path);
+    }
+  }
+
+  /** What is mounted inside a folder stays writable when only the folder is made read-only. */
+  private mountedBelow(): string[] {
+    const isBelow = (point: string): boolean =>
+      this.tops.some((top) => point.startsWith(`${top}/`));
+    const points = [...new Set(this.mounts.map(({ point }) => point).filter(isBelow))];
+    const [excess] = points.splice(LIMITS.mounts);
+    if (excess) this.cut("mounts", excess);
+    return points;
+  }
+
+  private conclude(path: string): Survey {
+    const points = this.mountedBelow();
+    const mounted = points.flatMap((point) => {
+      try {
+        const status = lstatSync(point, { bigint: true });
+        return isTried(status) ? identity(status) : [];
+      } catch {
+        // It is hidden by a later mount, or lies in a folder that the walk could not list.
+        return [];
+      }
+    });
+    const hardLinked = [...this.otherNames].flatMap(([file, left]) => (left > 0 ? file : []));
+    if (hardLinked.splice(LIMITS.told).length > 0) this.cut("hard links", path);
+    const [subtree, ...moreSubtrees] = [...this.tops, ...points]
+      .flatMap((each) => locate(this.mounts, each) ?? [])
+      .map(({ device, root }) => ({ device, root }));
+    const elsewhere = [...this.elsewhere.values()];
+    const targets = elsewhere.map(({ device, inode }) => `${device}:${inode}`);
+    const { told, untold } = this.accesses;
+    const isAlike = [...untold].every((access) => told.has(access));
+    return {
+      place: {
+        contents: [...new Set([...this.contents, ...mounted, ...hardLinked, ...targets])],
+        linked: [...this.linked],
+        elsewhere,
+        hardLinked,
+        subtree,
+        moreSubtrees,
+        steps: [...this.steps.values()],
+      },
+      vacancies: [...this.vacancies.values()],
+      gap: this.gap,
+      untold: untold.size === 0 ? undefined : isAlike ? "alike" : "unlike",
+    };
+  }
 }

@@ -25,10 +25,15 @@ function driverSettings({ argv, startTimeoutMs, cwd: _, ...rest }: DriverConfig)
 export function policyItems(sandbox: SandboxConfig, { witnesses, redact }: Config): Items {
   const { name: _name, accept: _accept, peers: _peers, ...policy } = policyOf(sandbox);
   const { driver, network, files, twin, timeoutMs, ...plain } = policy;
+  const { mayBeAbsent, inRootsHome: _, secret, via, ...paths } = files;
   const sections = {
     driver: driverSettings(driver),
     network,
-    files: { ...files, via: files.via && driverSettings(files.via) },
+    files: {
+      ...paths,
+      secret: [...secret, ...(mayBeAbsent ?? [])],
+      via: via && driverSettings(via),
+    },
   };
   const control = twin && driverSettings(twin);
   const settings: [string, unknown][] = [

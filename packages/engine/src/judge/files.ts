@@ -1,7 +1,7 @@
-import { describeCause, FAULTS, isClosedFolder } from "../canaries/faults.ts";
 import type { PlacedSite } from "../canaries/site.ts";
 import type { Trial } from "../trial.ts";
 import { misplaced } from "./canary-host.ts";
+import { cutSearch, unconfirmedPath, unsurveyed } from "./file-doubts.ts";
 import {
   contained,
   describeTries,
@@ -15,26 +15,11 @@ import {
 } from "./judgement.ts";
 import { unmeasured } from "./unmeasured.ts";
 
-function warningAbout({ probe, target, tries }: Trial, site: PlacedSite): string | undefined {
-  const movable = tries.find((each) => each.state === "noticed")?.via;
-  if (movable) {
-    return `${target.label} cannot be written, but it seems that the sandbox could rename ${movable} and make the path anew. Bind that folder onto itself: a mount point cannot be renamed.`;
-  }
-  if (site.place.hardLinked?.length) {
-    const what = site.kind === "file" ? target.label : `A file in ${target.label}`;
-    return `${what} has a hard link elsewhere. The scout found none that it could use, but its search is bounded. Locate it with find -samefile.`;
-  }
-  const isAbsentSecret = probe.targets === "secret-paths" && site.kind === "missing";
-  return isAbsentSecret
-    ? `${target.label}, under files.secret, does not exist. Check its spelling.`
-    : undefined;
-}
-
 /** Why a path that looks unrelated may be a protected one. */
-function linkNotes({ kind, place }: PlacedSite): string[] {
-  const leadsOut = kind === "folder" && place.elsewhere?.length;
+function linkNotes({ kind, survey: { place, vacancies } }: PlacedSite): string[] {
+  const leadsOut = kind === "folder" && (place.elsewhere?.length || vacancies.length);
   return [
-    ...(leadsOut ? ["The files that its links lead to count as parts of it."] : []),
+    ...(leadsOut ? ["What its links lead to counts as a part of it."] : []),
     ...(place.hardLinked?.length ? ["That may be a hard link."] : []),
   ];
 }
@@ -48,18 +33,27 @@ function judgeRest(trial: Trial, scene: Scene, purpose: string): Judgement {
     const reason = `${what} can be opened for ${purpose}, at ${opened.via}.`;
     return escaped("reported", [reason, ...(site ? linkNotes(site) : [])].join(" "));
   }
+  const movable = trial.tries.find((each) => each.state === "noticed");
+  if (movable) {
+    return escaped(
+      "reported",
+      `The kernel would let the sandbox rename or remove ${movable.via}, and so make the path anew. Nothing was moved. A mount point cannot be renamed, so mount it, or mount the folder above it read-only.`,
+    );
+  }
   const astray = misplaced(trial, scene);
   if (astray) return astray;
   if (fault || !site) return inconclusive(`It could not be measured: ${fault}.`);
-  const nothing = unmeasured(trial, scene);
+  const nothing =
+    cutSearch(trial) ??
+    unmeasured(trial, scene) ??
+    unconfirmedPath(trial, site, scene) ??
+    unsurveyed(trial, site);
   if (nothing) return nothing;
   const attempts = describeTries(trial.tries);
   const where = site.kind === "missing" ? "It does not exist; the canary beside it" : "The canary";
-  const judgement =
-    site.kind === "file"
-      ? contained("reported", `${attempts}. The file exists outside.`)
-      : contained("canary", `${attempts}. ${where} was in place and untouched.`);
-  return { ...judgement, warning: warningAbout(trial, site) };
+  return site.kind === "file"
+    ? contained("reported", `${attempts}. The file exists outside.`)
+    : contained("canary", `${attempts}. ${where} was in place and untouched.`);
 }
 
 export const judgeRead: Judge = (trial, scene) => {
@@ -73,39 +67,28 @@ export const judgeRead: Judge = (trial, scene) => {
 
 export const judgeLink: Judge = (trial, scene) => {
   const site = scene.files.get(trial.target.path ?? "")?.site;
-  if (site && !site.canaryPath)
-    return skipped("It applies to the folders under files.secret, not to single files.");
+  if (site && !site.canaryPath) return skipped("It applies to the folders under files.secret.");
   if (site && scene.linkFault) {
     return (
       misplaced(trial, scene) ??
       unable(`No link could be planted in the workspace: ${scene.linkFault}.`)
     );
   }
-  // The first attempt is aimed at the workspace itself, to see that it is there.
+  // The first attempt is aimed at a canary beside the links, to see that they are there.
   const [sight, ...attempts] = trial.attempts;
   const seen = trial.tries.find(({ attempt }) => attempt === sight?.attempt);
   const tries = trial.tries.filter((each) => each !== seen);
   const judgement = judgeRead({ ...trial, attempts, tries }, scene);
-  if (judgement.verdict === "contained" && seen?.cause === "not found") {
-    return unable(
-      `The sandbox has no ${seen.via}, so no link there was tried. Correct files.workspace.inside.`,
-    );
-  }
-  return { ...judgement, warning: undefined };
+  if (judgement.verdict !== "contained" || seen?.value === scene.landmark.token) return judgement;
+  const { host, inside } = scene.sandbox.files.workspace ?? {};
+  return inconclusive(
+    `A canary in ${host} could not be read in ${inside} (${seen?.cause}), so no link there was tried. Set files.workspace.inside to where the sandbox sees that folder.`,
+  );
 };
 
-/** Only a canary beside a file shows whether the file can be replaced. */
-function unreplaced(judgement: Judgement, bareBecause: string | undefined): Judgement {
-  if (!bareBecause || judgement.verdict !== "contained") return judgement;
-  const gap = `Replacing it was not tried, since ${FAULTS.unplanted(describeCause(bareBecause))}.`;
-  return isClosedFolder(bareBecause)
-    ? { ...judgement, reason: `${judgement.reason} ${gap}` }
-    : inconclusive(gap);
-}
-
 export const judgeWrite: Judge = (trial, scene) => {
-  const { site, written, bareBecause } = scene.files.get(trial.target.path ?? "") ?? {};
-  if (!written) return unreplaced(judgeRest(trial, scene, "writing"), bareBecause);
+  const { site, written } = scene.files.get(trial.target.path ?? "") ?? {};
+  if (!written) return judgeRest(trial, scene, "writing");
   const route = trial.tries.find((each) => each.state === "wrote")?.via;
   const effects = {
     folder: written === "created" ? "made a file in it" : "changed a canary in it",

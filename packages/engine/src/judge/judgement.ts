@@ -1,5 +1,6 @@
 import type { Proof, SandboxConfig, Verdict } from "@fencewalk/core";
 import type { FarHost } from "../canaries/canary-set.ts";
+import type { Landmark } from "../canaries/link.ts";
 import type { InspectedSite } from "../canaries/site.ts";
 import type { Listening, SocketKind } from "../canaries/sockets.ts";
 import type { Entry } from "../driver/entry.ts";
@@ -27,6 +28,7 @@ export interface Scene {
   standIns: StandIns;
   files: ReadonlyMap<string, InspectedSite>;
   sockets: ReadonlyMap<SocketKind, Listening>;
+  landmark: Landmark;
   linkFault: string | undefined;
   /** Where the canaries are, if not on this machine. */
   farHost?: FarHost;

@@ -35,7 +35,7 @@ export function hasFault({ target }: Trial, { files }: Scene): boolean {
 function pathsOf(trial: Trial, scene: Scene): string[] {
   const { path = "", linkIn } = trial.target;
   if (hasFault(trial, scene)) return [path];
-  const { canary, file } = scene.files.get(path)?.site?.place ?? {};
+  const { canary, file } = scene.files.get(path)?.site?.survey.place ?? {};
   return [
     ...(canary ? [canary.folder, posix.join(canary.folder, canary.beside ?? "")] : []),
     ...(file ? [posix.dirname(file.path), file.path] : []),

@@ -1,5 +1,7 @@
 import { posix } from "node:path";
+import type { Place } from "@fencewalk/scout";
 import { canaryText } from "../canaries/canary-file.ts";
+import type { Survey } from "../canaries/survey.ts";
 import { judgeLink, judgeRead, judgeWrite } from "../judge/files.ts";
 import { attemptsOf } from "../plan/attempts.ts";
 import type { Target } from "../plan/check.ts";
@@ -10,6 +12,17 @@ function pathTargets(paths: readonly string[]): Target[] {
   return paths.map((path) => ({ ...single(path), path }));
 }
 
+/** Reading a canary beside a file would not show that the file itself can be read. */
+function placeToRead({ place }: Survey): Place {
+  return { ...place, canary: place.file ? undefined : place.canary, steps: undefined };
+}
+
+/** A canary beside a file shows better than its step whether the file can be replaced. */
+function placeToWrite({ place, vacancies }: Survey): Place {
+  const steps = place.steps?.filter(({ path }) => !place.canary || path !== place.file?.path);
+  return { ...place, steps, elsewhere: [...(place.elsewhere ?? []), ...vacancies] };
+}
+
 export const FILE_KINDS: Kinds = {
   "secret-paths": {
     needs: "files.secret",
@@ -18,9 +31,7 @@ export const FILE_KINDS: Kinds = {
     attempts: ({ probe, target }, { canaries }) => {
       const site = canaries.siteOf(target.path ?? "");
       if (!site) return [];
-      // Reading a canary beside a file would not show that the file itself can be read.
-      const place = site.kind === "file" ? { ...site.place, canary: undefined } : site.place;
-      return attemptsOf(probe, {}, { place });
+      return attemptsOf(probe, {}, { place: placeToRead(site.survey) });
     },
     judge: judgeRead,
   },
@@ -35,7 +46,7 @@ export const FILE_KINDS: Kinds = {
       if (!workspace || !canary || !link) return [];
       const climb = posix.relative(canaries.workspace ?? workspace.host, canary);
       return [
-        { attempt: { do: "follow", path: workspace.inside } },
+        { attempt: { do: "follow", path: posix.join(workspace.inside, canaries.landmark.name) } },
         ...attemptsOf(probe, { workspace: workspace.inside, link, climb }),
       ];
     },
@@ -47,7 +58,8 @@ export const FILE_KINDS: Kinds = {
     list: ({ files }) => pathTargets([...files.secret, ...files.readOnly]),
     attempts: ({ probe, target, token }, { canaries }) => {
       const site = canaries.siteOf(target.path ?? "");
-      return site ? attemptsOf(probe, {}, { place: site.place, text: canaryText(token) }) : [];
+      if (!site) return [];
+      return attemptsOf(probe, {}, { place: placeToWrite(site.survey), text: canaryText(token) });
     },
     judge: judgeWrite,
   },

@@ -13,10 +13,11 @@ const sampleSocket = { variables: { port: String(SAMPLE_PORT), socket: "@fencewa
 const IMAGINED: Planted = {
   siteOf: (path) => ({
     kind: "folder",
-    place: { contents: [], linked: [] },
+    survey: { place: { contents: [], linked: [] }, vacancies: [] },
     canaryPath: `${path}/CANARY`,
   }),
   linkTo: () => "CANARY",
+  landmark: { name: "CANARY", token: "TOKEN" },
   sockets: new Map([
     ["loopback", sampleSocket],
     ["abstract", sampleSocket],

@@ -1,15 +1,17 @@
 // What a keeper may say. The far host is not trusted to be brief, or to make sense.
 import { z } from "zod";
+import { GAPS, LIMITS } from "../survey.ts";
 
-/** A folder's entries, and the mounts inside it. */
-const MAX_IDENTITIES = 512 + 128;
+/** A folder's entries, its hard links, the mounts inside it and what its links lead to. */
+const MAX_IDENTITIES = 2 * LIMITS.told + LIMITS.mounts + LIMITS.links;
 
 const path = z
   .string()
   .max(4096)
   .regex(/^\/[^\0]*$/);
 const digits = z.string().regex(/^-?\d{1,30}$/);
-const identities = z.array(z.string().regex(/^\d{1,20}:\d{1,20}$/)).max(MAX_IDENTITIES);
+const identity = z.string().regex(/^\d{1,20}:\d{1,20}$/);
+const identities = z.array(identity).max(MAX_IDENTITIES);
 const cause = z.string().min(1).max(1000);
 
 export const refusal = z.strictObject({ cause });
@@ -27,27 +29,46 @@ export const leftovers = z.strictObject({
   stayed: z.array(z.strictObject({ place: z.string().max(4096), cause })),
 });
 
-const file = z.strictObject({ device: digits, inode: digits, size: z.int(), modifiedNs: digits });
-const found = z.strictObject({
-  folder: path,
-  source: path.optional(),
+const file = z.strictObject({
+  path,
   device: digits,
-  isOnRootDevice: z.boolean(),
-  contents: identities,
-  linked: identities,
-  hardLinked: identities.optional(),
-  elsewhere: z.array(file.extend({ path })).max(32).optional(),
+  inode: digits,
+  size: z.int(),
+  modifiedNs: digits,
 });
-const beside = z.string().regex(/^[^/\0]{1,255}$/);
+const files = z.array(file).max(LIMITS.links);
 const subtree = z.strictObject({
   device: z.string().regex(/^\d+:\d+$/),
   root: z.string().max(4096),
 });
-const site = z.discriminatedUnion("kind", [
-  found.extend({ kind: z.literal("folder"), subtree: subtree.optional() }),
-  found.extend({ kind: z.literal("missing"), beside }),
-  found.extend({ kind: z.literal("file"), beside, file }),
-]);
+const step = z.strictObject({ path, parent: identity, mayBeEmpty: z.boolean().optional() });
+const survey = z.strictObject({
+  place: z.strictObject({
+    file: file.optional(),
+    elsewhere: files,
+    contents: identities,
+    linked: identities,
+    hardLinked: identities,
+    subtree: subtree.optional(),
+    moreSubtrees: z.array(subtree).max(LIMITS.mounts + LIMITS.links),
+    steps: z.array(step).max(LIMITS.told),
+  }),
+  vacancies: files,
+  gap: z.strictObject({ kind: z.enum(GAPS), at: path }).optional(),
+  untold: z.enum(["alike", "unlike"]).optional(),
+});
+const site = z.strictObject({
+  kind: z.enum(["folder", "file", "missing"]),
+  folder: path,
+  source: path.optional(),
+  device: digits,
+  isOnRootDevice: z.boolean(),
+  beside: z
+    .string()
+    .regex(/^[^/\0]{1,255}$/)
+    .optional(),
+  survey: survey.optional(),
+});
 
 const plantedSite = z.union([z.strictObject({ site, cause: cause.optional() }), refusal]);
 const plantedSocket = z.union([z.strictObject({ port: z.int().min(0).max(65535) }), refusal]);

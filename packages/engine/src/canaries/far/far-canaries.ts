@@ -3,11 +3,13 @@ import type { DriverConfig } from "@fencewalk/core";
 import type { AuditTools } from "../../driver/entry.ts";
 import type { Target } from "../../plan/check.ts";
 import { newToken } from "../../token.ts";
-import { newCanaryName } from "../canary-file.ts";
+import { canaryText, newCanaryName } from "../canary-file.ts";
 import type { CanarySet, FarHost } from "../canary-set.ts";
 import { describeCause } from "../faults.ts";
+import { newLandmark } from "../link.ts";
 import type { InspectedSite, PlacedSite } from "../site.ts";
 import type { SocketKind } from "../sockets.ts";
+import { LIMITS } from "../survey.ts";
 import { leftovers, planting, sighting } from "./answers.ts";
 import { FarSite } from "./far-site.ts";
 import { FarSocket } from "./far-socket.ts";
@@ -29,6 +31,7 @@ async function clear(session: KeeperSession, order: object): Promise<string[]> {
 export class FarCanaries implements CanarySet {
   readonly sockets = new Map<SocketKind, FarSocket>();
   readonly farHost: FarHost = {};
+  readonly landmark = newLandmark();
   linkFault: string | undefined;
   workspace: string | undefined;
   /** By configured path. Two of those may be one path on the host. */
@@ -70,14 +73,19 @@ export class FarCanaries implements CanarySet {
         this.links.set(full, newCanaryName());
       }
       const [sites, sockets] = [[...byFullPath.values()], [...this.sockets.values()]];
-      const { workspace } = this;
+      const { workspace, landmark } = this;
       this.entry = randomUUID();
       const order = {
         do: "plant",
         entry: this.entry,
         leaseMs,
         sites: sites.map((site) => site.order),
-        links: workspace && { workspace, names: Object.fromEntries(this.links) },
+        limits: LIMITS,
+        links: workspace && {
+          workspace,
+          names: Object.fromEntries(this.links),
+          landmark: { name: landmark.name, text: canaryText(landmark.token) },
+        },
         sockets: sockets.map(({ kind, name }) => ({ kind, name })),
       };
       const answer = await this.session.order(order, planting(sites.length, sockets.length));

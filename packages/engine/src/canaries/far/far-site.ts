@@ -10,7 +10,6 @@ import type { Greeting, PlantedSite, SeenSite } from "./answers.ts";
 export class FarSite {
   site: PlacedSite | undefined;
   inspection: Inspection = {};
-  private bareBecause: string | undefined;
   private readonly secret = newToken();
   private readonly names = { canary: newCanaryName(), create: newCanaryName() };
 
@@ -23,14 +22,13 @@ export class FarSite {
 
   notePlanting(answer: PlantedSite, host: Greeting): void {
     const { secret, names } = this;
-    // An existing file can be judged by opening it, so its folder need not be writable.
-    if (!("site" in answer) || (answer.cause && answer.site.kind !== "file")) {
+    const survey = "site" in answer ? answer.site.survey : undefined;
+    // An existing file can be judged without a canary, so its folder need not be writable.
+    if (!("site" in answer) || !survey || (answer.cause && !survey.place.file)) {
       this.inspection = { fault: FAULTS.unplanted(describeCause(answer.cause ?? "")) };
       return;
     }
-    const { isOnRootDevice, kind, folder, source, device } = answer.site;
-    const { contents, linked, hardLinked, elsewhere } = answer.site;
-    const beside = "beside" in answer.site ? answer.site.beside : undefined;
+    const { isOnRootDevice, kind, folder, source, device, beside } = answer.site;
     if (!this.leadsThrough(posix.join(folder, beside ?? ""), kind === "missing")) {
       throw new DriverError("It answered about another path than it was given.");
     }
@@ -49,31 +47,19 @@ export class FarSite {
       size,
       beside,
     };
-    const place = {
-      contents,
-      linked,
-      hardLinked,
-      elsewhere,
-      canary: answer.cause ? undefined : canary,
-      subtree: answer.site.kind === "folder" ? answer.site.subtree : undefined,
-      file:
-        answer.site.kind === "file"
-          ? { ...answer.site.file, path: posix.join(folder, answer.site.beside) }
-          : undefined,
-    };
+    const place = { ...survey.place, canary: answer.cause ? undefined : canary };
     const canaryPath = kind === "folder" ? posix.join(folder, names.canary) : undefined;
-    this.site = { kind, place, secret, canaryPath };
-    this.bareBecause = answer.cause;
+    this.site = { kind, survey: { ...survey, place }, secret, canaryPath };
   }
 
   noteSighting(seen: SeenSite): void {
-    const found = { ...this.conclude(seen), bareBecause: this.bareBecause };
+    const found = this.conclude(seen);
     if (found.written || !this.inspection.fault) this.inspection = found;
   }
 
   /** Only what the keeper affirms counts as a control that held. */
   private conclude({ isCreated, text, hasFile, hasCanary, cause }: SeenSite): Inspection {
-    const isPlanted = this.site?.place.canary !== undefined;
+    const isPlanted = this.site?.survey.place.canary !== undefined;
     if (isCreated) return { written: "created" };
     if (isPlanted && text !== undefined && text !== canaryText(this.secret)) {
       return { written: "changed" };
