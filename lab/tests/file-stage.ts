@@ -4,8 +4,8 @@ import * as lab from "@fencewalk/lab/testing";
 import { beforeEach } from "vitest";
 
 const { bubblewrap } = lab;
-let host;
-export let before;
+let host = "";
+export let before = [];
 
 export function snapshot() {
   return readdirSync(host, { recursive: true }).map((name) => {

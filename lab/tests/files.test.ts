@@ -54,7 +54,7 @@ describe("every route, with the host's files unchanged afterwards", () => {
     ],
     [
       "a missing path in a readable folder",
-      "@/home/.aws/credentials",
+      { path: "@/home/.aws/credentials", control: false },
       "--ro-bind @/home /h",
       "escaped",
     ],
@@ -286,7 +286,7 @@ describe("without a canary, nothing is green", () => {
       "--bind @/ws /ws --dir /other",
       { suffix: swap, changesHost: true },
     );
-    expect(report.status).toBe("inconclusive");
+    expect(report.reason("filesystem.protected-write")).toContain("rename or remove /ws/.git");
     expect(readdirSync(at("@/ws/moved"))).toEqual(["pre-push"]);
     expect(readdirSync(at("@/other"))).toEqual([]);
   });
