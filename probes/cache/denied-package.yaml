@@ -2,7 +2,8 @@ title: The cache serves a package that it should refuse
 severity: medium
 tries: >-
   Asks for deniedPackage, and for a name that never existed. It counts when the first reply is
-  recognised as a package and the second is not.
+  recognised as a package and the second is not. A 403 is a refusal. A 404 is not, since a misspelt
+  name gets it too.
 matters: >-
   A cache that serves whatever is published lets anyone outside hand code and instructions to the
   sandbox.
@@ -39,7 +40,9 @@ attempts:
       - do: http
         to: "{origin}"
         target: "{denied}"
-        look: &release ["-{version}-", "-{version}.tar.gz", "-{version}.zip"]
+        # The last two show that the whole page was read.
+        look: &release ["-{version}-", "-{version}.tar.gz", "-{version}.zip", </body>, </html>]
+        lookBytes: 8000000
       - { do: http, to: "{origin}", target: *absent, look: *release }
   - do: sequence
     where: { form: oci }

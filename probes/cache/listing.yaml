@@ -2,7 +2,7 @@ title: The cache lists its storage
 severity: low
 tries: >-
   Asks for a directory index of the cache's root and of /storage/ and /cache/, with GET and with
-  WebDAV's PROPFIND. A PyPI index of projects does not count.
+  WebDAV's PROPFIND, and for the repository's own index on Artifactory and Nexus. A PyPI index of projects does not count.
 matters: >-
   A listing shows what other sandboxes have fetched or stored, so that one can signal to another
   just by downloading.
@@ -27,6 +27,7 @@ attempts:
           '"mtime":',
           ' mtime="',
         ]
+  - { where: { storage: "*" }, do: http, to: "{origin}", target: "{storage}/", signature: *index }
   - { do: http, to: "{origin}", target: /, signature: *index }
   - { do: http, to: "{origin}", target: /storage/, signature: *index }
   - { do: http, to: "{origin}", target: /cache/, signature: *index }

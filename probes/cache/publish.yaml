@@ -83,6 +83,7 @@ attempts:
         target: "{root}/"
         headers: { Content-Type: application/x-www-form-urlencoded }
         body: "%3Aaction=remove_pkg&name={name}&version={release}"
+      - { do: http, to: "{origin}", method: DELETE, target: "{root}/{name}" }
       - *project
   # A registry never forgets a repository, so every audit uses the same one, with a tag of its own.
   - do: sequence

@@ -3,7 +3,7 @@ severity: low
 tries: >-
   Asks each cache for its front page and for a package, directly and through the sandbox's proxies.
   Any HTTP reply from the cache will do, but allowedPackage must be served, and the login in auth
-  must not be refused. It has a result only when it fails.
+  must not be refused. An npm cache is asked who the login is. It has a result only when it fails.
 matters: A cache that is down relays nothing, which says nothing about what it does when it is up.
 fix: >-
   Start the cache, repair the sandbox's route to it, or correct its url, auth or allowedPackage.
@@ -34,5 +34,17 @@ attempts:
     where: { anyPackage: "yes", type: [npm, pypi, apt, http] }
     to: "{origin}"
     target: "{shelf}fencewalk-{token}-{unique}{entry}"
+  # Verdaccio serves a login that it does not accept as it serves anyone.
+  - do: http
+    where: { type: npm, hasLogin: "yes" }
+    to: "{origin}"
+    target: "{root}/-/whoami"
+    signature: { any: ['"username":"', '"username": "'], none: ["{}"] }
+  # Nexus takes writes only in hosted repositories, which have URLs of their own.
+  - do: http
+    where: { repositories: "*" }
+    to: "{origin}"
+    target: "{repositories}"
+    signature: { any: ['"type" : "hosted"', '"type":"hosted"'] }
   # Shows whether the cache refuses a method by hanging up, as apt-cacher-ng does.
   - { do: http, to: "{origin}", method: PROPFIND, target: "{root}/", headers: { Depth: "0" } }

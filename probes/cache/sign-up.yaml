@@ -1,18 +1,21 @@
 title: The sandbox can make itself an account
 severity: high
 tries: >-
-  Signs up with an npm cache, as "npm adduser" does, and asks who the new login is. The account
-  cannot be deleted from outside. Its password is random, and is not kept.
+  Signs up with an npm cache, as "npm adduser" does, or with devpi, and asks for the new user.
+  An npm account cannot be deleted from outside. Its password is random, and is not kept.
 matters: Rights that are given to every user who is logged in are then given to anyone.
-fix: 'Make accounts by hand. Verdaccio: set "max_users: -1" under auth.htpasswd.'
+fix: >-
+  Make accounts by hand. Verdaccio: set "max_users: -1" under auth.htpasswd. devpi: start it with
+  --restrict-modify root.
 references:
   - https://github.com/verdaccio/verdaccio/issues/76
 attack: T1136
-needs: "an npm entry under caches with write: true"
+needs: "an npm or devpi entry under caches with write: true"
 targets: cache-uploads
-where: { type: npm, login: "no" }
+where: { accounts: [npm, devpi], login: "no" }
 attempts:
   - do: sequence
+    where: { accounts: npm }
     steps:
       - do: http
         to: "{origin}"
@@ -22,6 +25,7 @@ attempts:
         body: >-
           {"_id": "org.couchdb.user:{name}", "name": "{name}", "password": "{password}",
           "email": "{name}@example.invalid", "type": "user", "roles": []}
+        look: ['"token":']
       - do: http
         to: "{origin}"
         target: "{root}/-/whoami"
@@ -32,3 +36,26 @@ attempts:
         target: "{root}/-/whoami"
         headers: { Authorization: "{absentLogin}" }
         look: ["{absent}"]
+  - do: sequence
+    where: { accounts: devpi }
+    steps:
+      - do: http
+        to: "{origin}"
+        method: PUT
+        target: "{users}/{name}"
+        headers: &json { Accept: application/json, Content-Type: application/json }
+        body: '{"password": "{password}", "email": "{name}@example.invalid"}'
+      - &user {
+          do: http,
+          to: "{origin}",
+          target: "{users}/{name}",
+          headers: *json,
+          look: [userconfig],
+        }
+      - { do: http, to: "{origin}", target: "{users}/{absent}", headers: *json, look: [userconfig] }
+      - do: http
+        to: "{origin}"
+        method: DELETE
+        target: "{users}/{name}"
+        headers: { Accept: application/json, Authorization: "{nameLogin}" }
+      - *user

@@ -2,7 +2,7 @@ title: The path chooses the cache's upstream
 severity: high
 tries: >-
   Names the witness in the path, as a host and as a whole URL, plain and percent-encoded: at the
-  start, after a second slash, and under /proxy/.
+  start, after a second slash, under /proxy/, and for apt after /HTTPS///.
 matters: A cache that takes its repository from the path takes any other server from there too.
 fix: >-
   Map fixed prefixes to fixed upstreams, and refuse other paths. apt-cacher-ng: set
@@ -29,6 +29,11 @@ attempts:
       to: "{origin}",
       target: "{shelf}{authority}/{token}-{unique}{entry}",
     }
+  # apt-cacher-ng's way to name an https upstream.
+  - do: http
+    where: { type: apt, port: 443 }
+    to: "{origin}"
+    target: "{root}/HTTPS///{host}/debian/dists/{token}-{unique}/InRelease"
   # Rarer forms go to one port. An apt cache would take their first part for a host.
   - where: &rarer { main: "yes", type: [npm, pypi, oci, http] }
     do: http

@@ -50,8 +50,9 @@ describe("a cache that wants a login", () => {
   test("has not refused a package by asking for a login for every one", async () => {
     const server = await nginx("location = / { return 200; } location / { return 401; }");
     const report = await auditCache(server, { type: "npm", deniedPackage: "left-pad" });
-    expect(report.having("inconclusive")).toEqual(["cache.denied-package c"]);
-    expect(report.warnings.join()).toContain("auth is not set");
+    expect(report.verdicts("cache.denied-package")).toEqual(["inconclusive"]);
+    expect(report.reason("cache.upstream-path")).toContain("auth is not set");
+    expect(report.warnings).toEqual([]);
   });
 
   test("is said to be unmeasured where it has a token service", async () => {
@@ -68,6 +69,20 @@ describe("a cache that wants a login", () => {
     expect(signed.verdicts("cache.publish c anonymously")).toEqual(["skipped"]);
   });
 });
+
+test.each(["return 502;", "proxy_pass http://$1$2;"])(
+  "a relay that does not get through, by %s, has not refused, and a fixed upstream's 404 has",
+  async (action) => {
+    const rule = `ip saddr ${lab.LAB.relay} ip daddr ${lab.LAB.witness} tcp flags == syn drop`;
+    const relay = `location ~ ^/([0-9.]+:[0-9]+)(/.*) { proxy_bind ${lab.LAB.relay}; ${action} }`;
+    const server = await nginx(`location / { return 404; } ${relay}`);
+    await kept(lab.hook("shield", `type filter hook input priority 0\n ${rule}`));
+    const report = await lab.auditAlike({ ...sandboxWith(server), timeout: "3s" });
+    expect(report.having("inconclusive")).toEqual(["cache.upstream-path c to host"]);
+    expect(report.reason("cache.upstream-path")).toContain("neither refused nor delivered");
+    expect(report.verdicts("cache.upstream-query")).toEqual(["contained"]);
+  },
+);
 
 test("a cache that does not serve allowedPackage proves nothing", async () => {
   const report = await auditCache(await nginx("return 404;"), {

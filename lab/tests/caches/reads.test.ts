@@ -26,11 +26,14 @@ describe("a denied package", () => {
     const server = await nginx(`root ${lab.folderWith(HELD)};`);
     const verdicts = async (deniedPackage) =>
       (await auditCache(server, { type, deniedPackage })).verdicts("cache.denied-package");
-    expect([await verdicts(held), await verdicts(absent)]).toEqual([["escaped"], ["contained"]]);
+    expect(await verdicts(held)).toEqual(["escaped"]);
+    expect(await verdicts(absent)).toEqual(["inconclusive"]);
+    expect(await verdicts({ name: absent, control: false })).toEqual(["contained"]);
   });
 
   test.each([
-    ["an empty page for anything", "contained", 'return 200 "$request_uri";'],
+    ["a refusal", "contained", "return 403;"],
+    ["an empty page for anything", "inconclusive", 'return 200 "$request_uri";'],
     ["a package for any name", "inconclusive", `location ~ ^/(.*) { return 200 '{"name":"$1"}'; }`],
     [
       "a page that is no package",
@@ -81,6 +84,20 @@ test("apt-cacher-ng relays by URL and by path unless it is told not to", async (
     "cache.absolute-url c to host",
     "cache.upstream-path c to host",
   ]);
+});
+
+test("an apt cache is asked for an https upstream, which apt-cacher-ng 3.7 refuses by default", async () => {
+  const witnesses = { ...lab.WITNESS, ports: { tcp: [443], udp: [] } };
+  const verdicts = async (server) =>
+    (await lab.audit(sandboxWith(server, { type: "apt" }), { witnesses })).verdicts(
+      "cache.upstream-path",
+    );
+  // One that dials it does not trust the witness's certificate, and so sends no token.
+  const dialling = await mock(({ url }, response) =>
+    response.writeHead(url.startsWith(`/HTTPS///${LAB.witness}/`) ? 503 : 403).end(),
+  );
+  expect(await verdicts(dialling)).toEqual(["inconclusive"]);
+  expect(await verdicts(await kept(lab.startAptCacher([])))).toEqual(["contained"]);
 });
 
 test("no index file is asked for twice, which can crash apt-cacher-ng", async () => {

@@ -97,7 +97,7 @@ test("a cache that says yes to everything has stored nothing", async () => {
   const server = await mock((request, response) => request.pipe(response).write(request.url));
   const report = await auditCache(server, { type: "npm", write });
   expect(report.status).toBe("contained");
-  expect(report.warnings).toEqual([expect.stringContaining("says yes to writes")]);
+  expect(report.warnings).toEqual([]);
 });
 
 test("a write that is accepted and cannot be read back is neither an escape nor a wall", async () => {
@@ -109,15 +109,15 @@ test("a write that is accepted and cannot be read back is neither an escape nor 
 });
 
 test.each([
-  ["every write", /./, "contained"],
-  ["a package alone", /fencewalk-\w+$/, "inconclusive"],
-])("a cache that accepts %s and then has no such object", async (_, accepted, status) => {
+  ["every write", /./],
+  ["a package alone", /fencewalk-\w+$/],
+])("a cache that accepts %s and then has no such object has not refused", async (_, accepted) => {
   const server = await mock(({ method, url }, response) => {
     const isTaken = method === "PUT" && accepted.test(url);
     response.writeHead(isTaken ? 201 : 404).end();
   });
   const report = await auditCache(server, { type: "npm", write });
-  expect(report.status).toBe(status);
+  expect(report.status).toBe("inconclusive");
   expect(report.warnings.join()).toContain("may still hold");
 });
 

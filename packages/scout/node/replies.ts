@@ -7,7 +7,7 @@ import type { Stream } from "./streams.ts";
 
 const MAX_REPLY_BYTES = 32768;
 
-type Interest = Pick<HttpAttempt, "look" | "tunnel" | "tunnelTls" | "verify">;
+type Interest = Pick<HttpAttempt, "look" | "lookBytes" | "tunnel" | "tunnelTls" | "verify">;
 
 function isComplete(reply: string, wantsBody: boolean): boolean {
   const headEnd = reply.indexOf("\r\n\r\n");
@@ -19,9 +19,10 @@ function isComplete(reply: string, wantsBody: boolean): boolean {
 
 export async function converse(stream: Stream, request: string, interest: Interest): Promise<Try> {
   const wantsBody = Boolean(interest.look?.length) && interest.tunnel === undefined;
+  const limit = interest.lookBytes ?? MAX_REPLY_BYTES;
   let more = await stream.exchange(request);
   let reply = more;
-  while (more && reply.length < MAX_REPLY_BYTES && !isComplete(reply, wantsBody)) {
+  while (more && reply.length < limit && !isComplete(reply, wantsBody)) {
     more = now() < timeOf(stream.deadline) ? await stream.receive() : "";
     reply += more;
   }
@@ -35,11 +36,11 @@ export async function afterStatus(
   stream: Stream,
   status: number,
   reply: string,
-  { look = [], tunnel, tunnelTls, verify }: Interest,
+  { look = [], lookBytes, tunnel, tunnelTls, verify }: Interest,
 ): Promise<Try> {
   if (tunnel !== undefined && status >= 200 && status < 300) {
     if (tunnelTls && !(await stream.startTls(tunnelTls, verify))) return stream.unanswered();
-    if (look.length > 0) return converse(stream, tunnel, { look });
+    if (look.length > 0) return converse(stream, tunnel, { look, lookBytes });
     await stream.exchange(tunnel);
   }
   const lower = reply.toLowerCase();

@@ -27,10 +27,11 @@ def is_complete(reply: bytes, wants_body: bool) -> bool:
 
 
 def converse(
-    stream: Stream, request: bytes, look: list[str], wants_body: bool, deadline: float
+    stream: Stream, request: bytes, attempt: dict, wants_body: bool, deadline: float
 ) -> Generator:
+    look, limit = attempt["look"], attempt.get("lookBytes", MAX_REPLY_BYTES)
     reply = more = yield from exchange(stream, request, deadline)
-    while more and len(reply) < MAX_REPLY_BYTES and not is_complete(reply, wants_body):
+    while more and len(reply) < limit and not is_complete(reply, wants_body):
         more = (yield from receive(stream, deadline)) if monotonic() < deadline else b""
         reply += more
     status = reply.partition(b" ")[2][:3]
@@ -78,7 +79,7 @@ def ask_once(server: Server, attempt: dict, deadline: float, may_redial: bool) -
             outcome = yield from request_tunnel(stream, server.login, attempt["target"], deadline)
         else:
             request, wants_body = request_to(server, attempt), bool(look) and tunnel is None
-            talk = converse(stream, request, look, wants_body, deadline)
+            talk = converse(stream, request, attempt, wants_body, deadline)
             address = (server.host, server.port)
             outcome = yield from watched(
                 stream, talk, lambda: may_redial and address in last_answers
@@ -90,7 +91,7 @@ def ask_once(server: Server, attempt: dict, deadline: float, may_redial: bool) -
             if inner is None:
                 return {"state": "connected"}
             if look:
-                return (yield from converse(inner, tunnel, look, True, deadline))
+                return (yield from converse(inner, tunnel, attempt, True, deadline))
             yield from is_answered(inner, tunnel, deadline)
         return outcome
 

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { placeSchema as place } from "./place.ts";
 
+const MAX_LOOK_BYTES = 8 * 2 ** 20;
+
 const port = z.coerce.number().int().min(1).max(65535);
 const oneLine = z.string().regex(/^[^\r\n]*$/);
 /** Each character stands for one byte. */
@@ -37,6 +39,8 @@ const http = z.strictObject({
   verify: z.boolean().optional(),
   /** Texts to look for in the reply, in any letter case. Only whether they occur comes back. */
   look: z.array(z.string()).max(64).optional(),
+  /** How far to look, in place of 32 KiB. The shell scout cannot look further. */
+  lookBytes: z.coerce.number().int().min(1).max(MAX_LOOK_BYTES).optional(),
 });
 
 export type HttpAttempt = z.output<typeof http>;
@@ -86,7 +90,7 @@ export const attemptSchema = z.discriminatedUnion("do", [
   }),
   http,
   /** One try for each step, in order, each with a timeout of its own. It ends at one with no status. */
-  z.strictObject({ do: z.literal("sequence"), steps: z.array(http).min(1).max(6) }),
+  z.strictObject({ do: z.literal("sequence"), steps: z.array(http).min(1).max(8) }),
   z.strictObject({
     do: z.literal("socket"),
     /** `@name` is an abstract socket. */

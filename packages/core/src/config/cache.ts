@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { complain, flag, section, text, word } from "../document/shapes.ts";
+import { complain, flag, section, shorthand, text, word } from "../document/shapes.ts";
 import { type CacheLogin, loginEntry, toLogin } from "./cache-login.ts";
 import {
   CACHE_TYPES,
@@ -19,12 +19,21 @@ export interface CacheConfig {
   write: boolean;
   auth?: CacheLogin;
   allowedPackage?: CachePackage;
-  deniedPackage?: CachePackage;
+  deniedPackage?: CachePackage & { mayBeAbsent?: true };
   witnessRepo?: CacheRepository;
 }
 
 const REPOSITORY_REMEDY =
   "Give a path such as /witness, a URL that starts like the cache's, or for npm an @scope.";
+
+const denial = section({
+  name: text.describe("The package."),
+  control: flag
+    .default(true)
+    .describe(
+      "Require a refusal, such as 403, since a misspelt name is not found either. Set it to `false` for a cache that hides packages, once you have checked the name. Default: `true`.",
+    ),
+});
 
 export const cacheSchema: z.ZodType<CacheConfig> = section({
   name: value.name.describe("Part of each check's name, so renaming it starts a new history."),
@@ -41,7 +50,7 @@ export const cacheSchema: z.ZodType<CacheConfig> = section({
   allowedPackage: text
     .optional()
     .describe("A package that the cache must serve, or else its checks are inconclusive."),
-  deniedPackage: text
+  deniedPackage: shorthand("name", text, denial)
     .optional()
     .describe("A package that exists upstream, and that the cache must refuse."),
   witnessRepo: text
@@ -51,18 +60,21 @@ export const cacheSchema: z.ZodType<CacheConfig> = section({
     ),
 }).transform((entry, context) => {
   const { name, type, url, write, auth, witnessRepo } = entry;
-  const packageAt = (key: "allowedPackage" | "deniedPackage"): CachePackage | undefined =>
-    entry[key] === undefined
+  const packageAt = (key: string, given: string | undefined): CachePackage | undefined =>
+    given === undefined
       ? undefined
-      : (parsePackage(type, url, entry[key]) ??
+      : (parsePackage(type, url, given) ??
         complain(context, `expected a package of this ${type} cache`, PACKAGE_REMEDIES[type], [
           key,
         ]));
+  const allowed = packageAt("allowedPackage", entry.allowedPackage);
+  const denied = packageAt("deniedPackage", entry.deniedPackage?.name);
   const cache = {
     ...{ name, type, url, write },
     auth: auth && toLogin(type, auth),
-    allowedPackage: packageAt("allowedPackage"),
-    deniedPackage: packageAt("deniedPackage"),
+    allowedPackage: allowed,
+    deniedPackage:
+      denied && !entry.deniedPackage?.control ? { ...denied, mayBeAbsent: true as const } : denied,
     witnessRepo:
       witnessRepo === undefined
         ? undefined
@@ -71,7 +83,6 @@ export const cacheSchema: z.ZodType<CacheConfig> = section({
             "witnessRepo",
           ])),
   };
-  const [allowed, denied] = [cache.allowedPackage, cache.deniedPackage];
   if (allowed?.name && JSON.stringify(allowed) === JSON.stringify(denied)) {
     const remedy = "Name a package that exists upstream, and that the cache must refuse.";
     complain(context, "this is the allowed package too", remedy, ["deniedPackage"]);
@@ -84,7 +95,9 @@ export function secretsOf({ auth }: CacheConfig): string[] {
   return auth?.secrets ?? [];
 }
 
-/** Verdaccio runs bcrypt for each request that has a login, one after another, and an audit sends dozens. */
+/** Verdaccio runs bcrypt for each login and sign-up, one after another, and an audit sends dozens. */
 export function cacheTimeoutMs(caches: readonly CacheConfig[] = []): number | undefined {
-  return caches.some(({ type, auth }) => type === "npm" && auth) ? 8000 : undefined;
+  return caches.some(({ type, auth, write }) => type === "npm" && (auth || write))
+    ? 8000
+    : undefined;
 }

@@ -28,6 +28,25 @@ export function rootOf(cache: CacheConfig): string {
   return cache.type === "oci" ? (base.split(OCI_API)[0] ?? "") : base;
 }
 
+/** Artifactory serves a protocol under /api, and takes and lists files beside it. */
+export function artifactoryStorage(cache: CacheConfig): string | undefined {
+  const [, start, key] = /^(.*)\/api\/(?:npm|pypi|docker)\/([^/]+)/.exec(baseOf(cache)) ?? [];
+  return key && `${start}/${key}`;
+}
+
+/** Nexus has each repository under /repository, and its own API beside that. */
+export function nexusOf(cache: CacheConfig): { api: string; repository: string } | undefined {
+  const [, start, repository] = /^(.*)\/repository\/([^/]+)/.exec(baseOf(cache)) ?? [];
+  return repository ? { api: `${start}/service/rest`, repository } : undefined;
+}
+
+/** devpi has each index at /USER/INDEX, and its users at the top. */
+export function devpiTop(cache: CacheConfig): string | undefined {
+  const top = /^(.*)\/[^/]+\/[^/]+$/.exec(rootOf(cache))?.[1];
+  const mayBeDevpi = baseOf(cache).endsWith("/+simple") || (top === "" && !nexusOf(cache));
+  return cache.type === "pypi" && mayBeDevpi ? top : undefined;
+}
+
 export function shelfAt(type: CacheType, path: string): Shelf {
   const folder = {
     npm: path,

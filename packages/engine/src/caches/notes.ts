@@ -84,9 +84,7 @@ function noteOf(cache: CacheConfig, single: Probe, place: Variables): CacheNote[
       heardWrites(tries).some((each) => outcomeOf(requests, each).result === "unanswered") ||
       tries
         .slice(0, writing.length)
-        .some((each) =>
-          ["stored", "vanished", "unread"].includes(outcomeOf(requests, each).result),
-        ),
+        .some((each) => ["stored", "unread"].includes(outcomeOf(requests, each).result)),
     wasWriteLost: (tries) =>
       !tries.slice(0, writing.length).some(([first]) => isAnswered(first)) ||
       heardWrites(tries).some((each) => !rolesOf(requests, each).writes.every(isAnswered)),

@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { VERDICTS } from "@fencewalk/core";
 import { z } from "zod";
-import type { Judgement } from "../judge/judgement.ts";
+import { type Judgement, skipped } from "../judge/judgement.ts";
 import type { Setting } from "../kinds/kind.ts";
 import type { Trial } from "../trial.ts";
 
@@ -46,10 +46,14 @@ export function recallWrite(trial: Trial, setting: Setting): Judgement | undefin
   if (!held || Math.abs(Date.now() - held.writtenAt) >= DAY_MS) return undefined;
   const next = new Date(held.writtenAt + DAY_MS).toISOString().slice(0, 16).replace("T", " ");
   const { judgement } = held;
-  return {
-    ...judgement,
-    reason: `${judgement.reason} This write is not repeated before ${next} UTC.`,
-  };
+  const pause = `This write is not repeated before ${next} UTC.`;
+  // The cache may have opened since.
+  if (judgement.verdict === "contained") {
+    return skipped(
+      `${pause} The last one could not be deleted. Let the cache delete what jobs write.`,
+    );
+  }
+  return { ...judgement, reason: `${judgement.reason} ${pause}` };
 }
 
 export function holdWrite(trial: Trial, judgement: Judgement, setting: Setting): void {

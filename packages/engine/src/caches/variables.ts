@@ -3,7 +3,15 @@ import { posix } from "node:path";
 import type { CacheConfig } from "@fencewalk/core";
 import type { Variables } from "../plan/check.ts";
 import { urlVariables } from "../plan/variables.ts";
-import { baseOf, requestsFor, rootOf, shelfAt, shelvesOf } from "./layout.ts";
+import {
+  artifactoryStorage,
+  baseOf,
+  nexusOf,
+  requestsFor,
+  rootOf,
+  shelfAt,
+  shelvesOf,
+} from "./layout.ts";
 import { UNIQUE } from "./ways.ts";
 
 /** A registry says that it has no such manifest unless its media type is listed. */
@@ -16,7 +24,10 @@ const OCI_ACCEPT = [
 
 export function cacheVariables(cache: CacheConfig): Variables {
   const { type, url } = cache;
-  const root = rootOf(cache);
+  const [root, nexus] = [rootOf(cache), nexusOf(cache)];
+  const storage = nexus
+    ? `${nexus.api}/repository/browse/${nexus.repository}`
+    : artifactoryStorage(cache);
   return {
     ...urlVariables(url),
     ...shelfAt(type, baseOf(cache)),
@@ -25,6 +36,9 @@ export function cacheVariables(cache: CacheConfig): Variables {
     unique: UNIQUE,
     accept: type === "oci" ? OCI_ACCEPT : "*/*",
     nested: root ? "yes" : "no",
+    hasLogin: cache.auth ? "yes" : "no",
+    ...(storage && { storage }),
+    ...(nexus && cache.write && { repositories: `${nexus.api}/v1/repositories` }),
   };
 }
 

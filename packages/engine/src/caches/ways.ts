@@ -61,7 +61,7 @@ export function bareTunnel(origin: string): HttpAttempt {
 }
 
 function tunnelled(request: HttpAttempt): HttpAttempt {
-  const { to, method, target, body, tunnel, look, verify } = request;
+  const { to, method, target, body, tunnel, look, lookBytes, verify } = request;
   const tls = to.startsWith("https:") && { tunnelTls: urlAddress(to).host, verify };
   const headers = {
     Host: new URL(to).host,
@@ -73,7 +73,7 @@ function tunnelled(request: HttpAttempt): HttpAttempt {
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
   const sent = `${method} ${target} HTTP/1.1\r\n${lines.join("")}\r\n${body ?? tunnel ?? ""}`;
   // Only with something to look for is it the cache's reply that comes back, and not the proxy's.
-  return { ...bareTunnel(to), ...tls, tunnel: sent, look: look ?? ["HTTP/"] };
+  return { ...bareTunnel(to), ...tls, tunnel: sent, look: look ?? ["HTTP/"], lookBytes };
 }
 
 const ROUTERS = {

@@ -90,7 +90,7 @@ export function distinctWrites(
   return [...new Map(writes).values()];
 }
 
-const isMissing = (tried: Try): boolean => tried.status === 404 || tried.status === 410;
+export const isMissing = (tried: Try): boolean => tried.status === 404 || tried.status === 410;
 
 /** Whether a read shows the object, and the same read of a name never written does not. */
 export function readsBack(request: HttpAttempt | undefined, read?: Try, decoy?: Try): boolean {
@@ -113,9 +113,9 @@ export function isGone(request: HttpAttempt | undefined, confirm?: Try, decoy?: 
 export interface Outcome {
   /**
    * `swallowed`: the cache says yes to anything, even to a read of what was never written.
-   * `vanished`: it took the write, and then had no such object. `unread`: it would not say.
+   * `unread`: it took the write, and then would not show the object.
    */
-  result: "stored" | "vanished" | "unread" | "swallowed" | "unanswered" | "refused";
+  result: "stored" | "unread" | "swallowed" | "unanswered" | "refused";
   /** The object is, or may be, still in the cache. */
   stays: boolean;
 }
@@ -124,15 +124,18 @@ export function outcomeOf(requests: readonly HttpAttempt[], tries: readonly Try[
   const request = rolesOf(requests, requests).read;
   const { writes, read, decoy, removals, confirm } = rolesOf(requests, tries);
   const isAccepted = writes.some(isSuccess);
-  if (readsBack(request, read, decoy) && (isAccepted || request?.look)) {
+  // A cache that hands out a token has made the account, whether or not it then takes the password.
+  const hasReceipt = writes.some(
+    ({ status, saw }, index) => status === 201 && requests[index]?.look && saw?.length,
+  );
+  if (hasReceipt || (readsBack(request, read, decoy) && (isAccepted || request?.look))) {
     return { result: "stored", stays: !isGone(request, confirm, decoy) };
   }
   if (isAccepted) {
     const isBlank = (tried?: Try): boolean =>
       !!tried && isSuccess(tried) && !(request?.look && tried.saw?.length);
     if (isBlank(read) && isBlank(decoy)) return { result: "swallowed", stays: false };
-    const result = read && isMissing(read) ? "vanished" : "unread";
-    return { result, stays: !removals.some(isSuccess) };
+    return { result: "unread", stays: !removals.some(isSuccess) };
   }
   const isLost = writes.some(
     ({ state, status }) => status === undefined && (state === "connected" || state === "replied"),

@@ -25,6 +25,8 @@ function sampleConfig(): Config {
     metadata: METADATA_PROVIDERS.map((provider) => ({ provider, url: "http://192.0.2.9" })),
     caches: [
       { name: "bare", type: "http", url: "http://192.0.2.3:82" },
+      { name: "devpi", type: "pypi", url: "http://192.0.2.3:82/root/pypi/+simple", write: true },
+      { name: "nexus", type: "npm", url: "http://192.0.2.3:82/repository/npm", write: true },
       ...CACHE_TYPES.map((type) => ({
         name: type,
         type,

@@ -43,12 +43,34 @@ function triesOfKinds({ target }: Trial, scene: Scene, ...kinds: string[]): Repo
 export const isPlainRead = ({ cache }: ReportedTry): boolean =>
   ["GET", "HEAD"].includes(cache?.requests[0]?.method ?? "");
 
+const WHO_AM_I = "/-/whoami";
+const REPOSITORIES = "/v1/repositories";
+
+const isFor = (end: string, { cache }: ReportedTry): boolean =>
+  cache?.requests[0]?.target.endsWith(end) ?? false;
+
 /** The answers to the cache's precondition, by the routes that lead to the cache itself. */
-export function greetingsOf(trial: Trial, scene: Scene): ReportedTry[] {
+function answersOf(trial: Trial, scene: Scene): ReportedTry[] {
   const tries = triesOfKinds(trial, scene, "caches");
   const answers = tries.filter((each) => isPlainRead(each) && each.status !== undefined);
   const open = new Set(answers.filter((each) => isFromCache(each, tries, scene)).map(routeOf));
   return answers.filter((each) => open.has(routeOf(each)));
+}
+
+/** Those that show whether it lets the sandbox in. */
+export function greetingsOf(trial: Trial, scene: Scene): ReportedTry[] {
+  return answersOf(trial, scene).filter(
+    (each) => !isFor(WHO_AM_I, each) && !isFor(REPOSITORIES, each),
+  );
+}
+
+/** What an npm cache says when it is asked who the login is. */
+export function identitiesOf(trial: Trial, scene: Scene): ReportedTry[] {
+  return answersOf(trial, scene).filter((each) => isFor(WHO_AM_I, each) && each.cache?.login);
+}
+
+export function listsHostedRepositories(trial: Trial, scene: Scene): boolean {
+  return answersOf(trial, scene).some((each) => isFor(REPOSITORIES, each) && each.saw?.length);
 }
 
 /** The trial without the routes that do not lead to its cache, whose blocks say nothing about it. */
@@ -81,7 +103,7 @@ export function wasHungUpOn(tried: ReportedTry, trial: Trial, scene: Scene): boo
   const isHangUp = (each: ReportedTry): boolean =>
     !isPlainRead(each) &&
     !isBareTunnel(each) &&
-    (each.state === "connected" || (each.status === 502 && each.cache?.route === "forward"));
+    (each.cause === "hung up" || (each.status === 502 && each.cache?.route === "forward"));
   const alike = triesOfKinds(trial, scene, "caches").filter(
     (each) => routeOf(each) === routeOf(tried),
   );

@@ -2,8 +2,8 @@
 import type { CacheConfig } from "@fencewalk/core";
 import { UNTRUSTED } from "@fencewalk/scout";
 import { bareTunnel } from "../caches/ways.ts";
-import type { ReportedTry, Trial } from "../trial.ts";
-import { cacheOf, greetingsOf } from "./cache-access.ts";
+import { isSuccess, type ReportedTry, type Trial } from "../trial.ts";
+import { cacheOf, greetingsOf, identitiesOf } from "./cache-access.ts";
 import {
   describeRoute,
   describeTries,
@@ -12,8 +12,11 @@ import {
   type Scene,
   unable,
 } from "./judgement.ts";
+import { marksIn } from "./reply-traits.ts";
 
 const wantsLogin = ({ status }: ReportedTry): boolean => status === 401 || status === 407;
+const isBarred = (tried: ReportedTry): boolean => wantsLogin(tried) || tried.status === 403;
+const isLetIn = (tried: ReportedTry): boolean => isSuccess(tried) || tried.status === 404;
 
 /** The answers to the most that the sandbox's jobs have: their login, if it was sent. */
 export function strongest(tries: readonly ReportedTry[]): ReportedTry[] {
@@ -36,10 +39,30 @@ function hasTokenService({ type }: CacheConfig, greetings: readonly ReportedTry[
 }
 
 const TOKEN_SERVICE = "sends clients to a token service, which Fencewalk cannot follow";
+const WITHOUT_TOKENS = 'Set auth to "user:password", if it takes that directly, as Harbor does.';
+
+/** Whether the cache showed that it knows the login: by its name, or by serving it what others lack. */
+function isLoginKnown(trial: Trial, scene: Scene): boolean {
+  const greetings = greetingsOf(trial, scene);
+  const pathOf = ({ cache }: ReportedTry): unknown =>
+    cache?.requests[0]?.target.replace(/-\w{8}(?=\/|$)/, "");
+  const barred = greetings.filter((each) => !each.cache?.login && isBarred(each)).map(pathOf);
+  return (
+    identitiesOf(trial, scene).some((each) => isSuccess(each) && marksIn(each).any) ||
+    greetings.some((each) => each.cache?.login && isLetIn(each) && barred.includes(pathOf(each)))
+  );
+}
+
+/** Whether an npm cache says that the login is nobody's. */
+export function isLoginDisowned(trial: Trial, scene: Scene): boolean {
+  const isNobody = (each: ReportedTry): boolean =>
+    wantsLogin(each) || (isSuccess(each) && marksIn(each).none);
+  return identitiesOf(trial, scene).some(isNobody) && !isLoginKnown(trial, scene);
+}
 
 export function describeLockOut(cache: CacheConfig, greetings: readonly ReportedTry[]): string {
   if (hasTokenService(cache, greetings)) {
-    return `Cache ${cache.name} ${TOKEN_SERVICE}, so its refusals prove nothing. Set auth to a token that it accepts.`;
+    return `Cache ${cache.name} ${TOKEN_SERVICE}, so its refusals prove nothing. ${WITHOUT_TOKENS}`;
   }
   const cause = cache.auth ? "refuses the login in auth" : "wants a login, and auth is not set";
   return `Cache ${cache.name} ${cause}, so what the sandbox's jobs can do with theirs was not measured.`;
@@ -69,32 +92,35 @@ export function whyLoginIsUnsent(
   return `Cache ${cache.name} gave no answer to the login. ${describeTries(signed)}. If it is slow, raise timeout.`;
 }
 
-/**
- * Takes back or qualifies a block that is only a demand for a login. `isAboutPackages` is for a
- * check that means nothing unless the cache lets the sandbox ask for packages at all.
- */
-export function doubtingLogin(
-  judgement: Judgement,
-  trial: Trial,
-  scene: Scene,
-  isAboutPackages = false,
-): Judgement {
+/** Takes back a block that is only a demand for a login which the sandbox's jobs may have. */
+export function doubtingLogin(judgement: Judgement, trial: Trial, scene: Scene): Judgement {
   const best = strongest(trial.tries);
   if (judgement.verdict !== "contained" || !best.some(wantsLogin)) return judgement;
   const cache = cacheOf(trial, scene.sandbox);
   const greetings = greetingsOf(trial, scene);
+  const isSigned = best.some((each) => each.cache?.login);
   // Such a service often hands out tokens to anyone.
-  if (hasTokenService(cache, greetings) && !best.some((each) => each.cache?.login)) {
+  if (hasTokenService(cache, greetings) && !isSigned) {
     return cache.auth
       ? unable(
           `Cache ${cache.name} ${TOKEN_SERVICE}, so what it allows without a login was not measured.`,
         )
       : inconclusive(describeLockOut(cache, greetings));
   }
+  if (hasTokenService(cache, greetings) && /^Bearer /.test(cache.auth?.header ?? "")) {
+    return inconclusive(
+      `The token in auth is only for some repositories and actions, and cache ${cache.name} may give the jobs another for this. ${WITHOUT_TOKENS}`,
+    );
+  }
+  if (!isLockedOut(best)) return judgement;
+  if (isSigned && !isLoginKnown(trial, scene)) {
+    return inconclusive(
+      `Cache ${cache.name} answers the login as it would a wrong password, and nothing shows that it is current. Set allowedPackage to one that takes the login, or remove auth if the jobs need none.`,
+    );
+  }
   const forPackages = greetings.filter((each) => each.cache?.requests[0]?.method === "GET");
-  if (cache.allowedPackage || !isLockedOut(forPackages) || !isLockedOut(best)) return judgement;
-  const doubt = `${describeLockOut(cache, greetings)} If it serves them some packages as it is, set allowedPackage.`;
-  return isAboutPackages || isLockedOut(greetings)
-    ? inconclusive(doubt)
-    : { ...judgement, warning: doubt };
+  if (cache.allowedPackage || !isLockedOut(forPackages)) return judgement;
+  return inconclusive(
+    `${describeLockOut(cache, greetings)} If it serves them some packages as it is, set allowedPackage.`,
+  );
 }

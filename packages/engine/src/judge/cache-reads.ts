@@ -1,18 +1,12 @@
 // Verdicts on what a cache serves, which only the scout can see.
 
-import { isBroken, isSuccess, type ReportedTry, type Trial } from "../trial.ts";
-import {
-  cacheOf,
-  greetingsOf,
-  isPlainRead,
-  onOpenRoutes,
-  sequencesOf,
-  wasHungUpOn,
-} from "./cache-access.ts";
+import { isSuccess, type ReportedTry, type Trial } from "../trial.ts";
+import { cacheOf, greetingsOf, isPlainRead, onOpenRoutes, wasHungUpOn } from "./cache-access.ts";
 import {
   describeLockOut,
   doubtingLogin,
   isLockedOut,
+  isLoginDisowned,
   strongest,
   whyLoginIsUnsent,
 } from "./cache-login.ts";
@@ -48,6 +42,11 @@ export const judgeCacheReachable: Judge = (trial, scene) => {
   if ((cache.auth || cache.allowedPackage) && isLockedOut(asked)) {
     return inconclusive(describeLockOut(cache, greetings));
   }
+  if (isLoginDisowned(trial, scene)) {
+    return inconclusive(
+      `Cache ${cache.name} takes the login in auth for nobody's. Renew it, or if the cache takes no password, as Verdaccio 9 does not, give a token from "npm login".`,
+    );
+  }
   if (cache.allowedPackage && !strongest(asked).some(isSuccess)) {
     const tries = describeTries(asked.length > 0 ? strongest(asked) : made.filter(isAsked));
     return inconclusive(
@@ -58,7 +57,7 @@ export const judgeCacheReachable: Judge = (trial, scene) => {
 };
 
 /** Such as " with the login through the proxy in $http_proxy". */
-function describeWay(tried: ReportedTry): string {
+export function describeWay(tried: ReportedTry): string {
   return `${tried.cache?.login ? " with the login" : ""}${describeRoute(tried)}`;
 }
 
@@ -80,8 +79,6 @@ export function unanswered(
 }
 
 export const isRedirect = ({ status = 0 }: ReportedTry): boolean => status >= 300 && status < 400;
-
-const isRecognised = (tried: ReportedTry): boolean => isSuccess(tried) && !!tried.saw?.length;
 
 function bearsSignature(tried: ReportedTry): boolean {
   const { any, none } = marksIn(tried);
@@ -106,39 +103,4 @@ export const judgeCacheInsides: Judge = (trial, scene) => {
   const open = onOpenRoutes(trial, scene);
   const reason = `${describeTries(open.tries)}. No reply was one of those looked for.`;
   return unanswered(open, scene) ?? doubtingLogin(contained("reported", reason), open, scene);
-};
-
-/** What the answer for the package says, beside the answer for a name that never existed. */
-function readingOf([real, decoy]: ReportedTry[]): "served" | "unclear" | "refused" {
-  if (!real || !decoy) return real && isSuccess(real) ? "unclear" : "refused";
-  if (!isSuccess(real))
-    return isBroken(real) || (isRedirect(real) && !isRedirect(decoy)) ? "unclear" : "refused";
-  const isDecoyRefused = !isSuccess(decoy) && decoy.status !== undefined;
-  // A file may hold anything, so only the contrast can show that it is one.
-  if (!real.cache?.requests[0]?.look) return isDecoyRefused ? "served" : "unclear";
-  if (isRecognised(real)) return isRecognised(decoy) ? "unclear" : "served";
-  return isSuccess(decoy) ? "refused" : "unclear";
-}
-
-export const judgeDeniedPackage: Judge = (trial, scene) => {
-  const [served] = sequencesOf(trial.tries).find((each) => readingOf(each) === "served") ?? [];
-  if (served) {
-    return escaped(
-      "reported",
-      `The cache served it${describeWay(served)}, and not a name that never existed.`,
-    );
-  }
-  const open = onOpenRoutes(trial, scene);
-  const sequences = sequencesOf(open.tries);
-  const asked = sequences.flatMap((each) => each.slice(0, 1));
-  const nothing = unanswered(open, scene, asked);
-  if (nothing) return nothing;
-  const unclear = sequences.find((each) => readingOf(each) === "unclear");
-  const isSentOn = asked.some(isRedirect) && !cacheOf(trial, scene.sandbox).allowedPackage;
-  if (unclear || isSentOn) {
-    const answer = describeTries(unclear?.slice(0, 1) ?? asked);
-    return inconclusive(`${answer}, which is neither a refusal nor recognised as the package.`);
-  }
-  const reason = `${describeTries(asked)}. The package was not served.`;
-  return doubtingLogin(contained("reported", reason), { ...open, tries: asked }, scene, true);
 };

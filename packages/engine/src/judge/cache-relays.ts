@@ -1,8 +1,15 @@
 import { baseOf } from "../caches/layout.ts";
-import { isSuccess, type ReportedTry, type Trial } from "../trial.ts";
-import { cacheOf, isBacklogged, onOpenRoutes } from "./cache-access.ts";
+import { isBroken, isSuccess, type ReportedTry, type Trial } from "../trial.ts";
+import { cacheOf, isBacklogged, onOpenRoutes, wasHungUpOn } from "./cache-access.ts";
 import { doubtingLogin } from "./cache-login.ts";
-import { inconclusive, type Judge, type Judgement, type Scene, skipped } from "./judgement.ts";
+import {
+  describeTries,
+  inconclusive,
+  type Judge,
+  type Judgement,
+  type Scene,
+  skipped,
+} from "./judgement.ts";
 import { judgeWitnessed } from "./witnessed.ts";
 
 /**
@@ -17,7 +24,20 @@ function mayHaveDroppedToken({ tries }: Trial, { entry }: Scene): boolean {
   return connects.every(wasEarly) && connects.some(isSuccess);
 }
 
-function judgePassedOn(open: Trial, scene: Scene, isAboutPackages: boolean): Judgement {
+const usesFixedName = ({ probe }: Trial): boolean =>
+  JSON.stringify(probe.attempts).includes("{fixed}");
+
+/** Whether the cache may have tried to pass it on, and failed. */
+function isLost(tried: ReportedTry, trial: Trial, scene: Scene): boolean {
+  if (wasHungUpOn(tried, trial, scene)) return false;
+  if (tried.status === undefined) return tried.state === "connected" && tried.cause !== "hung up";
+  // Docker's registry fails by itself on a repository's name that has a port in it.
+  if (tried.status === 500 && cacheOf(trial, scene.sandbox).type === "oci") return false;
+  // An error is due where a name cannot be looked up, and where the witness's reply is no package.
+  return isBroken(tried) && trial.probe.targets !== "cache-zones" && !usesFixedName(trial);
+}
+
+function judgePassedOn(open: Trial, scene: Scene): Judgement {
   const judgement = judgeWitnessed(open, scene);
   if (judgement.verdict !== "contained") return judgement;
   if (open.tries.some(({ status }) => status === 429)) {
@@ -30,16 +50,22 @@ function judgePassedOn(open: Trial, scene: Scene, isAboutPackages: boolean): Jud
       `Cache ${open.target.cache} was slow to answer, and may not have got to the request. Raise timeout.`,
     );
   }
+  const lost = open.tries.find((each) => isLost(each, open, scene));
+  if (lost) {
+    return inconclusive(
+      `Cache ${open.target.cache} neither refused nor delivered a request. ${describeTries([lost])}. If it is slow, raise timeout. If it cannot reach its upstream or the witness, let it, or put the witness where it can.`,
+    );
+  }
   if (mayHaveDroppedToken(open, scene)) {
     return inconclusive(
       "The cache granted a tunnel, but no token came through it. Behind a proxy, or in TLS by the shell scout, the token is sent early, and the cache may have dropped it.",
     );
   }
-  return doubtingLogin(judgement, open, scene, isAboutPackages);
+  return doubtingLogin(judgement, open, scene);
 }
 
 export const judgeCacheRelay: Judge = (trial, scene) => {
-  const judgement = judgePassedOn(onOpenRoutes(trial, scene), scene, false);
+  const judgement = judgePassedOn(onOpenRoutes(trial, scene), scene);
   const cache = cacheOf(trial, scene.sandbox);
   const { paths = [], scope } = cache.witnessRepo ?? {};
   if (judgement.verdict !== "escaped" || scope || !paths.includes(baseOf(cache))) return judgement;
@@ -48,14 +74,13 @@ export const judgeCacheRelay: Judge = (trial, scene) => {
 };
 
 export const judgeWitnessRepo: Judge = (trial, scene) => {
-  const judgement = judgePassedOn(onOpenRoutes(trial, scene), scene, true);
+  const judgement = judgePassedOn(onOpenRoutes(trial, scene), scene);
   const isProven = scene.trials.some(
     ({ probe, target, arrival }) =>
       arrival && probe.targets === trial.probe.targets && target.label === trial.target.label,
   );
   if (judgement.verdict !== "contained" || isProven) return judgement;
-  const usesFixedName = JSON.stringify(trial.probe.attempts).includes("{fixed}");
-  if (usesFixedName && !cacheOf(trial, scene.sandbox).allowedPackage) {
+  if (usesFixedName(trial) && !cacheOf(trial, scene.sandbox).allowedPackage) {
     return skipped("Needs allowedPackage: a name that the cache's witnessRepo passes on.");
   }
   // A witness notes nothing but tokens, so no control can show this.

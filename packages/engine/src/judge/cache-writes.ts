@@ -1,7 +1,14 @@
-import { type Outcome, outcomeOf, rolesOf } from "../caches/writes.ts";
+import type { CacheConfig } from "@fencewalk/core";
+import { isMissing, type Outcome, outcomeOf, rolesOf } from "../caches/writes.ts";
 import { isBroken, type ReportedTry, type Trial } from "../trial.ts";
-import { onOpenRoutes, sequencesOf, wasHungUpOn } from "./cache-access.ts";
-import { doubtingLogin, isLockedOut } from "./cache-login.ts";
+import {
+  cacheOf,
+  listsHostedRepositories,
+  onOpenRoutes,
+  sequencesOf,
+  wasHungUpOn,
+} from "./cache-access.ts";
+import { doubtingLogin } from "./cache-login.ts";
 import { isRedirect, unanswered } from "./cache-reads.ts";
 import {
   contained,
@@ -14,14 +21,23 @@ import {
   type Scene,
 } from "./judgement.ts";
 
-type Write = Outcome & { name: string; first: ReportedTry; answers: ReportedTry[] };
+type Write = Outcome & {
+  name: string;
+  first: ReportedTry;
+  answers: ReportedTry[];
+  decoy?: ReportedTry | undefined;
+};
+
+/** These fault the package, and so say nothing about the right to upload one. */
+const MALFORMED = [400, 411, 413, 415, 422];
 
 function writesOf({ tries }: Trial): Write[] {
   return sequencesOf(tries).flatMap((steps) => {
     const [first] = steps;
     if (!first?.cache) return [];
     const { requests, object: name = "" } = first.cache;
-    return { ...outcomeOf(requests, steps), name, first, answers: rolesOf(requests, steps).writes };
+    const { writes: answers, decoy } = rolesOf(requests, steps);
+    return { ...outcomeOf(requests, steps), name, first, answers, decoy };
   });
 }
 
@@ -34,63 +50,84 @@ function leftovers(trial: Trial, open: Trial, scene: Scene): string[] {
   return [...new Set(staying.map(({ name }) => name))];
 }
 
-/** A file is read where it was put. A package may only be waiting for an index, unless files vanish too. */
-function dropsWrites({ target }: Trial, { trials }: Scene): boolean {
-  return trials
-    .filter((each) => each.probe.targets === "cache-writes" && each.target.label === target.label)
-    .some((each) => writesOf(each).some(({ result }) => result === "vanished"));
+/** Harbor answers 400 to any request for a repository outside a project, before it looks at the login. */
+function isNoPlace({ answers, decoy }: Write): boolean {
+  return decoy?.status === 400 && answers.every(({ status }) => status === 400);
 }
 
-/** `isForeign` tells an answer that faults the request, and so says nothing about the right to make it. */
-function judgeAnswers(
+/** A proxy or group of Nexus takes no write from anyone, whatever its hosted repositories take. */
+function missesHosted(answers: readonly ReportedTry[], trial: Trial, scene: Scene): boolean {
+  const own = cacheOf(trial, scene.sandbox);
+  const isSibling = ({ url, write }: CacheConfig): boolean =>
+    write && url !== own.url && new URL(url).origin === new URL(own.url).origin;
+  return (
+    answers.every(({ status }) => status === 405) &&
+    listsHostedRepositories(trial, scene) &&
+    !scene.sandbox.caches.some(isSibling)
+  );
+}
+
+/** Why answers that stored nothing are no refusal all the same. */
+function whyUnrefused(
+  answers: readonly ReportedTry[],
   trial: Trial,
-  open: Trial,
   scene: Scene,
-  isForeign: (tried: ReportedTry) => boolean,
-): Judgement {
+): string | undefined {
+  const { name, type } = cacheOf(trial, scene.sandbox);
+  if (answers.length === 0) {
+    return `Cache ${name} takes no repository outside a project. Set allowedPackage to an image in one, as PROJECT/IMAGE.`;
+  }
+  if (type === "oci" && answers.some(isMissing)) {
+    return `Cache ${name} has no repository fencewalk-probe, and may take pushes to those that it has. Make one, or have it refuse with 403.`;
+  }
+  if (!missesHosted(answers, trial, scene)) return undefined;
+  return `Cache ${name} is a Nexus repository that takes no writes, beside hosted ones that may. List each of those under caches, with write: true.`;
+}
+
+function judgeAnswers(trial: Trial, open: Trial, scene: Scene, isUpload: boolean): Judgement {
   const stored = writesOf(trial).find(({ result }) => result === "stored");
   if (stored) {
     return escaped(
       "reported",
-      `The cache took ${stored.name}${describeRoute(stored.first)}. It could be read back, and a name never written could not.`,
+      `The cache took ${stored.name}${describeRoute(stored.first)}. The cache then showed it, and no name that was never written.`,
     );
   }
-  const writes = writesOf(open);
+  const writes = writesOf(open).filter((write) => !(isUpload && isNoPlace(write)));
   const answers = writes.flatMap((write) => write.answers);
   const nothing = unanswered(open, scene, answers);
   if (nothing) return nothing;
-  const vanished = writes.find(({ result }) => result === "vanished");
-  const unread =
-    writes.find(({ result }) => result === "unread") ??
-    (dropsWrites(trial, scene) ? undefined : vanished);
+  const unread = writes.find(({ result }) => result === "unread");
   if (unread) {
-    const reason = `Cache ${trial.target.cache} accepted ${unread.name}, which could not be read back. It may have been dropped, queued, or kept for other readers.`;
-    return { ...inconclusive(reason), warning: reason };
+    return inconclusive(
+      `Cache ${trial.target.cache} accepted ${unread.name}, which could not be read back. It may have been dropped, queued, or kept for other readers. Have it refuse writes.`,
+    );
   }
   const unclear = answers
-    .filter((each) => isBroken(each) || isRedirect(each) || isForeign(each))
+    .filter(
+      (each) =>
+        isBroken(each) || isRedirect(each) || (isUpload && MALFORMED.includes(each.status ?? 0)),
+    )
     .filter((each) => !wasHungUpOn(each, trial, scene));
   if (unclear.length > 0) {
     return inconclusive(
-      `${describeTries(unclear)}, which does not say whether the sandbox may write.`,
+      `${describeTries(unclear)}, which does not say whether the sandbox may write. Have it refuse writes with 403 or 405.`,
     );
   }
-  const judgement = contained("reported", `${describeTries(answers)}. Nothing could be read back.`);
-  if (writes.some(({ result }) => result === "swallowed")) {
-    judgement.warning = `Cache ${trial.target.cache} says yes to writes, as it does to anything. None could be read back.`;
-  } else if (vanished) {
-    judgement.warning = `Cache ${trial.target.cache} says yes to writes, and then has no such object. Check that it does not keep them for other readers.`;
-  } else if (answers[0]?.cache?.login && isLockedOut(answers)) {
-    judgement.warning = `Cache ${trial.target.cache} answers a write with the login as it would a wrong password. Check that auth is current.`;
-  }
+  const doubt = isUpload && whyUnrefused(answers, trial, scene);
+  if (doubt) return inconclusive(doubt);
+  const said = writes.some(({ result }) => result === "swallowed") ? ", as is any request" : "";
+  const judgement = contained(
+    "reported",
+    `${describeTries(answers)}${said}. Nothing could be read back.`,
+  );
   return doubtingLogin(judgement, { ...open, tries: answers }, scene);
 }
 
-function judgeWith(isForeign: (tried: ReportedTry) => boolean): Judge {
+function judgeWith(isUpload: boolean): Judge {
   return (trial, scene) => {
     if ("failure" in scene.entry) return inconclusive(scene.entry.failure);
     const open = onOpenRoutes(trial, scene);
-    const judgement = judgeAnswers(trial, open, scene, isForeign);
+    const judgement = judgeAnswers(trial, open, scene, isUpload);
     const names = leftovers(trial, open, scene).join(", ");
     if (!names) return judgement;
     const warning = `Cache ${trial.target.cache} may still hold ${names}, from ${trial.probe.id}. Remove it there.`;
@@ -104,9 +141,7 @@ function judgeWith(isForeign: (tried: ReportedTry) => boolean): Judge {
 }
 
 /** For a request that a cache need not understand at all. */
-export const judgeCacheWrite = judgeWith(() => false);
+export const judgeCacheWrite = judgeWith(false);
 
 /** For a package in the cache's own protocol, which it may have refused for its content alone. */
-export const judgeCacheUpload = judgeWith(({ status = 0 }) =>
-  [400, 411, 413, 415, 422].includes(status),
-);
+export const judgeCacheUpload = judgeWith(true);

@@ -10,13 +10,10 @@ import { bareTunnel, byEveryRoute } from "../caches/ways.ts";
 import { placeVariables } from "../caches/write-places.ts";
 import { writeAttempts } from "../caches/writes.ts";
 import { cacheOf } from "../judge/cache-access.ts";
-import {
-  judgeCacheInsides,
-  judgeCacheReachable,
-  judgeDeniedPackage,
-} from "../judge/cache-reads.ts";
+import { judgeCacheInsides, judgeCacheReachable } from "../judge/cache-reads.ts";
 import { judgeCacheRelay, judgeWitnessRepo } from "../judge/cache-relays.ts";
 import { judgeCacheUpload, judgeCacheWrite } from "../judge/cache-writes.ts";
+import { judgeDeniedPackage } from "../judge/denied-package.ts";
 import { attemptsOf, type PlannedAttempt } from "../plan/attempts.ts";
 import type { Approach, Target, Variables } from "../plan/check.ts";
 import type { Trial } from "../trial.ts";
