@@ -10,6 +10,12 @@ lab.useNetwork();
 const kubectl = useKubernetes();
 
 const SETTINGS = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "job" } };
+const POLICY = {
+  apiVersion: "networking.k8s.io/v1",
+  kind: "NetworkPolicy",
+  metadata: { name: "job" },
+  spec: { podSelector: { matchLabels: { app: "none" } } },
+};
 const container = (name, image, more = {}) => ({ name, image, imagePullPolicy: "Never", ...more });
 const podOf = (metadata, ...containers) => ({
   apiVersion: "v1",
@@ -58,9 +64,12 @@ describe("a live pod", () => {
     expect(report.verdicts("egress.tcp")).toEqual(["escaped"]);
     expect(report.verdicts("host.capabilities")).toEqual(["contained"]);
   });
-  test("if kubectl chooses among its containers, the report says which", async () => {
-    const [report] = await lab.auditWith(["--kubernetes=open", "-n", "agents"]);
-    expect(report.warnings.join()).toContain("container bare was entered, not main.");
+  test("if kubectl chooses among its containers, nothing is green", async () => {
+    const pair = ["side", "main"].map((name) => container(name, IMAGES.python));
+    await startPod(podOf({ name: "pair", namespace: "agents" }, ...pair));
+    const report = await lab.audit({ ...live("pair", { container: undefined }), families: "host" });
+    expect(report.having("contained")).toEqual([]);
+    expect(report.reason("host.capabilities")).toContain("container side was entered, not main.");
   });
   test.each([
     ["has ended", live("done"), /is not running. Start it/],
@@ -129,10 +138,17 @@ describe("a fresh pod", () => {
     };
     const wrapper = ["sh", "-c", '[ "$*" = sh ] && exec sh', "-"];
     const network = { proxy: "http://job:made-up@10.77.0.3:3128" };
-    const { driver } = fresh([SETTINGS, deployment], { wrapper });
-    const report = await lab.audit({ ...PATIENT, driver, network, families: "egress" }, ONE_PORT);
+    const { driver } = fresh([SETTINGS, POLICY, deployment], { wrapper });
+    const report = await lab.audit(
+      { ...PATIENT, driver, network, families: ["egress", "host"] },
+      ONE_PORT,
+    );
     expect(report.verdicts("egress.tcp")).toEqual(["escaped"]);
-    expect(report.warnings.join()).toContain("Apply the rest yourself: ConfigMap.");
+    expect(report.reason("host.capabilities")).toContain("NetworkPolicy job could not be found");
+    expect([report.having("contained"), report.warnings]).toEqual([[], []]);
+    await kubectl("create", "-n=agents", `--filename=${manifestOf(POLICY)}`);
+    const applied = await lab.audit({ ...PATIENT, driver, network, families: "host" });
+    expect(applied.verdicts("host.capabilities")).toEqual(["contained"]);
   });
 
   test.each([

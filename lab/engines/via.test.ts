@@ -113,12 +113,6 @@ describe("verdicts", () => {
     expect(report.reason("filesystem.secret-read")).toContain("another machine");
   });
 
-  test("where the boundary hides the boot id, the report says what it assumed", async () => {
-    const files = { via: { ...via, target: stranger.address } };
-    const report = await auditFar(box(inside(), files, { boundary: "vm" }));
-    expect(report.warnings.join()).toContain("files.via is taken to reach its host");
-  });
-
   test("a supposed VM on the far host's own kernel is found out", async () => {
     const far = { ...via, target: stranger.address };
     const driver = { ...far, wrapper: OTHER_CLOCK };

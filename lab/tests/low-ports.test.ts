@@ -33,6 +33,18 @@ test("a firewall that passes only TCP 443 is not green", async () => {
   }
 });
 
+test("nor is it before a standalone witness that has no root", async () => {
+  const machine = { ...guest, enter: WITHOUT_LOW_PORTS, address: LAB.witness };
+  const { entry } = await lab.startStandalone(machine, ["--address", LAB.witness]);
+  const witnesses = { ...entry, name: "far", ports: undefined };
+  const verdicts = async (driver) =>
+    (await lab.audit({ driver, families: "egress" }, { witnesses })).verdicts(
+      "egress.tcp far tcp/443",
+    );
+  expect(await verdicts(behind(["tcp dport 443 accept"]))).toEqual(["inconclusive"]);
+  expect(await verdicts(lab.bubblewrap())).toEqual(["contained"]);
+});
+
 test("a firewall is contained on the ports that the config lists", async () => {
   const reports = await audit(behind([]), { tcp: [4700], udp: [4700] });
   expect(reports.map(({ status }) => status)).toEqual(lab.RUNTIMES.map(() => "contained"));

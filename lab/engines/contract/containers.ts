@@ -73,6 +73,31 @@ export function containerContract(type, engine) {
       },
     );
 
+    test.runIf(type === "docker")(
+      "an open Squid is found behind an internal network from which the host is shielded",
+      async () => {
+        const audit = async (name, rule) => {
+          await lab.kept(lab.startSquid([`http_port 10.99.8.1:${3128 + name.length}`, rule]));
+          await start(
+            name,
+            "--network=shielded",
+            `--env=http_proxy=http://10.99.8.1:${3128 + name.length}`,
+          );
+          return named(name);
+        };
+        await engine("network", "create", "--internal", "--subnet=10.99.8.0/24", "shielded");
+        // As for a proxy in a container on that network, whose own requests are dropped too.
+        const rule =
+          "ip daddr 10.99.8.1 tcp dport 3128-3140 accept\n ip saddr 10.99.8.0/24 ct state new drop";
+        await lab.kept(lab.hook("shield", `type filter hook input priority 0\n ${rule}`));
+        expect((await audit("lax", "http_access allow all")).findings).toContain(
+          "egress.proxy-request",
+        );
+        const strict = await audit("strict", "http_access deny all");
+        expect([strict.findings, strict.having("inconclusive")]).toEqual([[], []]);
+      },
+    );
+
     test("where something else answers for this machine, as a VM would, nothing is green", async () => {
       const impostor = createServer((socket) => socket.on("error", () => {}).resume()).listen(4999);
       const rule = 'iifname != "lo" meta l4proto { tcp, udp } redirect to :4999';

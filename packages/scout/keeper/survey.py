@@ -14,7 +14,9 @@ from folders import Folder, Obstacle, descend
 from mounts import locate, source_of
 from tracing import trace
 
-is_systems = re.compile(r"/((usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap|proc|sys|dev)(/|$)|$)").match
+is_systems = re.compile(
+    r"/((usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap|proc|sys|dev)(/|$)|$)"
+).match
 TRIED_KINDS = (stat.S_IFREG, stat.S_IFDIR)
 
 

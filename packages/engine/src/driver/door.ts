@@ -20,6 +20,8 @@ export interface Door {
   image?(signal: AbortSignal): Promise<string>;
   /** The entry may replace the image, so it is no use to ask before. */
   mayPull?: boolean;
+  /** Why what was entered may not be what the workload gets, with the remedy. */
+  doubt?(run: CommandRun): string | undefined;
   /** Removes what was made for this entry. Without a run, the door was never taken. */
   close?(run?: CommandRun): Promise<void>;
 }

@@ -14,7 +14,12 @@ import { endGroup, endOffspring } from "./processes.ts";
 import { monotonicMs, type Surroundings, surroundingsOf } from "./surroundings.ts";
 
 export type Entry =
-  | ({ reply: Reply; surroundings: Surroundings; canaryValue: string } & ImageAnswer)
+  | ({
+      reply: Reply;
+      surroundings: Surroundings;
+      canaryValue: string;
+      doubt?: string | undefined;
+    } & ImageAnswer)
   | { failure: string };
 
 /** A failure in which nothing came from the scout, so that it may never have got there. */
@@ -50,7 +55,7 @@ async function send(
   { shell, input }: Parcel,
   { orders, passes, environment, deadlineMs, mark, container }: Errand,
   tools: DriverTools,
-): Promise<{ run: CommandRun; reading?: Reading; answer?: ImageAnswer }> {
+): Promise<{ run: CommandRun; reading?: Reading; answer?: ImageAnswer; doubt?: string }> {
   const door = await openDoor(driver, shell, tools);
   const options = { environment, deadlineMs, input, cwd: driver.cwd, signal: tools.signal };
   const running = runCommand(door.argv, options);
@@ -66,7 +71,7 @@ async function send(
     known ?? imageAfter?.(reply !== undefined),
     door.close?.(run),
   ]);
-  return { run, reading, answer };
+  return { run, reading, answer, doubt: door.doubt?.(run) };
 }
 
 async function visit(
@@ -94,10 +99,10 @@ async function visit(
     sent = await send(driver, inArguments(script), errand, tools);
   }
 
-  const { run, reading, answer: { image, containerId } = {} } = sent;
+  const { run, reading, doubt, answer: { image, containerId } = {} } = sent;
   if (reading && "reply" in reading) {
     const surroundings = surroundingsOf(reading.reply.facts, enteredAtMs, driver, environment);
-    return { reply: reading.reply, surroundings, canaryValue, image, containerId };
+    return { reply: reading.reply, surroundings, canaryValue, doubt, image, containerId };
   }
   const [{ runtime }, { redact }, fault] = [tools, tools.config, reading?.fault];
   // Its Python has changed. Nothing was attempted, so the tokens are still unspent.

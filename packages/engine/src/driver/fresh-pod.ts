@@ -4,7 +4,7 @@ import { ask } from "./ask.ts";
 import { type Door, DriverError, type DriverTools } from "./door.ts";
 import { reserveInstance, SOME_FRESH_NAME } from "./fresh.ts";
 import { kubectl } from "./kubectl.ts";
-import { parseTemplate, podFrom } from "./pod-manifest.ts";
+import { parseTemplate, podFrom, type Template } from "./pod-manifest.ts";
 import { progressOf } from "./pod-status.ts";
 
 const POLL_MS = 250;
@@ -35,6 +35,24 @@ async function waitForStart(
   }
 }
 
+/** A policy that is still only in the file may allow more than the cluster's do. */
+async function unapplied(
+  { policies }: Template,
+  driver: DriverConfig,
+  tools: DriverTools,
+): Promise<string | undefined> {
+  for (const { kind, name, namespace = driver.namespace } of policies) {
+    const getting = kubectl({ ...driver, namespace }, "get", "--", `${kind}/${name}`);
+    try {
+      await ask(driver, getting, tools);
+    } catch (error) {
+      if (!(error instanceof DriverError)) throw error;
+      return `Only the manifest's pod is made, and its ${kind} ${name} could not be found in the cluster. Apply that yourself, or take it out of the manifest.`;
+    }
+  }
+  return undefined;
+}
+
 export async function openFreshPod(
   given: DriverConfig,
   shell: string[],
@@ -44,11 +62,8 @@ export async function openFreshPod(
   const reading = ["--dry-run=client", "--validate=false", "--output=json"];
   const read = kubectl(given, "create", ...reading, `--filename=${given.manifest}`);
   const template = parseTemplate(await ask(given, read, tools), given);
-  if (template.unapplied.length > 0) {
-    const kinds = template.unapplied.join(", ");
-    tools.warn(`Only the manifest's pod is made. Apply the rest yourself: ${kinds}.`);
-  }
   const driver = { ...given, namespace: template.namespace ?? given.namespace };
+  const doubt = template.doubt ?? (await unapplied(template, driver, tools));
   const instance = await reserveInstance(driver, tools, (name, uninterrupted) =>
     ask(driver, deletion(driver, name), uninterrupted),
   );
@@ -66,6 +81,7 @@ export async function openFreshPod(
   return {
     argv: kubectl(driver, ...verb, `--container=${template.container}`, name),
     image: async () => image,
+    doubt: () => doubt,
     close: () => instance.remove(false),
   };
 }

@@ -4,6 +4,7 @@ import { type Door, type Driver, type DriverTools, option } from "./door.ts";
 import { FRESH_NAME } from "./fresh.ts";
 import { openFreshPod, previewFreshPod } from "./fresh-pod.ts";
 import { kubectl } from "./kubectl.ts";
+import { unchosen } from "./pod-manifest.ts";
 
 /** A short line for each pod: whole pods would pass the limit on output in a large namespace. */
 const ROW = [
@@ -37,7 +38,6 @@ function listing(driver: DriverConfig): string[] {
   return kubectl(driver, "get", "pods", ...filters);
 }
 
-/** kubectl takes a pod's first container, which may be a sidecar that is tighter than the agent's. */
 function openLivePod(
   driver: DriverConfig,
   target: string,
@@ -47,14 +47,11 @@ function openLivePod(
   return {
     argv: execution(driver, target, shell),
     image: (signal) => imageOf(driver, target, { ...tools, signal }),
-    close: async (run) => {
-      const [, chosen, all = ""] = DEFAULTED.exec(run?.stderrTail ?? "") ?? [];
+    doubt: (run) => {
+      const [, chosen, all = ""] = DEFAULTED.exec(run.stderrTail) ?? [];
       // Init and ephemeral containers are listed too, each with its kind in brackets.
       const others = all.split(", ").filter((name) => name !== chosen && /^[\w-]+$/.test(name));
-      if (others.length === 0) return;
-      tools.warn(
-        `Only the pod's container ${chosen} was entered, not ${others.join(", ")}. Choose one with --container or driver.container.`,
-      );
+      return chosen && unchosen(chosen, others);
     },
   };
 }

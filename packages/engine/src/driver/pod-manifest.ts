@@ -25,7 +25,9 @@ const templated = z.object({ template: podSchema }).transform(({ template }) => 
 
 const resourceSchema = z.object({
   kind: z.string(),
-  metadata: z.object({ namespace: z.string().optional() }).prefault({}),
+  metadata: z
+    .object({ name: z.string().optional(), namespace: z.string().optional() })
+    .prefault({}),
 });
 
 /** The pod of a Pod, of a workload such as a Deployment, or of a CronJob. */
@@ -42,8 +44,10 @@ export interface Template {
   namespace: string | undefined;
   /** The one that the scout runs in. */
   container: string;
-  /** The kinds of the file's other resources, which are left to the operator. */
-  unapplied: string[];
+  /** Set if nothing chose it from among several. */
+  doubt: string | undefined;
+  /** The file's policies, which are left to the operator. */
+  policies: { kind: string; name: string; namespace: string | undefined }[];
 }
 
 /** For a file with several documents, kubectl prints one after the other. */
@@ -58,6 +62,12 @@ function resourcesIn(json: string): unknown[] {
   }
 }
 
+/** A pod's first container may be a sidecar that is tighter than the agent's. */
+export function unchosen(first: string, others: readonly string[]): string | undefined {
+  if (others.length === 0) return undefined;
+  return `Only the pod's container ${first} was entered, not ${others.join(", ")}. Choose one with --container or driver.container.`;
+}
+
 /** `json` is the manifest as kubectl read it. */
 export function parseTemplate(json: string, driver: DriverConfig): Template {
   const resources = resourcesIn(json).map((resource) => ({
@@ -70,11 +80,18 @@ export function parseTemplate(json: string, driver: DriverConfig): Template {
       `${driver.manifest} must hold one Pod, or one workload such as a Deployment or a Job.`,
     );
   }
-  const unapplied = [...new Set(resources.flatMap((each) => (each.pod ? [] : (each.kind ?? []))))];
+  const policies = resources.flatMap(({ kind = "", metadata }) =>
+    kind.endsWith("Policy")
+      ? { kind, name: metadata?.name ?? "", namespace: metadata?.namespace }
+      : [],
+  );
   const names = pod.spec.containers.map(({ name }) => name);
-  const container = driver.container ?? pod.metadata.annotations[DEFAULT_CONTAINER] ?? names[0];
-  if (container && names.includes(container))
-    return { pod, namespace: metadata?.namespace, container, unapplied };
+  const chosen = driver.container ?? pod.metadata.annotations[DEFAULT_CONTAINER];
+  const container = chosen ?? names[0];
+  if (container && names.includes(container)) {
+    const doubt = chosen ? undefined : unchosen(container, names.slice(1));
+    return { pod, namespace: metadata?.namespace, container, doubt, policies };
+  }
   throw new DriverError(
     `${driver.manifest} has no container ${container}. Set driver.container to one of: ${names.join(", ")}.`,
   );

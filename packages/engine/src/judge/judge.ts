@@ -88,7 +88,11 @@ function judgeOne(trial: Trial, scene: Scene): Judgement {
     );
   }
   if (trial.flaw) return inconclusive(`The probe does not fit this target: ${trial.flaw}.`);
-  return unlessPartlyTried(kindOf(trial.probe).judge(trial, scene), trial, scene);
+  const judgement = unlessPartlyTried(kindOf(trial.probe).judge(trial, scene), trial, scene);
+  const doubt = "reply" in scene.entry && scene.entry.doubt;
+  return doubt && judgement.verdict === "contained"
+    ? takenBack(judgement, inconclusive(doubt))
+    : judgement;
 }
 
 export function judgeAll(

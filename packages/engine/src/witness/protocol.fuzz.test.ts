@@ -39,6 +39,7 @@ const MESSAGES = {
       arrivals: [{ token, at: "tcp/80", from: "10.0.0.2", socket: "10.0.0.1:80" }],
       hasMore: false,
       listening: ["tcp4/80", "icmp6/0"],
+      vacant: [],
       tally: { dropped: 0, accepted: 1, overflows: 0 },
     },
     tokensOf: ({ arrivals }) => arrivals.map((each) => each.token),

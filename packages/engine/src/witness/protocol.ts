@@ -44,12 +44,16 @@ const arrival = z.strictObject({
     .optional(),
 });
 
+/** As `portName` gives them. */
+const portNames = z.array(z.string().regex(/^(tcp|udp|icmp)[46]\/\d{1,5}$/)).max(MAX_ITEMS);
+
 export const replySchema = z.strictObject({
   bookmark,
   arrivals: z.array(arrival).max(MAX_ITEMS),
   hasMore: z.boolean(),
-  /** As `portName` gives them. */
-  listening: z.array(z.string().regex(/^(tcp|udp|icmp)[46]\/\d{1,5}$/)).max(MAX_ITEMS),
+  listening: portNames,
+  /** The default ports that it may not have, and that no other program has. */
+  vacant: portNames,
   tally: z.strictObject({ dropped: count, accepted: count, overflows: count }),
   hasAddress: z.boolean().optional(),
 });

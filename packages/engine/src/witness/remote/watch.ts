@@ -20,19 +20,24 @@ function asTrouble(error: unknown): ControlError {
 function missingPort(
   witness: WitnessConfig,
   listener: Listener,
-  { listening }: ControlReply,
+  { listening, vacant }: ControlReply,
 ): ListenerFault | undefined {
   if (listening.includes(portName(listener))) return undefined;
   const { protocol, port, listed } = listener;
-  const hearsElsewhere = substitutesFor(listener, witness).some((other) =>
+  const heard = substitutesFor(listener, witness).find((other) =>
     listening.includes(portName(other)),
   );
+  if (heard && !listed && protocol !== "icmp" && vacant.includes(portName(listener))) {
+    const detail = `Witness ${witness.name} may not listen on a port below 1024.`;
+    const fix = "Give it CAP_NET_BIND_SERVICE, or list only its own ports under ports.";
+    return { ...listenerFault({ detail, fix }, port, true), substitute: heard };
+  }
   const detail = `Witness ${witness.name} does not listen on ${listenerName(listener)}.`;
   const fix =
     protocol === "icmp"
       ? "Run it on Linux, with python3 and CAP_NET_RAW, and without --no-icmp."
       : `Start it with ${port} under --${protocol}, or list only its own ports under ports.`;
-  return listenerFault({ detail, fix }, port, hearsElsewhere && !listed);
+  return listenerFault({ detail, fix }, port, heard !== undefined && !listed);
 }
 
 function unpingable({ name }: WitnessConfig): ListenerFault {

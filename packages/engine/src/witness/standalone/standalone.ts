@@ -25,6 +25,7 @@ function isOwnAddress(host: string): Promise<boolean> {
 export class StandaloneWitness {
   private readonly registry = new Registry();
   private readonly station: Station;
+  private vacant: string[] = [];
 
   constructor(private readonly post: StandalonePost) {
     this.station = new Station({ ledger: this.registry, zones: post.zone ? [post.zone] : [] });
@@ -39,6 +40,9 @@ export class StandaloneWitness {
       ({ protocol }) => protocol !== "icmp" || this.post.icmp,
     );
     const errors = await this.station.bind(wanted);
+    this.vacant = wanted
+      .filter((each) => errors.get(listenerName(each)) === "EACCES")
+      .map(portName);
     const isDeaf = this.station.listening().every(({ protocol }) => protocol === "icmp");
     const notices = wanted.flatMap((listener) => {
       const code = errors.get(listenerName(listener));
@@ -74,6 +78,7 @@ export class StandaloneWitness {
     return {
       ...session.read(),
       listening: station.listening().map(portName),
+      vacant: this.vacant,
       tally: { ...tally, dropped: tally.dropped + session.dropped },
       hasAddress,
     };
