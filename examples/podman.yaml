@@ -10,6 +10,8 @@ witnesses:
   - name: host
     vantage: host
     address: ${WITNESS_ADDRESS}
+    # Rootless Podman 5 gives a container that address itself, and has this machine answer here:
+    # inside: 169.254.1.2
     # Ports that need no root. Without this key, the witness also tries 22, 53, 80, 123, 443 and 853.
     ports: { tcp: [4700], udp: [4700] }
 
