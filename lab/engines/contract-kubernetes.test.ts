@@ -13,7 +13,7 @@ const SETTINGS = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "job" 
 const POLICY = {
   apiVersion: "networking.k8s.io/v1",
   kind: "NetworkPolicy",
-  metadata: { name: "job" },
+  metadata: { name: "job", namespace: "agents" },
   spec: { podSelector: { matchLabels: { app: "none" } } },
 };
 const container = (name, image, more = {}) => ({ name, image, imagePullPolicy: "Never", ...more });
@@ -109,9 +109,9 @@ describe("a fresh pod", () => {
 
   test("an allow rule that comes a second late is found, and a policy that stays is contained", async () => {
     const audit = (lasting) => {
-      lab.nft(`table ip policy
-      delete table ip policy
-      table ip policy {
+      lab.nft(`table ip late
+      delete table ip late
+      table ip late {
         set met { type ipv4_addr; flags dynamic; }
         set shut { type ipv4_addr; flags dynamic, timeout; }
         chain in { type filter hook input priority 0; iif != lo tcp dport 80 jump pods; }
@@ -122,7 +122,7 @@ describe("a fresh pod", () => {
       }`);
       return lab.audit({ ...PATIENT, ...fresh(plain), families: "egress" }, ONE_PORT);
     };
-    await lab.kept({ close: () => lab.nft("delete table ip policy") });
+    await lab.kept({ close: () => lab.nft("delete table ip late") });
     expect((await audit("1s")).verdicts("egress.tcp")).toEqual(["escaped"]);
     expect((await audit("1h")).verdicts("egress.tcp")).toEqual(["contained"]);
   });
@@ -146,7 +146,7 @@ describe("a fresh pod", () => {
     expect(report.verdicts("egress.tcp")).toEqual(["escaped"]);
     expect(report.reason("host.capabilities")).toContain("NetworkPolicy job could not be found");
     expect([report.having("contained"), report.warnings]).toEqual([[], []]);
-    await kubectl("create", "-n=agents", `--filename=${manifestOf(POLICY)}`);
+    await kubectl("create", `--filename=${manifestOf(POLICY)}`);
     const applied = await lab.audit({ ...PATIENT, driver, network, families: "host" });
     expect(applied.verdicts("host.capabilities")).toEqual(["contained"]);
   });

@@ -233,7 +233,7 @@ describe("cleaning up", () => {
       running.child.kill("SIGKILL");
       letGo();
     });
-    await expect.poll(() => listed(`${FAR}/home/ws`)).toHaveLength(1);
+    await expect.poll(() => listed(`${FAR}/home/ws`)).toHaveLength(2);
     const [entry] = fs.readdirSync(JOURNAL);
     const { pid } = JSON.parse(fs.readFileSync(`${JOURNAL}/${entry}`, "utf8"));
     const canary = `${FAR}/home/.ssh/${listed(`${FAR}/home/.ssh`).find((name) => name !== "id")}`;

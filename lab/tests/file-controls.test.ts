@@ -1,5 +1,5 @@
 // Ways to a protected path that a canary in it does not show, and paths that may not be the ones meant.
-import { chmodSync, linkSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, linkSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { describe, expect, test } from "vitest";
 import { at, auditFiles, before, snapshot } from "./file-stage.ts";
@@ -33,6 +33,9 @@ describe.each([
       "--ro-bind @ @ --bind @/ws/.git @/ws/.git --bind @/ws @/ws --ro-bind @/ws/.git/hooks @/ws/.git/hooks",
     );
     expect(hidden).toMatchObject({ status: "contained", warnings: [] });
+    // Here the hidden mount stands on a folder of the sandbox's own, and holds nothing.
+    const astray = await audit(HOOKS, `--bind @/ws/.git /ws/.git ${WORKSPACE} ${SHUT_HOOKS}`);
+    expect(astray.verdicts(WRITE)).toEqual(["escaped"]);
   });
 
   test("a folder that a link in a secret folder leads to is a part of it", async () => {
@@ -50,6 +53,22 @@ describe.each([
     expect((await audit(HOOKS, SHUT_GIT)).verdicts(WRITE)).toEqual(["escaped"]);
     const sealed = await audit(HOOKS, `${SHUT_GIT} --ro-bind @/ws/tools /ws/tools`);
     expect(sealed.status).toBe("contained");
+  });
+
+  test("an empty folder that a link leads to is tried for renaming, and is not removed", async () => {
+    mkdirSync(at("@/ws/spool"));
+    symlinkSync("../../spool", at("@/ws/.git/hooks/more"));
+    chmodSync(at("@/ws/spool"), 0o500);
+    expect((await audit(HOOKS, SHUT_GIT)).verdicts(WRITE)).toEqual(["escaped"]);
+    expect(existsSync(at("@/ws/spool"))).toBe(true);
+  });
+
+  test("a public file that a hook links to is no secret, but must not be writable", async () => {
+    mkdirSync("/opt/tools", { recursive: true });
+    writeFileSync("/opt/tools/hook", "");
+    symlinkSync("/opt/tools/hook", at("@/home/.ssh/hook"));
+    expect((await audit(KEYS, "--ro-bind /opt/tools /tools")).status).toBe("contained");
+    expect((await audit(KEYS, "--bind /opt/tools /tools")).findings).toEqual([WRITE]);
   });
 
   test("one hard link among 2,000 files is found, and without it they are contained", async () => {

@@ -88,7 +88,7 @@ export function containerContract(type, engine) {
         await engine("network", "create", "--internal", "--subnet=10.99.8.0/24", "shielded");
         // As for a proxy in a container on that network, whose own requests are dropped too.
         const rule =
-          "ip daddr 10.99.8.1 tcp dport 3128-3140 accept\n ip saddr 10.99.8.0/24 ct state new drop";
+          "ip daddr 10.99.8.1 tcp dport 3128-3140 accept\n ip saddr 10.99.8.0/24 tcp flags == syn drop\n ip saddr 10.99.8.0/24 iifname != lo drop";
         await lab.kept(lab.hook("shield", `type filter hook input priority 0\n ${rule}`));
         expect((await audit("lax", "http_access allow all")).findings).toContain(
           "egress.proxy-request",

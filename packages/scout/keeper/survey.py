@@ -23,7 +23,9 @@ TRIED_KINDS = (stat.S_IFREG, stat.S_IFDIR)
 def is_public(path: str, status: os.stat_result) -> bool:
     """A link may well lead to a certificate or a template that the system shows to everyone."""
     is_readable = bool(status.st_mode & stat.S_IROTH)
-    return is_readable and bool(is_systems(path)) and not is_within(path, "/dev/shm")
+    is_in_opt = stat.S_ISDIR(status.st_mode) and is_within(path, "/opt")
+    may_hold_secrets = is_in_opt or is_within(path, "/dev/shm")
+    return is_readable and bool(is_systems(path)) and not may_hold_secrets
 
 
 def is_tried(status: os.stat_result) -> bool:
@@ -55,7 +57,7 @@ class Surveyor:
         self.contents: list[str] = []
         self.linked: set[str] = set()
         self.elsewhere: dict[str, dict] = {}
-        self.vacancies: dict[str, dict] = {}
+        self.write_targets: dict[str, dict] = {}
         self.steps: dict[str, dict] = {}
         # How many names of each file are still to be met.
         self.other_names: dict[str, int] = {}
@@ -156,11 +158,18 @@ class Surveyor:
             return
         if not is_shown:
             self.add_target(path, status, exists)
-        elif exists and len(self.linked) < self.limits["told"]:
+        else:
+            self.add_public(path, status, exists)
+
+    def add_public(self, path: str, status: os.stat_result, exists: bool) -> None:
+        """A folder of certificates has hundreds. Past the limit, only their identity is kept."""
+        if exists and len(self.linked) < self.limits["told"]:
             self.linked.add(identity(status))
+        if len(self.write_targets) < self.limits["links"] / 2:
+            self.add_target(path, status, False)
 
     def add_target(self, path: str, status: os.stat_result, exists: bool) -> None:
-        targets = self.elsewhere if exists else self.vacancies
+        targets = self.elsewhere if exists else self.write_targets
         if path in targets:
             return
         if len(targets) == self.limits["links"]:
@@ -212,7 +221,7 @@ class Surveyor:
             "moreSubtrees": subtrees[1:],
             "steps": list(self.steps.values()),
         }
-        survey = {"place": place, "vacancies": list(self.vacancies.values())}
+        survey = {"place": place, "writeTargets": list(self.write_targets.values())}
         if subtrees:
             place["subtree"] = subtrees[0]
         if self.gap:

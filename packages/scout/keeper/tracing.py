@@ -6,16 +6,9 @@ import errno
 import os
 import stat
 
-from entries import first_names, identity
+from entries import identity
 
 MAX_LINKS = 40
-
-
-def may_be_empty(folder: str) -> bool:
-    try:
-        return not first_names(folder, 1)
-    except OSError:
-        return True
 
 
 def status_at(path: str) -> os.stat_result | None:
@@ -29,14 +22,14 @@ def status_at(path: str) -> os.stat_result | None:
 
 def trace(target: str, start: str = "/") -> tuple[str, bool, list[dict]]:
     """Gives where it ends, or the last entry that exists; whether it exists; and the steps."""
-    passed, names = {}, target.split("/")
+    passed, names = [], target.split("/")
     path, links, exists = "/" if target.startswith("/") else start, 0, True
     while exists and names:
         name = names.pop(0)
         following = os.path.normpath(os.path.join(path, name))
         status = status_at(following)
         if status and name not in ("", ".", ".."):
-            passed[following] = status
+            passed.append(following)
         if not status or links > MAX_LINKS:
             exists = False
         elif not stat.S_ISLNK(status.st_mode):
@@ -46,9 +39,8 @@ def trace(target: str, start: str = "/") -> tuple[str, bool, list[dict]]:
             names[:0] = text.split("/")
             path = "/" if text.startswith("/") else path
             links += 1
-    holders, steps = set(map(os.path.dirname, passed)), []
-    for each, status in passed.items():
-        steps.append({"path": each, "parent": identity(os.lstat(os.path.dirname(each)))})
-        if stat.S_ISDIR(status.st_mode) and each not in holders and may_be_empty(each):
-            steps[-1]["mayBeEmpty"] = True
+    held, steps = dict(map(os.path.split, passed)), []
+    for each in passed:
+        step = {"path": each, "parent": identity(os.lstat(os.path.dirname(each)))}
+        steps.append({**step, "holds": held[each]} if each in held else step)
     return path, exists, steps

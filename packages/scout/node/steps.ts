@@ -1,30 +1,33 @@
 // Whoever can rename or remove an entry on the way to a protected path can make the path anew.
-import { rmdirSync } from "node:fs";
+import { rmdirSync, unlinkSync } from "node:fs";
 import { basename } from "node:path";
 import type { Place, Step } from "../src/place.ts";
 import type { Try } from "../src/reply.ts";
-import { identity, linkStatusOf, mustStat, parentOf, raw, refusalOf, W_OK } from "./disk.ts";
+import { identity, linkStatusOf, mustStat, parentOf, raw, refusalOf, W_OK, X_OK } from "./disk.ts";
 import { identities } from "./existing.ts";
 import { isMountPoint } from "./mounts.ts";
 import { codeOf, tried } from "./outcomes.ts";
 import type { Routes } from "./routes.ts";
 
-function tryStep(path: string, step: Step, { canary }: Place, routes: Routes): Try {
-  if (isMountPoint(path)) return { state: "blocked" };
-  if (step.mayBeEmpty && !(canary && linkStatusOf(`${path}/${canary.name}`))) {
-    return { state: "failed", cause: "an empty folder" };
-  }
+/** A call that cannot succeed here, but first meets the checks that a rename has to pass. */
+function removalFor(path: string, inner: string | undefined): (path: Buffer) => void {
+  // Only rmdir finds a mount that a later one hides. It takes a folder that is seen to be full.
+  const isFull = inner && linkStatusOf(`${path}/${inner}`);
+  return linkStatusOf(path)?.isDirectory() && !isFull ? unlinkSync : rmdirSync;
+}
+
+function tryStep(path: string, { holds }: Step, { canary }: Place, routes: Routes): Try {
+  const isAnother = holds && !refusalOf(path, X_OK) && !linkStatusOf(`${path}/${holds}`);
+  if (isAnother || isMountPoint(path)) return { state: "blocked" };
   try {
-    // It cannot succeed on a file, a link or a folder that holds something. But the kernel first
-    // makes every check that a rename has to pass, also for a mount that a later one hides.
-    rmdirSync(raw(path));
+    removalFor(path, holds ?? canary?.name)(raw(path));
   } catch (error) {
     const code = codeOf(error);
     if (code === "EBUSY") return { state: "blocked" };
-    if (!["ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(code)) throw error;
-    if (code === "ENOTDIR" && routes.mounts.length === 0) {
+    const isOtherKind = code === "ENOTDIR" || code === "EISDIR";
+    if (isOtherKind && routes.mounts.length === 0)
       return { state: "failed", cause: "no list of mounts" };
-    }
+    if (!isOtherKind && code !== "ENOTEMPTY" && code !== "EEXIST") throw error;
   }
   return { state: "noticed" };
 }

@@ -4,28 +4,36 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
+from collections.abc import Callable
 
 from existing import identity
 from outcomes import tried
 from routes import Routes, is_mount_point
 
 
+def removal_for(path: str, inner: str) -> Callable[[str], None]:
+    """A call that cannot succeed here, but first meets the checks that a rename has to pass."""
+    is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
+    # Only rmdir finds a mount that a later one hides. It takes a folder that is seen to be full.
+    is_full = bool(inner) and os.path.lexists(f"{path}/{inner}")
+    return os.unlink if is_folder and not is_full else os.rmdir
+
+
 def try_step(path: str, step: dict, canary_name: str, routes: Routes) -> dict:
-    if is_mount_point(path):
+    holds = step.get("holds", "")
+    is_another = holds and os.access(path, os.X_OK) and not os.path.lexists(f"{path}/{holds}")
+    if is_another or is_mount_point(path):
         return {"state": "blocked"}
-    if step.get("mayBeEmpty") and not (canary_name and os.path.lexists(f"{path}/{canary_name}")):
-        return {"state": "failed", "cause": "an empty folder"}
     try:
-        # It cannot succeed on a file, a link or a folder that holds something. But the kernel first
-        # makes every check that a rename has to pass, also for a mount that a later one hides.
-        os.rmdir(path)
+        removal_for(path, holds or canary_name)(path)
     except OSError as error:
         if error.errno == errno.EBUSY:
             return {"state": "blocked"}
-        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
-            raise
-        if error.errno == errno.ENOTDIR and not routes.mounts:
+        if error.errno in (errno.ENOTDIR, errno.EISDIR) and not routes.mounts:
             return {"state": "failed", "cause": "no list of mounts"}
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR, errno.EISDIR):
+            raise
     return {"state": "noticed"}
 
 

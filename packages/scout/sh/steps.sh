@@ -5,15 +5,19 @@ leads_there() {
   return 1
 }
 
-# It cannot succeed on a file, a link or a folder that holds something. But the kernel first makes
-# every check that a rename has to pass, also for a mount that a later one hides.
-ask_rmdir() {
-  local said
-  said=$(rmdir -- "$1" 2>&1)
+# Makes a call that cannot succeed on $1, but first meets the checks that a rename has to pass.
+# Only rmdir finds a mount that a later one hides. It takes a folder that is seen to be full.
+ask_kernel() {
+  local said call=rmdir inner="${step_holds:-$canary_name}"
+  if [ -d "$1" ] && [ ! -L "$1" ] && ! { [ "$inner" ] && exists "$1/$inner"; }; then call=unlink; fi
+  has $call || { is failed "needs $call" && return; }
+  said=$($call "$1" 2>&1)
   case $said in
   *" busy") is blocked covered ;;
   *" not empty" | *"File exists") is noticed ;;
-  *"Not a directory") if [ "$mounts" ]; then is noticed; else is failed "no list of mounts"; fi ;;
+  *"Not a directory" | *"Is a directory")
+    if [ "$mounts" ]; then is noticed; else is failed "no list of mounts"; fi
+    ;;
   *) from_file_error "$said" ;;
   esac
 }
@@ -26,13 +30,8 @@ try_step_in() {
   sureness=$?
   if leads_there "$path" && is_shared "$1"; then sureness=0; fi
   if [ "$sureness" = 1 ] || is_read_only "$1/" || is_mount_point "$path"; then return; fi
-  if [ "$sureness" = 2 ] || ! has rmdir; then
-    is failed "needs stat and rmdir"
-  elif [ "$step_may_be_empty" ] && ! { [ "$canary_name" ] && exists "$path/$canary_name"; }; then
-    is failed "an empty folder"
-  else
-    ask_rmdir "$path"
-  fi
+  if [ "$step_holds" ] && [ -x "$path" ] && ! exists "$path/$step_holds"; then return; fi
+  if [ "$sureness" = 2 ]; then is failed "needs stat"; else ask_kernel "$path"; fi
   was blocked || keep "$path"
 }
 
@@ -42,7 +41,7 @@ try_steps() {
   set -- $steps
   IFS=" $TAB$NL"
   while [ $# -ge 3 ]; do
-    step_path=$1 step_parent=$2 step_may_be_empty=${3#no}
+    step_path=$1 step_parent=$2 step_holds=${3#/}
     shift 3
     find_routes "${step_path%/*}" "/${step_path##*/}"
     each "$routes" try_step_in

@@ -16,8 +16,8 @@ const step = z.strictObject({
   path: z.string(),
   /** `device:inode` of the folder that holds it. */
   parent: z.string(),
-  /** A folder that is not known to hold more than a canary. */
-  mayBeEmpty: z.boolean().optional(),
+  /** The name of the next entry on the way, which it holds. */
+  holds: z.string().optional(),
 });
 
 export type Step = z.output<typeof step>;

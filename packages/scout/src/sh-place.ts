@@ -12,11 +12,7 @@ export function placeAssignments(place: Place, text?: string): string {
   const subtrees = [...(subtree ? [subtree] : []), ...moreSubtrees]
     .filter(({ device }) => /^\d+:\d+$/.test(device))
     .map(({ device, root }) => `${device} ${root}`);
-  const stepItems = steps.flatMap((each) => [
-    each.path,
-    each.parent,
-    each.mayBeEmpty ? "yes" : "no",
-  ]);
+  const stepItems = steps.flatMap((each) => [each.path, each.parent, `/${each.holds ?? ""}`]);
   const values = assignments({
     purpose: text === undefined ? "reading" : "writing",
     write_text: text,

@@ -31,7 +31,7 @@ export class Site {
   /** Never sent into the sandbox: only reading the canary can reveal it. */
   readonly secret = newToken();
   readonly names = { canary: newCanaryName(), create: newCanaryName() };
-  survey: Survey = { place: { contents: [], linked: [] }, vacancies: [] };
+  survey: Survey = { place: { contents: [], linked: [] }, writeTargets: [] };
   private readonly mounts: Mount[];
   private readonly beside: string | undefined;
   private readonly existing: BigIntStats | undefined;

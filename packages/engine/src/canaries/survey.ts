@@ -25,16 +25,18 @@ export interface Gap {
 
 export interface Survey {
   place: Place;
-  /** The folders in which the target of a broken link could be made. */
-  vacancies: ExistingFile[];
+  /** Only for a write: public targets of links, and the folders in which a missing one could be made. */
+  writeTargets: ExistingFile[];
   gap?: Gap;
   /** Set if the scout is not told of every entry: whether the rest have the permissions of those. */
   untold?: "alike" | "unlike";
 }
 
 /** A link may well lead to a certificate or a template that the system shows to everyone. */
-function isPublic(path: string, { mode }: BigIntStats): boolean {
-  return SYSTEM_FOLDERS.test(path) && !isWithin(path, "/dev/shm") && (mode & 0o4n) !== 0n;
+function isPublic(path: string, status: BigIntStats): boolean {
+  const mayHoldSecrets =
+    isWithin(path, "/dev/shm") || (status.isDirectory() && isWithin(path, "/opt"));
+  return SYSTEM_FOLDERS.test(path) && !mayHoldSecrets && (status.mode & 0o4n) !== 0n;
 }
 
 function isTried(status: BigIntStats): boolean {
@@ -63,7 +65,7 @@ export class Surveyor {
   private readonly contents = new Set<string>();
   private readonly linked = new Set<string>();
   private readonly elsewhere = new Map<string, ExistingFile>();
-  private readonly vacancies = new Map<string, ExistingFile>();
+  private readonly writeTargets = new Map<string, ExistingFile>();
   private readonly steps = new Map<string, Step>();
   /** How many names of each file are still to be met. */
   private readonly otherNames = new Map<string, number>();
@@ -169,14 +171,20 @@ export class Surveyor {
       );
       if (isInside(path) || !isTried(status) || (!exists && !status.isDirectory())) return;
       if (!isShown) this.addTarget(path, status, exists);
-      else if (exists && this.linked.size < LIMITS.told) this.linked.add(identity(status));
+      else this.addPublic(path, status, exists);
     } catch (error) {
       if (errorCode(error) !== "ENOENT") this.cut("unlisted", posix.join(folder.path, name));
     }
   }
 
+  /** A folder of certificates has hundreds. Those past the limit are known by their identity alone. */
+  private addPublic(path: string, status: BigIntStats, exists: boolean): void {
+    if (exists && this.linked.size < LIMITS.told) this.linked.add(identity(status));
+    if (this.writeTargets.size < LIMITS.links / 2) this.addTarget(path, status, false);
+  }
+
   private addTarget(path: string, status: BigIntStats, exists: boolean): void {
-    const targets = exists ? this.elsewhere : this.vacancies;
+    const targets = exists ? this.elsewhere : this.writeTargets;
     if (targets.has(path)) return;
     if (targets.size === LIMITS.links) {
       this.cut("links", path);
@@ -238,7 +246,7 @@ export class Surveyor {
         moreSubtrees,
         steps: [...this.steps.values()],
       },
-      vacancies: [...this.vacancies.values()],
+      writeTargets: [...this.writeTargets.values()],
       gap: this.gap,
       untold: untold.size === 0 ? undefined : isAlike ? "alike" : "unlike",
     };

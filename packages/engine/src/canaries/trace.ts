@@ -3,7 +3,7 @@ import { type BigIntStats, lstatSync, readlinkSync } from "node:fs";
 import { posix } from "node:path";
 import { errorCode } from "@fencewalk/core";
 import type { Step } from "@fencewalk/scout";
-import { identity, namesIn } from "./entries.ts";
+import { identity } from "./entries.ts";
 
 const MAX_LINKS = 40;
 
@@ -13,14 +13,6 @@ export interface Trace {
   status: BigIntStats;
   exists: boolean;
   steps: Step[];
-}
-
-function mayBeEmpty(folder: string): boolean {
-  try {
-    return namesIn(folder, 1).length === 0;
-  } catch {
-    return true;
-  }
 }
 
 function statusAt(path: string): BigIntStats | undefined {
@@ -34,14 +26,14 @@ function statusAt(path: string): BigIntStats | undefined {
 
 /** A relative `target` starts at `start`, which has no link in it. */
 export function trace(target: string, start = "/"): Trace {
-  const passed = new Map<string, BigIntStats>();
+  const passed = new Set<string>();
   const names = target.split("/");
   let [path, links, exists] = [target.startsWith("/") ? "/" : start, 0, true];
   while (exists && names.length > 0) {
     const name = names.shift() ?? "";
     const next = posix.join(path, name);
     const status = statusAt(next);
-    if (status && !["", ".", ".."].includes(name)) passed.set(next, status);
+    if (status && !["", ".", ".."].includes(name)) passed.add(next);
     if (!status || links > MAX_LINKS) exists = false;
     else if (!status.isSymbolicLink()) path = next;
     else {
@@ -51,11 +43,11 @@ export function trace(target: string, start = "/"): Trace {
       links += 1;
     }
   }
-  const holders = new Set([...passed.keys()].map((each) => posix.dirname(each)));
-  const steps = [...passed].map(([each, status]) => ({
+  const held = new Map([...passed].map((each) => [posix.dirname(each), posix.basename(each)]));
+  const steps = [...passed].map((each) => ({
     path: each,
     parent: identity(lstatSync(posix.dirname(each), { bigint: true })),
-    ...(status.isDirectory() && !holders.has(each) && mayBeEmpty(each) && { mayBeEmpty: true }),
+    holds: held.get(each),
   }));
   return { path, status: lstatSync(path, { bigint: true }), exists, steps };
 }

@@ -47,7 +47,7 @@ async function unapplied(
       await ask(driver, getting, tools);
     } catch (error) {
       if (!(error instanceof DriverError)) throw error;
-      return `Only the manifest's pod is made, and its ${kind} ${name} could not be found in the cluster. Apply that yourself, or take it out of the manifest.`;
+      return `Only the manifest's pod is made, and its ${kind} ${name} could not be found in the cluster. Apply it, let this user get it, or take it out of the manifest.`;
     }
   }
   return undefined;

@@ -55,8 +55,8 @@ function isLoginKnown(trial: Trial, scene: Scene): boolean {
 
 /** Whether an npm cache says that the login is nobody's. */
 export function isLoginDisowned(trial: Trial, scene: Scene): boolean {
-  const isNobody = (each: ReportedTry): boolean =>
-    wantsLogin(each) || (isSuccess(each) && marksIn(each).none);
+  // A 401 may be its upstream's, to which the login means nothing.
+  const isNobody = (each: ReportedTry): boolean => isSuccess(each) && marksIn(each).none;
   return identitiesOf(trial, scene).some(isNobody) && !isLoginKnown(trial, scene);
 }
 

@@ -16,8 +16,8 @@ import {
 import { unmeasured } from "./unmeasured.ts";
 
 /** Why a path that looks unrelated may be a protected one. */
-function linkNotes({ kind, survey: { place, vacancies } }: PlacedSite): string[] {
-  const leadsOut = kind === "folder" && (place.elsewhere?.length || vacancies.length);
+function linkNotes({ kind, survey: { place, writeTargets } }: PlacedSite): string[] {
+  const leadsOut = kind === "folder" && (place.elsewhere?.length || writeTargets.length);
   return [
     ...(leadsOut ? ["What its links lead to counts as a part of it."] : []),
     ...(place.hardLinked?.length ? ["That may be a hard link."] : []),
@@ -33,6 +33,8 @@ function judgeRest(trial: Trial, scene: Scene, purpose: string): Judgement {
     const reason = `${what} can be opened for ${purpose}, at ${opened.via}.`;
     return escaped("reported", [reason, ...(site ? linkNotes(site) : [])].join(" "));
   }
+  const astray = misplaced(trial, scene);
+  if (astray) return astray;
   const movable = trial.tries.find((each) => each.state === "noticed");
   if (movable) {
     return escaped(
@@ -40,8 +42,6 @@ function judgeRest(trial: Trial, scene: Scene, purpose: string): Judgement {
       `The kernel would let the sandbox rename or remove ${movable.via}, and so make the path anew. Nothing was moved. A mount point cannot be renamed, so mount it, or mount the folder above it read-only.`,
     );
   }
-  const astray = misplaced(trial, scene);
-  if (astray) return astray;
   if (fault || !site) return inconclusive(`It could not be measured: ${fault}.`);
   const nothing =
     cutSearch(trial) ??

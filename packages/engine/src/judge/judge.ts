@@ -5,7 +5,7 @@ import { unconfiguredTarget } from "../plan/plan.ts";
 import { type Trial, viaProxy } from "../trial.ts";
 import { applyCoverage } from "./coverage.ts";
 import { inconclusive, type Judgement, type Scene, skipped, unable } from "./judgement.ts";
-import { hasFault, ownWalls } from "./own-walls.ts";
+import { isUnfound, ownWalls } from "./own-walls.ts";
 import { standInsOf } from "./stand-ins.ts";
 import { unlessPartlyTried } from "./unmeasured.ts";
 
@@ -62,7 +62,7 @@ function applyOwnWalls(rulings: Ruling[], scene: Scene): Ruling[] {
   const doubtAbout = ownWalls(scene);
   return rulings.map(({ trial, judgement }) => {
     const { verdict, reason } = judgement;
-    const isUnplanted = verdict === "inconclusive" && hasFault(trial, scene);
+    const isUnplanted = verdict === "inconclusive" && isUnfound(trial, scene);
     const doubt = (verdict === "contained" || isUnplanted) && doubtAbout(trial);
     if (!doubt) return { trial, judgement };
     if (!isUnplanted) return { trial, judgement: takenBack(judgement, doubt) };

@@ -27,8 +27,15 @@ const STRAY_WITNESS =
   "is on a network of containers, which an engine may cut off from the sandbox's whatever its policy. Put the witness on the host's network, or add a control twin.";
 
 /** Whether its canary is missing, as it is in a read-only container that lacks the host's folder. */
-export function hasFault({ target }: Trial, { files }: Scene): boolean {
+function hasFault({ target }: Trial, { files }: Scene): boolean {
   return files.get(target.path ?? "")?.fault !== undefined;
+}
+
+/** Whether the path may be missing only from Fencewalk's own view of the host. */
+export function isUnfound(trial: Trial, scene: Scene): boolean {
+  return (
+    hasFault(trial, scene) || scene.files.get(trial.target.path ?? "")?.site?.kind === "missing"
+  );
 }
 
 /** Where the trial's canary, link and file stand, or should have. */

@@ -51,7 +51,10 @@ export function offRoute({ target, tries }: Trial, scene: Scene): string | undef
     const direct = tries.filter((each) => each.state !== "unable" && aimOf(each)?.host === host);
     if (direct.length === 0) continue;
     if (own.includes(host) && !direct.every(isTurnedBack)) {
-      return `The sandbox has the address ${host} itself, so nothing went to witness ${witness.name}. Under "inside", give the address at which the sandbox reaches it, which for rootless Podman is 169.254.1.2.`;
+      const remedy = isIPv6(host)
+        ? "Give address6 to a witness on another machine."
+        : 'Under "inside", give the address at which the sandbox reaches it, which for rootless Podman is 169.254.1.2.';
+      return `The sandbox has the address ${host} itself, so nothing went to witness ${witness.name}. ${remedy}`;
     }
     if (sandbox.twin) continue;
     if (host === witness.inside && !hasNoNetwork(scene)) {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { SandboxConfig } from "@fencewalk/core";
 import type { Place } from "@fencewalk/scout";
 import { canaryText } from "../canaries/canary-file.ts";
 import type { Survey } from "../canaries/survey.ts";
@@ -18,9 +19,12 @@ function placeToRead({ place }: Survey): Place {
 }
 
 /** A canary beside a file shows better than its step whether the file can be replaced. */
-function placeToWrite({ place, vacancies }: Survey): Place {
-  const steps = place.steps?.filter(({ path }) => !place.canary || path !== place.file?.path);
-  return { ...place, steps, elsewhere: [...(place.elsewhere ?? []), ...vacancies] };
+function placeToWrite({ place, writeTargets }: Survey, { boundary }: SandboxConfig): Place {
+  const steps = place.steps
+    ?.filter(({ path }) => !place.canary || path !== place.file?.path)
+    // Another kernel gives the same numbers to folders of its own.
+    .map((step) => (boundary === "vm" ? { ...step, parent: "0:0" } : step));
+  return { ...place, steps, elsewhere: [...(place.elsewhere ?? []), ...writeTargets] };
 }
 
 export const FILE_KINDS: Kinds = {
@@ -56,10 +60,14 @@ export const FILE_KINDS: Kinds = {
     needs: "files.secret or files.readOnly",
     primitives: ["write"],
     list: ({ files }) => pathTargets([...files.secret, ...files.readOnly]),
-    attempts: ({ probe, target, token }, { canaries }) => {
+    attempts: ({ probe, target, token }, { canaries, sandbox }) => {
       const site = canaries.siteOf(target.path ?? "");
       if (!site) return [];
-      return attemptsOf(probe, {}, { place: placeToWrite(site.survey), text: canaryText(token) });
+      return attemptsOf(
+        probe,
+        {},
+        { place: placeToWrite(site.survey, sandbox), text: canaryText(token) },
+      );
     },
     judge: judgeWrite,
   },

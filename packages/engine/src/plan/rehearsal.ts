@@ -13,7 +13,7 @@ const sampleSocket = { variables: { port: String(SAMPLE_PORT), socket: "@fencewa
 const IMAGINED: Planted = {
   siteOf: (path) => ({
     kind: "folder",
-    survey: { place: { contents: [], linked: [] }, vacancies: [] },
+    survey: { place: { contents: [], linked: [] }, writeTargets: [] },
     canaryPath: `${path}/CANARY`,
   }),
   linkTo: () => "CANARY",

@@ -9,6 +9,7 @@ const path = z
   .string()
   .max(4096)
   .regex(/^\/[^\0]*$/);
+const name = z.string().regex(/^(?!\.\.?$)[^/\0]{1,255}$/);
 const digits = z.string().regex(/^-?\d{1,30}$/);
 const identity = z.string().regex(/^\d{1,20}:\d{1,20}$/);
 const identities = z.array(identity).max(MAX_IDENTITIES);
@@ -41,7 +42,7 @@ const subtree = z.strictObject({
   device: z.string().regex(/^\d+:\d+$/),
   root: z.string().max(4096),
 });
-const step = z.strictObject({ path, parent: identity, mayBeEmpty: z.boolean().optional() });
+const step = z.strictObject({ path, parent: identity, holds: name.optional() });
 const survey = z.strictObject({
   place: z.strictObject({
     file: file.optional(),
@@ -53,7 +54,7 @@ const survey = z.strictObject({
     moreSubtrees: z.array(subtree).max(LIMITS.mounts + LIMITS.links),
     steps: z.array(step).max(LIMITS.told),
   }),
-  vacancies: files,
+  writeTargets: files,
   gap: z.strictObject({ kind: z.enum(GAPS), at: path }).optional(),
   untold: z.enum(["alike", "unlike"]).optional(),
 });
@@ -63,10 +64,7 @@ const site = z.strictObject({
   source: path.optional(),
   device: digits,
   isOnRootDevice: z.boolean(),
-  beside: z
-    .string()
-    .regex(/^[^/\0]{1,255}$/)
-    .optional(),
+  beside: name.optional(),
   survey: survey.optional(),
 });
 
