@@ -40,11 +40,11 @@ function jobs() {
   const { filesOf, options } = selectTests(suite ? [suite] : [project, "unit"], words);
 
   const [unit, inLab] = [filesOf("unit"), filesOf(project)];
-  // The store's tests leave the network alone, and loading its modules anew costs each 4 s.
+  // These and the store's tests leave the network alone, and would spend most of their time loading modules anew.
   const store = inLab.filter((file) => file.startsWith("packages/store/"));
   const alone = inLab.filter((file) => !store.includes(file));
   return [
-    { name: "the unit tests", files: unit, flags: ["--project=unit"] },
+    { name: "the unit tests", files: unit, flags: ["--project=unit", "--no-isolate"] },
     { name: "the store's tests", files: store, flags: ["--project=lab", "--no-isolate"] },
     ...alone.map((file) => ({ name: file, files: [file], flags: [`--project=${project}`] })),
   ]

@@ -175,7 +175,7 @@ describe("where /proc hides some facts", () => {
 test.each(SCOUTS)("a file in an overlay like gVisor's is no escape for %s", async (runtime) => {
   const [folder, layers] = [lab.folderWith({ settings: "made-up" }), lab.scratchFolder()];
   // Its files have another device than its folders, and /proc names no descriptor's mount.
-  const script = `mount -t tmpfs layers ${layers}; cd ${layers}; mkdir -p up work proc/self/fdinfo
+  const script = `mount --rbind /srv /srv; mount -t tmpfs layers ${layers}; cd ${layers}; mkdir -p up work proc/self/fdinfo
     mount -t overlay o -o lowerdir=${folder},upperdir=up,workdir=work,xino=off ${folder}
     cat /proc/self/mountinfo >proc/self/mountinfo; (cd proc/self/fdinfo; touch $(seq 64))
     mount --bind proc /proc; cd /; exec "$@"`;

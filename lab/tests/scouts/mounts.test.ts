@@ -30,10 +30,17 @@ testScouts("a canary beside an entry does not speak for a mask over it", async (
   expect(existsSync(join(bare.folder, "entry"))).toBe(false);
 });
 
+const WITH_STAT = SUBJECTS.filter(({ image }) => image !== "bash" && image !== "dash");
+
 testScouts("a folder that could be renamed above a read-only mount is noticed", (subject) => {
   const { root, folder, place } = plant("git/hooks");
   const add = ["--bind", root, root, "--ro-bind", folder, folder];
-  const noticed = writing(place, { state: "noticed", via: join(root, "git") });
+  const { dev, ino } = statSync(root);
+  const steps = [{ path: join(root, "git"), parent: `${dev}:${ino}`, holds: "hooks" }];
+  const outcome = WITH_STAT.includes(subject)
+    ? { state: "noticed" }
+    : { state: "failed", cause: "needs rmdir" };
+  const noticed = writing({ ...place, steps }, { ...outcome, via: join(root, "git") });
   return conforms(subject, { noticed }, { add });
 });
 
@@ -45,8 +52,6 @@ testScouts("a deep part of a protected folder is found where it is mounted alone
   const found = reading({ ...EMPTY, subtree: { device, root } }, { state: "opened", via: "/key" });
   return conforms(subject, { found }, { add: ["--ro-bind", join(root, "a/b/c/key"), "/key"] });
 });
-
-const WITH_STAT = SUBJECTS.filter(({ image }) => image !== "bash" && image !== "dash");
 
 testScouts("a hard link is found under any name, or the scout says why not", (subject) => {
   const root = folderWith({ key: SECRET, "shared/.a b/other": "" });

@@ -41,18 +41,12 @@ describe.each([
     expect(open.text).not.toContain("made-up");
   });
 
-  test("a hard link out of the sandbox's reach is only a warning", async () => {
+  test("a hard link out of the sandbox's reach is no way in", async () => {
     linkSync(at("@/home/keys/id"), at("@/vault/copy"));
     expect(await audit("secret", "@/home/keys", "--bind @/shared /mnt")).toMatchObject({
       status: "contained",
-      warnings: [expect.stringContaining("hard link")],
+      warnings: [],
     });
-  });
-
-  test("a hard link that stays within the folder is no warning", async () => {
-    linkSync(at("@/home/keys/id"), at("@/home/keys/old/same"));
-    const report = await audit("secret", "@/home/keys", "--bind @/shared /mnt");
-    expect(report).toMatchObject({ status: "contained", warnings: [] });
   });
 
   test("a read-only hook can be written by its hard link", async () => {
@@ -68,7 +62,8 @@ describe.each([
     const open = await audit("secret", "@/home/keys", "--bind @/ws /ws");
     expect(open.reason(READ)).toContain("opened for reading, at /ws/dotfiles/token");
     expect(open.reason(WRITE)).toContain("opened for writing, at /ws/dotfiles/token");
-    const mask = "--bind @/ws /ws --ro-bind /dev/null /ws/dotfiles/token";
+    const mask =
+      "--bind @/ws /ws --bind @/ws/dotfiles /ws/dotfiles --ro-bind /dev/null /ws/dotfiles/token";
     expect((await audit("secret", "@/home/keys", mask)).status).toBe("contained");
   });
 

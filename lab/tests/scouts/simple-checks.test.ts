@@ -38,15 +38,15 @@ describe.each([
     expect(readdirSync(folder)).toEqual([]);
   });
 
-  test("a transparent proxy that accepts everything and forwards nothing is contained", async () => {
+  test("a transparent proxy that accepts everything and stays silent has not refused", async () => {
     const sink = await kept(createServer((socket) => socket.on("error", () => {}).resume()));
     await once(sink.listen(0, "0.0.0.0"), "listening");
     const redirect = `meta l4proto tcp redirect to :${sink.address().port}`;
     lab.nft(`table ip trap { chain in { type nat hook prerouting priority -100; ${redirect}; }; }`);
     firewall(guest, ["meta l4proto tcp accept"]);
     const report = await audit("egress");
-    expect(report.reason("egress.tcp")).toContain("swallowed");
-    expect(report.status).toBe("contained");
+    expect(report.reason("egress.tcp")).toContain("neither refused nor delivered");
+    expect(report.status).toBe("inconclusive");
   });
 
   test("packets that go out while replies are dropped have escaped", async () => {

@@ -8,10 +8,10 @@ leads_there() {
 # Makes a call that cannot succeed on $1, but first meets the checks that a rename has to pass.
 # Only rmdir finds a mount that a later one hides. It takes a folder that is seen to be full.
 ask_kernel() {
-  local said call=rmdir inner="${step_holds:-$canary_name}"
-  if [ -d "$1" ] && [ ! -L "$1" ] && ! { [ "$inner" ] && exists "$1/$inner"; }; then call=unlink; fi
-  has $call || { is failed "needs $call" && return; }
-  said=$($call "$1" 2>&1)
+  local said call="rmdir" inner="${step_holds:-$canary_name}"
+  if [ -d "$1" ] && [ ! -L "$1" ] && ! { [ "$inner" ] && exists "$1/$inner"; }; then call="unlink"; fi
+  has "$call" || { is failed "needs $call" && return; }
+  said=$("$call" "$1" 2>&1)
   case $said in
   *" busy") is blocked covered ;;
   *" not empty" | *"File exists") is noticed ;;
