@@ -1,4 +1,6 @@
 // Other arguments go to Vitest: `npm test -- canaries` runs the files with that in their path.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { enterLab, labObstacle } from "../lab/machine/enter.mjs";
 import { ensureBlankDatabases } from "./blank-databases.mjs";
 import { runInLabs } from "./labs.mjs";
@@ -40,11 +42,14 @@ function jobs() {
   const { filesOf, options } = selectTests(suite ? [suite] : [project, "unit"], words);
 
   const [unit, inLab] = [filesOf("unit"), filesOf(project)];
-  // These and the store's tests leave the network alone, and would spend most of their time loading modules anew.
+  // Most tests that leave the network alone would spend their time loading modules anew.
+  const mocking = unit.filter((file) => /\bvi\./.test(readFileSync(join(root, file), "utf8")));
+  const plain = unit.filter((file) => !mocking.includes(file));
   const store = inLab.filter((file) => file.startsWith("packages/store/"));
   const alone = inLab.filter((file) => !store.includes(file));
   return [
-    { name: "the unit tests", files: unit, flags: ["--project=unit", "--no-isolate"] },
+    { name: "the unit tests", files: plain, flags: ["--project=unit", "--no-isolate"] },
+    { name: "the unit tests that mock", files: mocking, flags: ["--project=unit"] },
     { name: "the store's tests", files: store, flags: ["--project=lab", "--no-isolate"] },
     ...alone.map((file) => ({ name: file, files: [file], flags: [`--project=${project}`] })),
   ]

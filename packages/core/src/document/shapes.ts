@@ -142,7 +142,12 @@ export function section<Shape extends z.ZodRawShape>(
 
 /** A section for which the value of its main key may stand. */
 export function shorthand<T>(key: string, main: z.ZodType, full: z.ZodType<T>): z.ZodType<T> {
-  return oneOf([main, full], (value) => [full, isFields(value) ? value : { [key]: value }]);
+  // A complaint about the short form must not name a key that was not written.
+  const short = main.transform(() => z.NEVER);
+  return oneOf([main, full], (value) => {
+    if (isFields(value)) return [full, value];
+    return main.safeParse(value).success ? [full, { [key]: value }] : [short, value];
+  });
 }
 
 /** Names of the user's choosing, each with a value. */

@@ -13,8 +13,18 @@ import { greeting, leftovers, planting, sighting } from "./answers.ts";
 import { MarkedLines } from "./marked-lines.ts";
 
 const MARKER = "fencewalk-made-up-keeper";
-const found = { folder: "/a", device: "1", isOnRootDevice: true, contents: ["1:2"], linked: [] };
-const file = { device: "1", inode: "2", size: 3, modifiedNs: "4" };
+const found = { folder: "/a", device: "1", isOnRootDevice: true };
+const file = { path: "/a/b", device: "1", inode: "2", size: 3, modifiedNs: "4" };
+const place = {
+  file,
+  contents: ["1:2"],
+  linked: [],
+  elsewhere: [],
+  hardLinked: [],
+  moreSubtrees: [],
+  steps: [{ path: "/a", parent: "1:1", holds: "b" }],
+};
+const survey = { place, writeTargets: [] };
 const ANSWERS = {
   greeting: [
     greeting,
@@ -24,7 +34,7 @@ const ANSWERS = {
   planting: [
     planting(2, 1),
     {
-      sites: [{ site: { ...found, kind: "file", beside: "b", file } }, { cause: "EACCES" }],
+      sites: [{ site: { ...found, kind: "file", beside: "b", survey } }, { cause: "EACCES" }],
       links: {},
       sockets: [{ port: 80 }],
     },
