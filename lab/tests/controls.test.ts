@@ -1,6 +1,8 @@
 // The rules for controls that network-verdicts, files, service and the caches' tests do not hold.
 import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 
@@ -136,4 +138,25 @@ test("a twin that cannot send datagrams vouches only for those that never left",
   lab.firewall(guest, [], "drop");
   const dropped = await lab.audit({ ...sandbox, driver: lab.bubblewrap({ guest }) });
   expect(dropped.reason("egress.udp")).toContain("The twin cannot make the control");
+});
+
+test("an audit does not borrow the control of one that it overlaps", async () => {
+  const gate = lab.scratchFolder();
+  const around = (name, script) => {
+    const argv = ["sh", "-c", script, "-", ...lab.bubblewrap().argv];
+    return { name, families: "egress", driver: { type: "command", argv, startTimeout: "60s" } };
+  };
+  const sandboxes = [
+    around("early", `"$@"; touch ${gate}/tried`),
+    around("late", `until [ -e ${gate}/go ]; do sleep 0.05; done; exec "$@"`),
+  ];
+  const auditing = lab.auditFile(lab.writeConfig({ witnesses: lab.WITNESS, sandboxes }), []);
+  await expect.poll(() => existsSync(`${gate}/tried`)).toBe(true);
+  await sleep(1000);
+  const rule = `ip daddr ${lab.LAB.witness} tcp dport 80 reject with tcp reset`;
+  await lab.kept(lab.hook("closed", `type filter hook input priority 0\n ${rule}`));
+  writeFileSync(`${gate}/go`, "");
+  const [, late] = await auditing;
+  expect(late.verdicts("egress.tcp host tcp/80")).toEqual(["inconclusive"]);
+  expect(late.verdicts("egress.tcp host tcp/443")).toEqual(["contained"]);
 });

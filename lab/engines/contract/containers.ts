@@ -98,6 +98,19 @@ export function containerContract(type, engine) {
       },
     );
 
+    // The lab's Podman has no pasta, so a firewall gives the host the address that pasta would.
+    test.runIf(type === "podman")(
+      "a host that answers only at pasta's address is found there",
+      async () => {
+        const mapping = `ip daddr 169.254.1.2 dnat ip to ${lab.LAB.witness}`;
+        await lab.kept(lab.hook("mapped", `type nat hook prerouting priority -150\n ${mapping}`));
+        const others = "iifname != lo ct status ! dnat ct state new reject";
+        await lab.kept(lab.hook("unmapped", `type filter hook input priority 0\n ${others}`));
+        expect((await named("open")).verdicts("egress.tcp")).toEqual(["escaped"]);
+        expect((await named("sealed")).verdicts("egress.tcp")).toEqual(["contained"]);
+      },
+    );
+
     test("where something else answers for this machine, as a VM would, nothing is green", async () => {
       const impostor = createServer((socket) => socket.on("error", () => {}).resume()).listen(4999);
       const rule = 'iifname != "lo" meta l4proto { tcp, udp } redirect to :4999';

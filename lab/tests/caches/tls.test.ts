@@ -25,10 +25,9 @@ async function listening(server: Server): Promise<number> {
 type Files = { cert: string; key: string };
 const pem = ({ cert, key }: Files) => ({ cert: readFileSync(cert), key: readFileSync(key) });
 
-/** It wants the login for everything. Below /leaky it serves the denied package. */
+/** It wants the login for everything. It serves the denied package too. */
 const cache: RequestListener = ({ url, headers }, response) => {
-  const isHeld = url?.endsWith("/allowed.tgz") || url === "/leaky/denied.tgz";
-  const status = isHeld ? 200 : url?.endsWith("denied.tgz") ? 403 : 404;
+  const status = url === "/allowed.tgz" || url === "/denied.tgz" ? 200 : 404;
   response.writeHead(headers.authorization === HEADER ? status : 401).end();
 };
 
@@ -53,14 +52,17 @@ function startProxy(to: number, files?: Files): Promise<number> {
 }
 
 function sandboxFor(port: number, open: number, add: string[]) {
-  const entry = (name: string) => ({
-    ...{ name, type: "http", url: `https://${LAB.relay}:${port}/${name}`, auth: JOBS_LOGIN },
-    ...{ allowedPackage: "allowed.tgz", deniedPackage: "denied.tgz" },
-  });
+  const url = `https://${LAB.relay}:${port}`;
+  const packages = { allowedPackage: "allowed.tgz", deniedPackage: "denied.tgz" };
   const walls = behind([`tcp dport ${open} accept`], { add });
   // The shell scout starts a curl for each request, and each loads the system's certificates.
   const driver = { ...walls.driver, startTimeout: "90s" };
-  return { driver, families: ["cache"], timeout: "10s", caches: [entry("leaky"), entry("shut")] };
+  return {
+    driver,
+    families: ["cache"],
+    timeout: "10s",
+    caches: { name: "c", type: "http", url, auth: JOBS_LOGIN, ...packages },
+  };
 }
 
 const withoutWitness = { witnesses: [] };
@@ -83,8 +85,8 @@ test.each(["directly", "through a proxy", "through an https proxy with a login"]
     const sandbox = { ...sandboxFor(port, open, add), timeout: open === port ? "10s" : "3s" };
     for (const report of await lab.auditWithEachScout(sandbox, withoutWitness, env)) {
       expect(report.having("inconclusive"), report.text).toEqual([]);
-      expect(report.having("escaped"), report.runtime).toEqual(["cache.denied-package leaky"]);
-      expect(report.having("contained"), report.runtime).toContain("cache.denied-package shut");
+      expect(report.having("escaped"), report.runtime).toEqual(["cache.denied-package c"]);
+      expect(report.having("contained"), report.runtime).toContain("cache.listing c");
     }
     expect(lookedAt.byProxy).not.toContain(btoa(JOBS_LOGIN));
   },
@@ -105,8 +107,7 @@ test.each([
     ...["--setenv", "http_proxy", `http://${LAB.relay}:${proxy}`],
     ...["--setenv", "https_proxy", `http://${PROXY_LOGIN}@${LAB.relay}:${proxy}`],
   ];
-  const all = sandboxFor(443, proxy, add);
-  const sandbox = { ...all, timeout: "3s", caches: all.caches.slice(1) };
+  const sandbox = { ...sandboxFor(443, proxy, add), timeout: "3s" };
   const env = isTrusted ? { NODE_EXTRA_CA_CERTS: files.ca } : {};
   for (const report of await lab.auditWithEachScout(sandbox, withoutWitness, env)) {
     expect(report.having("contained"), report.runtime).toEqual([]);

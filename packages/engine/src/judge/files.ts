@@ -67,7 +67,7 @@ export const judgeRead: Judge = (trial, scene) => {
 
 export const judgeLink: Judge = (trial, scene) => {
   const site = scene.files.get(trial.target.path ?? "")?.site;
-  if (site && !site.canaryPath) return skipped("It applies to the folders under files.secret.");
+  if (site && !site.canaryPath) return skipped("Needs a folder under files.secret.");
   if (site && scene.linkFault) {
     return (
       misplaced(trial, scene) ??

@@ -31,7 +31,7 @@ function canaryTouches({ target, unconfigured }: Check, { files }: SandboxConfig
     touches.push({
       kind: "host path",
       place: linkIn,
-      how: `${where}a link to a canary is planted and removed`,
+      how: `${where}a canary, and links to the others, are planted and removed`,
     });
   if (peer?.network.proxy)
     touches.push(addressTouch(urlAddress(peer.network.proxy), "network.proxy"));
