@@ -2,10 +2,8 @@
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 
-const { LAB, kept } = lab;
+const { LAB, WITHOUT_LOW_PORTS, kept } = lab;
 const guest = lab.useNetwork();
-
-const WITHOUT_LOW_PORTS = ["setpriv", "--bounding-set=-net_bind_service", "--inh-caps=-all"];
 
 /** One report for each scout. */
 function audit(driver, ports = undefined) {

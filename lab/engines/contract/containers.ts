@@ -61,6 +61,12 @@ export function containerContract(type, engine) {
       expect(await leftovers()).toEqual([]);
     });
 
+    test("a sealed one is contained for a user who may not listen on low ports", async () => {
+      const [report] = await lab.auditWith([`--${type}`, "sealed"], {}, lab.WITHOUT_LOW_PORTS);
+      expect([report.code, report.verdicts("egress.tcp host tcp/443")]).toEqual([0, ["contained"]]);
+      expect(report.results.find(({ target }) => target === "host tcp/443").proof).toBe("reported");
+    });
+
     // Podman gives the host no address in such a network.
     test.runIf(type === "docker")(
       "an internal network is found to reach the host at its own address",

@@ -39,6 +39,9 @@ export const AT_A_TERMINAL = [
   ...["sh", "-c", 'stty cols 100 rows 40 && exec "$@"', "-"],
 ];
 
+/** A `prefix` that takes the right to listen below port 1024, which an ordinary user lacks. */
+export const WITHOUT_LOW_PORTS = ["setpriv", "--bounding-set=-net_bind_service", "--inh-caps=-all"];
+
 /** Where vitest.config.mjs spares a suite the optimizing of WebAssembly, so are its commands. */
 export const NODE_FLAGS = process.execArgv.filter((flag) => flag === "--liftoff-only");
 
