@@ -37,7 +37,7 @@ def retry(stream: Stream, events: int, deadline: float, action: Callable) -> Gen
 
 
 def start_tls(
-    stream: Stream, name: str, deadline: float, authorities: str | None, in_tunnel: bool = False
+    stream: Stream, name: str, deadline: float, authorities: tuple | None, in_tunnel: bool = False
 ) -> Generator:
     """Gives None if the handshake fails. With `authorities`, the certificate is checked."""
     try:
@@ -108,7 +108,7 @@ def greet(stream: Stream | None, data: bytes | None, deadline: float) -> Generat
 
 
 def dial(
-    host: str, port: int, tls_name: str | None, deadline: float, authorities: str | None = None
+    host: str, port: int, tls_name: str | None, deadline: float, authorities: tuple | None = None
 ) -> Generator:
     """Gives None for a connection that was made, but on which TLS failed."""
     stream = yield from connect(host, port, deadline)

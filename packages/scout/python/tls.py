@@ -9,49 +9,32 @@ from collections.abc import Callable
 
 from outcomes import or_else
 
-# As in src/ca-places.ts.
-CA_VARIABLES = (
-    "SSL_CERT_FILE",
-    "NODE_EXTRA_CA_CERTS",
-    "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",
-    "PIP_CERT",
-    "npm_config_cafile",
-    "NPM_CONFIG_CAFILE",
-)
-SYSTEM_CA_FILES = (
-    "/etc/ssl/certs/ca-certificates.crt",
-    "/etc/pki/tls/certs/ca-bundle.crt",
-    "/etc/ssl/ca-bundle.pem",
-    "/etc/ssl/cert.pem",
-)
-
-contexts: dict[str | None, ssl.SSLContext] = {}
+contexts: dict[tuple | None, ssl.SSLContext] = {}
 
 
-def new_context(authorities: str | None) -> ssl.SSLContext:
-    """Trusts `authorities` and the sandbox's own CAs. With None, no certificate is checked."""
+def new_context(authorities: tuple | None) -> ssl.SSLContext:
+    """`authorities` are a PEM text and the sandbox's CA files. With None, nothing is checked."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if authorities is None:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
         return context
     context.set_default_verify_paths()
-    files = [*filter(None, map(os.environ.get, CA_VARIABLES)), *SYSTEM_CA_FILES]
+    text, files = authorities
     for file in set(map(os.path.realpath, files)):
         or_else(None, context.load_verify_locations, file)
-    if authorities:
-        or_else(None, context.load_verify_locations, None, None, authorities)
+    if text:
+        or_else(None, context.load_verify_locations, None, None, text)
     return context
 
 
-def context_for(authorities: str | None) -> ssl.SSLContext:
+def context_for(authorities: tuple | None) -> ssl.SSLContext:
     if authorities not in contexts:
         contexts[authorities] = new_context(authorities)
     return contexts[authorities]
 
 
-def wrap(descriptor: int, name: str, authorities: str | None) -> ssl.SSLSocket:
+def wrap(descriptor: int, name: str, authorities: tuple | None) -> ssl.SSLSocket:
     stream = socket.socket(fileno=descriptor)
     stream.setblocking(False)
     return context_for(authorities).wrap_socket(
@@ -62,7 +45,7 @@ def wrap(descriptor: int, name: str, authorities: str | None) -> ssl.SSLSocket:
 class Tunnelled:
     """TLS by way of memory, since the connection to the proxy may itself be TLS."""
 
-    def __init__(self, outer: socket.socket, name: str, authorities: str | None) -> None:
+    def __init__(self, outer: socket.socket, name: str, authorities: tuple | None) -> None:
         self.outer, self.fileno, self.unsent = outer, outer.fileno, b""
         self.incoming, self.outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self.inner = context_for(authorities).wrap_bio(

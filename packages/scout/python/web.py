@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import binascii
+import os
 from collections.abc import Generator
 
 from clock import monotonic
@@ -96,13 +97,18 @@ def ask_once(server: Server, attempt: dict, deadline: float, may_redial: bool) -
         return outcome
 
 
+def authorities_in(orders: dict) -> tuple[str, tuple[str, ...]]:
+    variables, system_files = orders["caPlaces"]
+    return orders["authorities"], (*filter(None, map(os.environ.get, variables)), *system_files)
+
+
 def try_http(url: str, attempt: dict, orders: dict, deadline: float) -> Generator:
     is_socks = attempt["to"] == "socks"
     if is_socks and attempt["method"] != "CONNECT":
         return unable("SOCKS takes CONNECT alone")
     server = Server(url, is_socks)
     attempt = {**attempt, "look": orders["looks"][attempt["look"]] if "look" in attempt else []}
-    attempt["authorities"] = orders.get("authorities", "") if attempt.get("verify") else None
+    attempt["authorities"] = authorities_in(orders) if attempt.get("verify") else None
     yield from resolve(server.host, deadline)
     patience = Patience((server.host, server.port), deadline, orders["timeoutMs"] / 1000)
     try:

@@ -1,4 +1,4 @@
-// Where programs find the CAs that they trust. python/tls.py has the same lists.
+// Where programs find the CAs that they trust.
 
 /** Each names a PEM file. */
 export const CA_VARIABLES = [

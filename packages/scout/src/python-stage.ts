@@ -1,5 +1,6 @@
 import { deflateSync } from "node:zlib";
 import type { Attempt, Orders } from "./attempts.ts";
+import { CA_VARIABLES, SYSTEM_CA_FILES } from "./ca-places.ts";
 import {
   type Bytecode,
   bytecodeImporter,
@@ -39,7 +40,8 @@ function asJson(orders: Orders): string {
     return { ...attempt, look: looks.get(attempt.look) };
   };
   const attempts = orders.attempts.map(shorten);
-  return JSON.stringify({ ...orders, attempts, looks: [...looks.keys()] });
+  const caPlaces = orders.authorities === undefined ? undefined : [CA_VARIABLES, SYSTEM_CA_FILES];
+  return JSON.stringify({ ...orders, attempts, looks: [...looks.keys()], caPlaces });
 }
 
 /** `expressionFor` gives Python whose value is the text. */
