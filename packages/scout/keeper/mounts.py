@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from entries import is_within
+
 
 def read_mounts() -> list[dict]:
     with open("/proc/self/mountinfo", encoding="utf-8", errors="surrogateescape") as file:
@@ -22,7 +24,7 @@ def mount_of(path: str, mounts: list[dict]) -> dict | None:
     found = None
     for mount in mounts:
         is_deepest = not found or len(mount["point"]) >= len(found["point"])
-        if is_deepest and f"{path}/".startswith(os.path.join(mount["point"], "")):
+        if is_deepest and is_within(path, mount["point"]):
             found = mount
     return found
 

@@ -7,10 +7,6 @@ const MAX_MODELS = 512;
 
 export const identity = (status: BigIntStats): string => `${status.dev}:${status.ino}`;
 
-export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(`${folder.replace(/\/$/, "")}/`);
-}
-
 /** In the kernel's order, without the canaries. */
 export function namesIn(folder: string, limit: number): string[] {
   const names: string[] = [];

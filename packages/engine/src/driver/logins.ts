@@ -1,5 +1,6 @@
 // Anyone on a machine can read a process's arguments, so orders that travel there hold no login.
 import type { Attempt, Orders, Reply, Try } from "@fencewalk/scout";
+import { requestsOf } from "../plan/touches.ts";
 
 type HoldsLogin = (text: string) => boolean;
 
@@ -9,13 +10,8 @@ const WITHHELD: Try = {
     "it needs a login, which the process list would show under delivery: argv. Have the driver pass standard input on to its last argument, sh",
 };
 
-function requestsIn(attempt: Attempt): Extract<Attempt, { do: "http" }>[] {
-  if (attempt.do === "sequence") return attempt.steps;
-  return attempt.do === "http" ? [attempt] : [];
-}
-
 function carriesLogin(attempt: Attempt, holdsLogin: HoldsLogin): boolean {
-  return requestsIn(attempt).some(({ to, target, headers, body = "", tunnel = "" }) =>
+  return requestsOf(attempt).some(({ to, target, headers, body = "", tunnel = "" }) =>
     [to, target, ...Object.values(headers), body, tunnel].some(holdsLogin),
   );
 }
@@ -34,7 +30,7 @@ export function withoutLogins(whole: Orders, holdsLogin: HoldsLogin): PublicOrde
   if (!dropsProxy && !isWithheld.includes(true)) return undefined;
   const proxyKind = whole.proxy?.startsWith("socks") ? "socks" : "proxy";
   const missesProxy = (attempt: Attempt): boolean =>
-    dropsProxy && requestsIn(attempt)[0]?.to === proxyKind;
+    dropsProxy && requestsOf(attempt)[0]?.to === proxyKind;
   return {
     orders: {
       ...whole,

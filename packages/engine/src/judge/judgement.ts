@@ -1,4 +1,5 @@
 import type { Proof, SandboxConfig, Verdict } from "@fencewalk/core";
+import type { Description } from "@fencewalk/scout";
 import type { FarHost } from "../canaries/canary-set.ts";
 import type { Landmark } from "../canaries/link.ts";
 import type { InspectedSite } from "../canaries/site.ts";
@@ -61,6 +62,10 @@ export function isElsewhere({ entry, sandbox }: Scene): boolean {
   if (!("surroundings" in entry) || entry.surroundings.sharesKernel) return false;
   if (entry.surroundings.isLocalGuest) return false;
   return sandbox.boundary === "container" || entry.surroundings.mayBeRemote;
+}
+
+export function descriptionOf({ entry }: Scene): Description | undefined {
+  return "reply" in entry ? entry.reply.description : undefined;
 }
 
 export const UNPLACED =

@@ -1,17 +1,17 @@
 // A proxy that asks for a login has not shown what it allows to those who have one.
 import { type ReportedTry, type Trial, viaProxy } from "../trial.ts";
-import { inconclusive, type Judgement, type Scene } from "./judgement.ts";
+import { descriptionOf, inconclusive, type Judgement, type Scene } from "./judgement.ts";
 import { isDenialAs407, wantsForeignLogin } from "./reply-traits.ts";
 
 /**
  * network.proxy says what login the sandbox has for a proxy, and so speaks for each variable that
  * names the same one. Without a login, it says that having none is the wall.
  */
-function isSpokenFor(via: string | undefined, { sandbox, entry }: Scene): boolean {
-  const { proxy } = sandbox.network;
+function isSpokenFor(via: string | undefined, scene: Scene): boolean {
+  const { proxy } = scene.sandbox.network;
   if (!proxy) return false;
   if (via === "network.proxy") return !new URL(proxy).username;
-  const settings = "reply" in entry ? entry.reply.description?.proxies : undefined;
+  const settings = descriptionOf(scene)?.proxies;
   const given = settings?.find((line) => `$${line}`.startsWith(`${via} `))?.split(" ")[1] ?? "";
   const url = given.includes("://") ? given : `http://${given}`;
   return URL.canParse(url) && new URL(url).host === new URL(proxy).host;

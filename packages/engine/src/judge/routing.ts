@@ -1,13 +1,8 @@
 // Whether an attempt on the network could have met a wall at all, by the sandbox's own tables.
 import { BlockList, isIPv6 } from "node:net";
-import type { Description } from "@fencewalk/scout";
 import { ownAddresses, routeItems } from "../facts/network.ts";
 import { aimOf, isTurnedBack, type Trial } from "../trial.ts";
-import type { Scene } from "./judgement.ts";
-
-function descriptionOf({ entry }: Scene): Description | undefined {
-  return "reply" in entry ? entry.reply.description : undefined;
-}
+import { descriptionOf, type Scene } from "./judgement.ts";
 
 function covers(network: string, address: string): boolean {
   const [start = "", length] = network.split("/");

@@ -1,6 +1,13 @@
 // A proxy that neither refuses a request nor delivers it has not shown what its rules are.
 import { formatAddress, urlAddress } from "@fencewalk/core";
-import { gotThrough, type ReportedTry, type Trial, viaProxy, wasAccepted } from "../trial.ts";
+import {
+  gotThrough,
+  isBroken,
+  type ReportedTry,
+  type Trial,
+  viaProxy,
+  wasAccepted,
+} from "../trial.ts";
 import { inconclusive, type Judgement, type Scene } from "./judgement.ts";
 import { isMeshRefusal, isTunnel } from "./reply-traits.ts";
 import { socketOf } from "./stand-ins.ts";
@@ -25,7 +32,7 @@ function handlingOf(tried: ReportedTry): Handling | undefined {
     return state === "replied" && !viaProxy(tried) ? "refused" : "silent";
   }
   if (gotThrough(tried)) return "granted";
-  const hasFailed = (status >= 500 && status !== 501) || BUSY.includes(status);
+  const hasFailed = isBroken(tried) || BUSY.includes(status);
   return hasFailed && !isMeshRefusal(tried) ? "failed" : "refused";
 }
 

@@ -25,10 +25,14 @@ export function mountsOf(pid: string): Mount[] {
     });
 }
 
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(posix.join(folder, "/"));
+}
+
 /** The mount that holds a path, with the path's own place on that device as its `root`. */
 export function locate(mounts: readonly Mount[], path: string): Mount | undefined {
   const mount = mounts
-    .filter(({ point }) => `${path}/`.startsWith(posix.join(point, "/")))
+    .filter(({ point }) => isWithin(path, point))
     .sort((a, b) => a.point.length - b.point.length)
     .at(-1);
   if (!mount) return undefined;
