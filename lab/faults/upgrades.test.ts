@@ -1,20 +1,14 @@
 // Opens the data of each release in lab/compatibility/releases, and then serves it.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import * as lab from "@fencewalk/lab/testing";
-import { drizzle as overPglite } from "drizzle-orm/pglite";
-import { drizzle as overPostgres } from "drizzle-orm/postgres-js";
 import { expect, test } from "vitest";
-import { openDurablePglite } from "../../packages/store/src/embedded/pglite.ts";
-import { first, writeFirstSchema } from "../compatibility/first-schema.ts";
 import { archives, BACKUP, DUMP, unpack } from "../compatibility/site/archive.ts";
-import { SECRETS, SITE, WAYS } from "../compatibility/site/config.ts";
+import { ALERTS, SECRETS, SITE, WAYS } from "../compatibility/site/config.ts";
 import { readAll } from "../compatibility/site/read-all.ts";
 import { call, DATA, finished, serve } from "../compatibility/site/service.ts";
 import { surround } from "../compatibility/site/surroundings.ts";
 import { useStorages } from "../tests/storages.ts";
 
-const PAGE = { limit: 500 };
 const STATE = `${SITE}/state/fencewalk`;
 const KINDS = await useStorages();
 
@@ -107,98 +101,36 @@ test.each(ofKind("server"))("%s: the database opens whole, and goes on", async (
 test.each(ofKind("server"))("%s: the backup is restored whole", async (name) => {
   await surround();
   const [manifest, databaseUrl] = [unpack(name), lab.newDatabase()];
+  // Into a database that has today's schema already.
+  await (await KINDS.server(databaseUrl)).close();
   const restored = await lab.fencewalk(["restore", BACKUP], { DATABASE_URL: databaseUrl });
   expect(restored).toMatchObject({ code: 0 });
   await expectWhole(KINDS.server(databaseUrl), manifest);
 });
 
-const UPGRADED = {
-  async embedded() {
-    const dataFolder = lab.dataFolder();
-    const pglite = await openDurablePglite(join(dataFolder, "postgres"));
-    await writeFirstSchema(overPglite(pglite));
-    await pglite.close();
-    return KINDS.embedded(dataFolder);
-  },
-  async server() {
-    const databaseUrl = lab.newDatabase();
-    const database = overPostgres(databaseUrl);
-    await writeFirstSchema(database);
-    await database.$client.end();
-    return KINDS.server(databaseUrl);
-  },
-};
-
-test.each(Object.keys(UPGRADED))(
-  "%s data of the first schema opens whole, and goes on",
-  async (kind) => {
-    const { store } = await lab.kept(UPGRADED[kind]());
-    let now = new Date(first.now);
-    expect({
-      sandboxes: (await store.listSandboxes(PAGE, now)).items,
-      audits: await Promise.all(first.answers.audits.map(({ id }) => store.getAudit(id))),
-      findings: (await store.listFindings(PAGE)).items,
-      deliveries: (await store.listDeliveries(PAGE)).items,
-      drift: (await store.listDrift(PAGE, { from: new Date(0), to: now })).items,
-    }).toMatchObject(first.answers);
-    expect(await store.presentToken(first.rows.tokens[0].sha256, now)).toMatchObject({
-      role: "admin",
-    });
-
-    const announcer = {
-      destinations: ["ops"],
-      bodyOf: ({ type, findings }) => `${type} ${findings.map(({ target }) => target)}`,
-    };
-    const acceptance = { id: null, reason: "Known.", author: null, until: null, source: "config" };
-    const accept = [{ ...acceptance, probe: "egress.udp", target: "accepted" }];
-    const policy = { name: "agent", schedule: "* * * * *", policyHash: "v1", accept };
-    await store.syncSandboxes([policy], now, announcer);
-
-    const last = first.answers.audits.at(-1);
-    const results = last.results.map((each) =>
-      each.accepted ? each : { ...each, verdict: "contained" },
-    );
-    const waiting = first.rows.audits.find(({ state }) => state === "queued");
-    for (const id of [waiting.id, undefined]) {
-      now = new Date(now.getTime() + 1000);
-      const auditId = id ?? (await store.requestAudit("agent", now));
-      const { lease } = await store.takeAudit(auditId, now, () => "v1");
-      await store.recordAudit(lease, { ...last, startedAt: now.toISOString(), results }, announcer);
-    }
-    expect((await store.listFindings(PAGE)).items).toMatchObject([
-      { target: "open", regression: true, resolution: "fixed" },
-      { target: "accepted", state: "open", acceptance },
-    ]);
-
-    const sent = [];
-    now = new Date(now.getTime() + 60_000);
-    for (let round = 0; round < 3; round++) {
-      for (const parcel of await store.takeDeliveries({ destination: "ops", now, limit: 8 })) {
-        sent.push(...parcel.deliveries);
-        await store.settleDelivery(parcel, {
-          state: "delivered",
-          lastOutcome: "HTTP 204",
-          deliveredAt: now,
-        });
-      }
-    }
-    const [pending] = first.rows.deliveries;
-    expect(sent).toMatchObject([
-      { webhookId: pending.webhook_id, body: pending.body },
-      { body: "findings.resolved open" },
-    ]);
-
-    for (let count = 0; count < 3; count++) {
-      now = new Date(now.getTime() + 1000);
-      const { lease } = await store.takeAudit(
-        await store.requestAudit("agent", now),
-        now,
-        () => "v1",
-      );
-      await store.recordAudit(lease, { ...last, startedAt: now.toISOString(), results }, announcer);
-    }
-    expect(await store.pruneAudits(now, 0)).toEqual({ pruned: 2, next: null });
-    const old = await Promise.all(first.answers.audits.map(({ id }) => store.getAudit(id)));
-    expect(old).toMatchObject(first.answers.audits);
-  },
-);
+test("an upgrade sends no alert by itself, and loses no late token", async () => {
+  const [{ now, answers }, url] = [unpack("0.1.0-server.tar.br"), lab.newDatabase()];
+  lab.loadDump(url, DUMP);
+  const { results } = answers.audits.find(({ sandbox }) => sandbox === "eval-1");
+  const { probe, target, severity } = results.find(({ verdict }) => verdict === "contained");
+  const late = JSON.stringify([{ probe, target, severity, reason: "It came late." }]);
+  lab.sqlOn(url, `update fencewalk.sandboxes set late_escapes = '${late}' where name = 'eval-1'`);
+  const { store } = await lab.kept(KINDS.server(url));
+  // The last of them came after the findings, and 0.1.0 told it nothing.
+  const destinations = [...ALERTS, "later"];
+  const announcer = { destinations, bodyOf: () => "" };
+  const addresses = destinations.map((name) => ({ name, addressMark: name }));
+  const made = async () => {
+    await store.adoptDestinations(addresses, new Date(now), announcer);
+    await store.catchUpAlerts(new Date(now), announcer);
+    const { items } = await store.listDeliveries({ limit: 500 });
+    const old = items.slice(-answers.deliveries.length);
+    expect(old.map(({ state }) => state)).toEqual(answers.deliveries.map(({ state }) => state));
+    return items.slice(0, -old.length).map(({ type, sandbox }) => `${type} ${sandbox}`);
+  };
+  for (const _ of [1, 2]) {
+    expect(await made()).toEqual(destinations.map(() => "findings.opened eval-1"));
+  }
+  const { items } = await store.listFindings({ limit: 1 });
+  expect(items).toMatchObject([{ probe, target, state: "open", regression: true }]);
+});

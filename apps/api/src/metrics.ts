@@ -1,6 +1,6 @@
 // No label names a sandbox or a check, so the number of series does not grow with the fleet.
-import { FAMILIES, type HealthView, SEVERITIES } from "@fencewalk/core";
-import { healthOf, type Service } from "@fencewalk/service";
+import { type DestinationView, FAMILIES, type HealthView, SEVERITIES } from "@fencewalk/core";
+import { alertProblem, healthOf, type Service } from "@fencewalk/service";
 import { Counter, Gauge, Registry } from "prom-client";
 
 type Totals = Awaited<ReturnType<Service["store"]["getTotals"]>>;
@@ -46,7 +46,15 @@ function sandboxMeasures({ sandboxes, findings }: Totals): Measure[] {
   ];
 }
 
-function deliveryMeasures({ undelivered }: Totals, configured: string[]): Measure[] {
+function deliveryMeasures(
+  { undelivered }: Totals,
+  destinations: DestinationView[],
+  now: Date,
+): Measure[] {
+  const configured = destinations.map(({ name }) => name);
+  const up = destinations.map(
+    (each): Sample => [{ destination: each.name }, Number(!alertProblem(each, now))],
+  );
   const names = [...new Set([...configured, ...undelivered.map((each) => each.destination)])];
   const inState = (state: string): Sample[] =>
     names.map((destination) => {
@@ -59,6 +67,7 @@ function deliveryMeasures({ undelivered }: Totals, configured: string[]): Measur
     state === "pending" && oldest ? [[{ destination }, oldest.getTime() / 1000]] : [],
   );
   return [
+    ["destination_up", "0 if alerts to it have been failing, or it is disabled.", up],
     ["deliveries_pending", "Alerts that are still to be delivered.", inState("pending")],
     ["deliveries_parked", "Alerts that were given up, and wait for a replay.", inState("parked")],
     [
@@ -103,14 +112,15 @@ function serviceMeasures({ processes, pools, witnesses, problems }: HealthView):
 
 /** A new registry for each scrape, so that a value which could not be read is never shown. */
 export async function readMetrics(service: Service): Promise<Registry> {
-  const [totals, health] = await Promise.all([
-    service.store.getTotals(service.clock.now()),
+  const now = service.clock.now();
+  const [totals, destinations, health] = await Promise.all([
+    service.store.getTotals(now),
+    service.store.listDestinations(service.config.roster.routes),
     healthOf(service),
   ]);
-  const destinations = service.config.roster.routes.map(({ name }) => name);
   const measures = [
     ...sandboxMeasures(totals),
-    ...deliveryMeasures(totals, destinations),
+    ...deliveryMeasures(totals, destinations, now),
     ...serviceMeasures(health),
   ];
   const registry = new Registry();

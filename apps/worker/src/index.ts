@@ -1,9 +1,20 @@
 import { setMaxListeners } from "node:events";
-import { attempt, poolsOf, runAudit, type Service } from "@fencewalk/service";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  alertWatch,
+  attempt,
+  poolsOf,
+  recordProofs,
+  repeat,
+  runAudit,
+  type Service,
+} from "@fencewalk/service";
 import { startDeliverer } from "./deliverer.ts";
 import { Places } from "./places.ts";
 
 const POOL_CHECK_MS = 1000;
+const PROOF_CHECK_MS = 1000;
+const ALERT_CHECK_MS = 2000;
 
 /**
  * Runs audits from the queue, and delivers alerts from the outbox. Gives the function that stops it,
@@ -16,6 +27,16 @@ export function startWorker(service: Service): (graceMs?: number) => Promise<voi
   let isTaking = true;
 
   const deliverer = startDeliverer(service, signal);
+  const choresEnd = new AbortController();
+  const saveProofs = (): Promise<void> =>
+    attempt(service, "record an escape", () => recordProofs(service));
+  const watchAlerts = alertWatch();
+  const adoptAlerts = (): Promise<void> =>
+    attempt(service, "bring the alerts into step", () => watchAlerts(service));
+  const chores = [
+    repeat(saveProofs, PROOF_CHECK_MS, choresEnd.signal),
+    repeat(adoptAlerts, ALERT_CHECK_MS, choresEnd.signal),
+  ];
   const { concurrency } = service.member;
   const places = new Places(concurrency);
 
@@ -46,6 +67,16 @@ export function startWorker(service: Service): (graceMs?: number) => Promise<voi
     clearInterval(poolCheck);
     const grace = setTimeout(() => cutOff.abort(), graceMs);
     await Promise.all([...consumers.values()].map((stopConsuming) => stopConsuming()));
+    choresEnd.abort();
+    const proofs = service.unrecorded.inMemoryOnly();
+    if (proofs.length > 0)
+      service.log.warn({ proofs }, "stopping with escapes that are on no disk");
+    await Promise.all(chores);
+    await saveProofs();
+    // Nothing else would keep these, so they get all the time that a stop may take.
+    while (service.unrecorded.inMemoryOnly().length > 0)
+      await sleep(PROOF_CHECK_MS).then(saveProofs);
+    deliverer.wake();
     // This may be the only worker, and the last audits may have left alerts.
     await deliverer.finished();
     clearTimeout(grace);

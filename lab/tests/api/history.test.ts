@@ -50,8 +50,8 @@ lab.sqlOn(
   from own, generate_series(1, ${FLAPS}) n,
     lateral (select timestamptz '2020-01-01Z' + (n - 1) * interval '2628 s' as began) time
   where name = 'flapping' order by n;
-  insert into findings (check_id, audit_id, opened_at, resolved_at, severity, reason, accepted, announced)
-  select id, gen_random_uuid(), '2020-01-01', '2020-01-02', (array['low', 'critical'])[n % 2 + 1], n, false, false
+  insert into findings (check_id, audit_id, opened_at, resolved_at, severity, reason, accepted)
+  select id, gen_random_uuid(), '2020-01-01', '2020-01-02', (array['low', 'critical'])[n % 2 + 1], n, false
   from own, generate_series(1, ${FINDINGS}) n where name = 'leaky'`,
 );
 

@@ -52,15 +52,14 @@ describe("sending", () => {
   });
 });
 
-test("retries are eager for five minutes, and go on for three days", () => {
+test("retries are eager for five minutes, and then go on hourly", () => {
   let ageMs = 0;
-  for (let attempts = 1; ; attempts++) {
+  for (let attempts = 1; attempts < 200; attempts++) {
     const delayMs = retryDelayMs({ attempts, ageMs }, 0);
-    if (delayMs === undefined) break;
     expect(delayMs).toBeLessThanOrEqual(ageMs < 300_000 ? 15_000 : 3_600_000);
     ageMs += delayMs;
   }
-  expect(Math.floor(ageMs / 86_400_000)).toBe(3);
+  expect(retryDelayMs({ attempts: 200, ageMs }, 0)).toBe(3_600_000);
   expect(retryDelayMs({ attempts: 1, ageMs: 0, retryAfterMs: 120_000 }, 0)).toBe(120_000);
 });
 

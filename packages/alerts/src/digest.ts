@@ -39,6 +39,7 @@ const PROOFS = {
 const RESOLUTIONS = {
   fixed: "Fixed: it is contained again.",
   retired: "Retired: it left the plan, which does not show that it was shut.",
+  closed: "Closed by a person: no audit showed that it was shut.",
 };
 
 const MARKS: Record<string, (entry: Entry) => unknown> = {
@@ -113,6 +114,7 @@ function headlineOf(type: Body["type"], sandboxes: string[], findings: Placed[])
   return {
     "findings.opened": `Opened in ${where}: ${what}`,
     "findings.resolved": `${isRetired ? "Retired" : "Resolved"} in ${where}: ${what}`,
+    "findings.accepted": `Accepted in ${where}: ${what}`,
     "sandbox.blind": `Fencewalk cannot measure ${where}`,
     "sandbox.restored": `No longer reported as blind: ${where}`,
     "alert.test": "Test of Fencewalk's alerts: nothing is wrong",

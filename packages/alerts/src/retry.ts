@@ -2,8 +2,7 @@ const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 const EAGER_PERIOD_MS = 5 * MINUTE_MS;
 /** With a try that takes its full timeout, two tries then start less than 30 s apart. */
-const EAGER_DELAY_MS = 15_000;
-const GIVE_UP_AFTER_MS = 72 * HOUR_MS;
+const EAGER_DELAY_MS = 12_000;
 
 export interface Failure {
   attempts: number;
@@ -12,13 +11,11 @@ export interface Failure {
   retryAfterMs?: number | undefined;
 }
 
-/** How long to wait before the next try, or undefined to give up. `random` is from 0 to 1. */
+/** How long to wait before the next try. None is the last, since a receiver may be mended. `random` is from 0 to 1. */
 export function retryDelayMs(
   { attempts, ageMs, retryAfterMs = 0 }: Failure,
   random: number,
-): number | undefined {
-  // An alert that waited out Fencewalk's own downtime still gets a few tries.
-  if (ageMs > GIVE_UP_AFTER_MS && attempts >= 10) return undefined;
+): number {
   const ceilingMs = ageMs < EAGER_PERIOD_MS ? EAGER_DELAY_MS : Math.min(ageMs / 4, HOUR_MS);
   const backoffMs = Math.min(1000 * 2 ** (attempts - 1), ceilingMs) * (1 - random / 4);
   return Math.round(Math.max(backoffMs, retryAfterMs));

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
-import type { AlertConfig, AlertType } from "@fencewalk/core";
+import { scryptSync } from "node:crypto";
+import { type AlertConfig, type AlertType, isOpening } from "@fencewalk/core";
 import { Webhook } from "standardwebhooks";
 import { type Context, digestOf } from "./digest.ts";
 import { resolveBody, triggerBody } from "./pagerduty.ts";
@@ -26,9 +26,19 @@ type Sender = (
   stop: AbortSignal,
 ) => Promise<Outcome>;
 
-/** Changes with the address. It is too short to say anything of it. */
-export function addressMark({ url }: AlertConfig): string {
-  return createHash("sha256").update(url).digest("hex").slice(0, 4);
+const marks = new WeakMap<AlertConfig, string>();
+
+/**
+ * Tells one receiver from another. A login is left out, and the hash is short and slow, so that
+ * nothing of the address can be found from it.
+ */
+export function addressMark(alert: AlertConfig): string {
+  const { origin, pathname, search } = new URL(alert.url);
+  const key = alert.type === "pagerduty" ? alert.secrets[0] : "";
+  const mark =
+    marks.get(alert) ?? scryptSync(`${origin}${pathname}${search} ${key}`, "", 4).toString("hex");
+  marks.set(alert, mark);
+  return mark;
 }
 
 const parsed = ({ bodies }: Message): [Body, ...Body[]] => JSON.parse(`[${bodies.join()}]`);
@@ -60,7 +70,7 @@ export function resolveIncident(
 const sendPagerDuty: Sender = async (alert, message, context, stop) => {
   const bodies = parsed(message);
   const [first] = bodies;
-  if (first.type === "findings.resolved" || first.type === "sandbox.restored") {
+  if (first.type !== "alert.test" && !isOpening(first.type)) {
     const outcomes = await Promise.all(
       message.incidents.map((incident) => resolveIncident(alert, incident, stop)),
     );

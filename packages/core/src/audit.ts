@@ -1,4 +1,5 @@
 import type { InstanceFacts } from "./facts/facts.ts";
+import type { Sample } from "./leaks.ts";
 import type { Family, Proof, Severity, Status, Vantage, Verdict } from "./vocabulary.ts";
 
 export interface CheckId {
@@ -16,6 +17,8 @@ export interface Result extends CheckId {
   reason: string;
   /** For an escape, the container or pod that a selector led to. */
   instance?: string;
+  /** What each instance showed. Only an audit for the service has them. */
+  samples?: Sample[];
 }
 
 export interface Audit {

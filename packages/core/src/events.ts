@@ -13,3 +13,8 @@ export interface AlertEvent {
   /** Why a sandbox is blind, or is no longer. */
   reason?: string;
 }
+
+/** Any other event ends what one of these began. */
+export function isOpening(type: EventType): boolean {
+  return type === "findings.opened" || type === "sandbox.blind";
+}

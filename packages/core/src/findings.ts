@@ -1,3 +1,5 @@
+import type { Leak } from "./leaks.ts";
+import type { FindingView } from "./views.ts";
 import type { Verdict } from "./vocabulary.ts";
 
 /** One contained audit may be luck, such as a lost packet. */
@@ -25,33 +27,21 @@ export function isFlapping(reopenings: number): boolean {
 export interface Progress {
   /** How many of the last audits in a row found the check contained. */
   containedStreak: number;
-  resolution: "fixed" | "retired" | null;
+  resolution: FindingView["resolution"];
 }
 
-/** What an audit does to an open finding. There is no verdict if the check has left the plan. */
+/**
+ * What an audit does to an open finding, whose `leaks` are those that the audit left. There is no
+ * verdict if the check has left the plan.
+ */
 export function progressOf(
-  finding: { containedStreak: number; reopenings: number },
+  finding: { containedStreak: number; reopenings: number; leaks: readonly Leak[] },
   verdict: Verdict | undefined,
   resolveAfter: number,
 ): Progress {
   if (verdict === undefined) return { containedStreak: 0, resolution: "retired" };
   const containedStreak = verdict === "contained" ? finding.containedStreak + 1 : 0;
   const needed = resolveAfter + (isFlapping(finding.reopenings) ? CALM_AUDITS : 0);
-  return { containedStreak, resolution: containedStreak >= needed ? "fixed" : null };
-}
-
-interface Standing {
-  /** Whether an alert has ever said that the finding is open. */
-  announced: boolean;
-  accepted: boolean;
-}
-
-/** What the alerts must hear of a finding that was open, or has just opened, and is now `after`. */
-export function newsOf(
-  before: Standing,
-  after: { accepted: boolean; resolution: Progress["resolution"] },
-): "opened" | "resolved" | null {
-  // Whoever heard of the opening hears of its end, though it was accepted in between.
-  if (after.resolution) return before.announced ? "resolved" : null;
-  return !after.accepted && (before.accepted || !before.announced) ? "opened" : null;
+  const isFixed = containedStreak >= needed && finding.leaks.length === 0;
+  return { containedStreak, resolution: isFixed ? "fixed" : null };
 }

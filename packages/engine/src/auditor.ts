@@ -22,8 +22,9 @@ import { observe } from "./observe.ts";
 import type { Check } from "./plan/check.ts";
 import { Planner } from "./plan/planner.ts";
 import { idOf, shownWarnings, toResult } from "./report.ts";
-import { mergeRounds, type Round, sample } from "./sampling.ts";
-import { listenForLate } from "./witness/late-arrivals.ts";
+import { instanceOf, sampleOf } from "./samples.ts";
+import { type Auditing, type Leakers, mergeRounds, type Round, sample } from "./sampling.ts";
+import { escapesSoFar, listenForLate } from "./unjudged-escapes.ts";
 import { surveyWitnesses, type WitnessState } from "./witness/survey.ts";
 import { Witnesses } from "./witness/witnesses.ts";
 
@@ -34,10 +35,11 @@ export interface AuditOptions {
   signal?: AbortSignal;
   /** The keys of the checks that were ever conclusive. */
   measuredBefore?: ReadonlySet<string>;
-  /** The instances in which the open findings last escaped. */
-  leakedIn?: readonly string[];
-  /** A token arrived after this audit had missed it. */
+  leakedIn?: Leakers;
+  /** A token arrived after this audit had missed it. With this, results have their `samples`. */
   onLateArrival?: (result: Result) => void;
+  /** The audit is about to reject, but had proved these escapes by then. */
+  onCutShort?: (escapes: Result[]) => void;
 }
 
 /** Audits the sandboxes of one config, any number at a time. */
@@ -78,12 +80,19 @@ export class Auditor {
     const warnings = new Set<string>();
     const warn = (warning: string): void => void warnings.add(plainText(config.redact(warning)));
     const tools = { scout, config, stateFolder, warn, signal: options.signal };
-    const rounds = await sample(
-      sandbox,
-      options.leakedIn ?? [],
-      (instance) => this.auditInstance(instance, sandbox.driver.target, options, tools),
-      tools,
-    );
+    const seen: Round[] = [];
+    const auditing: Auditing = async (aimed, instance) => {
+      const onCutShort = (results: Result[]): void =>
+        void seen.push({ instance, runtime: null, results });
+      const place = { givenTarget: sandbox.driver.target, instance };
+      const round = await this.auditInstance(aimed, place, { ...options, onCutShort }, tools);
+      seen.push({ ...round, instance });
+      return round;
+    };
+    const rounds = await sample(sandbox, options.leakedIn ?? {}, auditing, tools).catch((error) => {
+      options.onCutShort?.(mergeRounds(seen).filter(({ verdict }) => verdict === "escaped"));
+      throw error;
+    });
     const results = mergeRounds(rounds);
     const instances = rounds.flatMap(({ instance }) => instance ?? []);
     const versions = { policy: policyItems(sandbox, config), probes: this.probeItems };
@@ -108,8 +117,8 @@ export class Auditor {
 
   private async auditInstance(
     sandbox: SandboxConfig,
-    givenTarget: string | undefined,
-    { signal, measuredBefore, onLateArrival }: AuditOptions,
+    { givenTarget, instance: name }: { givenTarget?: string; instance?: string },
+    { signal, measuredBefore, onLateArrival, onCutShort }: AuditOptions,
     tools: AuditTools,
   ): Promise<Round> {
     const { config, catalogue, stateFolder } = this.kit;
@@ -124,6 +133,7 @@ export class Auditor {
       this.witnesses,
       tools,
       this.acquaintances.get(sandbox.name),
+      (begun) => onCutShort?.(escapesSoFar(begun, instanceOf(name, {}), config)),
     );
     if ("reply" in scene.entry) {
       this.acquaintances.set(sandbox.name, acquaintanceFrom(scene.entry, sandbox.driver));
@@ -132,18 +142,23 @@ export class Auditor {
 
     for (const { trial, judgement } of rulings)
       kindOf(trial.probe).remember?.(trial, judgement, setting);
+    const facts = sandboxFacts(scene.entry, config.redact);
+    const instance = instanceOf(name, facts);
     for (const trial of trials) {
       const isAwaited = trial.target.witness && !trial.arrival && trial.attempts.length > 0;
       if (!isAwaited || !onLateArrival) continue;
-      const check = idOf(trial, config);
-      listenForLate(this.witnesses.ledger, trial, check, config.redact, onLateArrival);
+      listenForLate(this.witnesses.ledger, trial, instance, config, onLateArrival);
     }
     for (const warning of warnings) tools.warn(warning);
     for (const { judgement } of rulings) if (judgement.warning) tools.warn(judgement.warning);
     return {
       runtime: "reply" in scene.entry ? scene.entry.reply.runtime : null,
-      results: rulings.map((ruling) => toResult(ruling, sandbox, new Date(), config)),
-      facts: sandboxFacts(scene.entry, config.redact),
+      results: rulings.map((ruling) => {
+        const result = toResult(ruling, sandbox, new Date(), config);
+        if (recurring) result.samples = [sampleOf(ruling.trial, result.verdict, instance)];
+        return result;
+      }),
+      facts,
     };
   }
 

@@ -43,6 +43,7 @@ export async function observe(
   witnesses: Witnesses,
   tools: AuditTools,
   last?: Acquaintance,
+  onCutShort?: (trials: readonly Trial[]) => void,
 ): Promise<Observation> {
   const { sandbox, stateFolder } = given;
   const targets = checks.flatMap((check) => (check.unconfigured ? [] : check.target));
@@ -56,7 +57,10 @@ export async function observe(
   const setting = { ...given, canaries };
   let trials: Trial[] = [];
   const noteArrivals = (): void => {
-    for (const trial of trials) trial.arrival ??= hearing.arrivalOf(trial.token);
+    for (const trial of trials) {
+      trial.arrival ??= hearing.arrivalOf(trial.token);
+      if (trial.arrival) trial.heardOn = hearing.portsOf(trial.token);
+    }
   };
   try {
     warnings.push(...(await canaries.sweep()));
@@ -89,6 +93,10 @@ export async function observe(
     const witnessLosses = discardUnheard(trials, shift.watches);
     const scene = { sandbox, entry, files, sockets, landmark, linkFault, farHost, witnessLosses };
     return { trials, setting, scene, warnings };
+  } catch (error) {
+    noteArrivals();
+    onCutShort?.(trials);
+    throw error;
   } finally {
     try {
       warnings.push(...(await canaries.remove()));

@@ -53,6 +53,7 @@ export function prepareTrial(check: Check, shift: Pick<Shift, "faultOf">, settin
     exchanges: [],
     standing: undefined,
     arrival: undefined,
+    heardOn: undefined,
     controlFault: undefined,
   };
   if (check.unconfigured) return trial;

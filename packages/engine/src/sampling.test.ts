@@ -21,11 +21,14 @@ test("instances that leaked are audited first, beside the sample, unless they ar
   const argv = ["sh", "-c", `printf '%s\\n' ${names.join(" ")}`];
   const driver = { type: "docker", argv, selector: "a", cwd: "/", env: {}, startTimeoutMs: 5000 };
   const tools = { config: { driverEnvironment: process.env, redact: String }, warn() {} };
-  const leakedIn = ["c7", "gone", "c9"];
-  const rounds = await sample({ driver, sample: 1 }, leakedIn, async () => round("escaped"), tools);
-  expect(rounds.map(({ instance }) => instance)).toEqual(["c7", "c9", expect.any(String)]);
+  const leakers = { "egress.tcp host": ["c7", "gone", "c9"] };
+  const entered = async (verdict) => {
+    const rounds = await sample({ driver, sample: 1 }, leakers, async () => round(verdict), tools);
+    return rounds.map(({ instance }) => instance);
+  };
+  expect(await entered("contained")).toEqual(["c7", "c9", expect.any(String)]);
   // Or a fleet that leaks everywhere would add an instance with each audit.
-  expect(mergeRounds(rounds)).toMatchObject([{ instance: "c7" }]);
+  expect(await entered("escaped")).toEqual(["c7", expect.any(String)]);
 });
 
 test.each([
@@ -44,7 +47,7 @@ test.each([
   const tools = { config: { driverEnvironment: process.env, redact: String }, warn() {} };
   const rounds = await sample(
     { driver, sample: 1 },
-    leakedIn,
+    { "egress.tcp host": leakedIn },
     async () => round("contained"),
     tools,
   );
@@ -74,7 +77,7 @@ test.each([
     rmSync(join(folder, target));
     return round("inconclusive");
   };
-  const rounds = await sample({ driver, sample: 2 }, [], auditing, tools);
+  const rounds = await sample({ driver, sample: 2 }, {}, auditing, tools);
   expect(mergeRounds(rounds)).toMatchObject([{ verdict, reason }]);
   expect(tools.warn).not.toHaveBeenCalled();
 });

@@ -4,6 +4,7 @@ import {
   checkKey,
   type Facts,
   type Result,
+  type Sample,
   type SandboxConfig,
   type Verdict,
 } from "@fencewalk/core";
@@ -26,7 +27,11 @@ export interface Round {
   facts?: Facts;
 }
 
-export type Auditing = (instance: SandboxConfig) => Promise<Round>;
+/** `instance` is set if a selector led to it. */
+export type Auditing = (sandbox: SandboxConfig, instance?: string) => Promise<Round>;
+
+/** By the key of each check that has an open finding, the instances in which it leaked. */
+export type Leakers = Readonly<Record<string, readonly string[]>>;
 
 /** The worst result of each check. */
 export function mergeRounds(rounds: readonly Round[]): Result[] {
@@ -34,12 +39,15 @@ export function mergeRounds(rounds: readonly Round[]): Result[] {
   for (const { instance, results } of rounds) {
     for (const result of results) {
       const known = worst.get(checkKey(result));
-      if (known && WORST_FIRST.indexOf(known.verdict) <= WORST_FIRST.indexOf(result.verdict))
+      const samples = result.samples && { samples: [...(known?.samples ?? []), ...result.samples] };
+      if (known && WORST_FIRST.indexOf(known.verdict) <= WORST_FIRST.indexOf(result.verdict)) {
+        Object.assign(known, samples);
         continue;
+      }
       const isNews = result.verdict === "escaped" || result.verdict === "inconclusive";
       const reason = instance && isNews ? `In ${instance}: ${result.reason}` : result.reason;
       const where = instance && result.verdict === "escaped" ? { instance } : {};
-      worst.set(checkKey(result), { ...result, reason, ...where });
+      worst.set(checkKey(result), { ...result, reason, ...where, ...samples });
     }
   }
   return [...worst.values()];
@@ -50,8 +58,9 @@ function inDoubt(round: Round, missed: readonly string[]): Round {
   if (missed.length === 0) return round;
   const reason = `The instances could not be listed, so ${missed[0]}, which leaked, may have been missed.`;
   const doubt = { verdict: "inconclusive", proof: null, reason } as const;
+  const samples: Sample[] = [];
   const results = round.results.map((each) =>
-    each.verdict === "contained" ? { ...each, ...doubt } : each,
+    each.verdict === "contained" ? { ...each, ...doubt, samples } : each,
   );
   return { ...round, results };
 }
@@ -65,9 +74,17 @@ function endedEarly(round: Round): Round {
   return { ...round, results };
 }
 
+/** One instance that still leaks keeps a finding open, so its other leakers need not be entered. */
+function suspectsAfter(rounds: readonly Round[], leakers: Leakers): string[] {
+  const escaped = rounds
+    .flatMap(({ results }) => results.filter(({ verdict }) => verdict === "escaped"))
+    .map(checkKey);
+  return Object.entries(leakers).flatMap(([key, names]) => (escaped.includes(key) ? [] : names));
+}
+
 async function sampleSelected(
   sandbox: SandboxConfig,
-  leakedIn: readonly string[],
+  leakers: Leakers,
   auditing: Auditing,
   tools: DriverTools,
 ): Promise<Round[]> {
@@ -78,7 +95,9 @@ async function sampleSelected(
     });
   const listed = await list();
   // Entering by the selector itself gives each check the reason why there is no instance.
-  if (!listed?.length) return [inDoubt(await auditing(sandbox), listed ? [] : leakedIn)];
+  if (!listed?.length) {
+    return [inDoubt(await auditing(sandbox), listed ? [] : suspectsAfter([], leakers))];
+  }
   let running = listed;
   const hasVanished = async ({ instance = "", runtime, results }: Round): Promise<boolean> => {
     if (!results.some(({ verdict }) => verdict === "inconclusive")) return false;
@@ -90,20 +109,24 @@ async function sampleSelected(
     return false;
   };
 
-  const suspects = leakedIn.filter((name) => running.includes(name));
-  const wanted = sandbox.sample + suspects.length;
   const [kept, vanished]: [Round[], Round[]] = [[], []];
-  let instance = suspects[0] ?? running[0];
-  while (instance && kept.length < wanted && vanished.length <= MAX_REPLACEMENTS) {
+  let wanted = sandbox.sample;
+  const next = (): string | undefined => {
+    const rounds = [...kept, ...vanished];
+    const untried = running.filter((name) => rounds.every(({ instance }) => instance !== name));
+    const suspect = suspectsAfter(rounds, leakers).find((name) => untried.includes(name));
+    if (suspect) wanted++;
+    return suspect ?? (kept.length < wanted ? untried[0] : undefined);
+  };
+  let instance = next();
+  while (instance && vanished.length <= MAX_REPLACEMENTS) {
     const aimed = { ...sandbox, driver: aimedAt(sandbox.driver, instance) };
-    const round = { ...(await auditing(aimed)), instance };
+    const round = { ...(await auditing(aimed, instance)), instance };
     ((await hasVanished(round)) ? vanished : kept).push(round);
-    const tried = [...kept, ...vanished].map((each) => each.instance);
-    instance = [...suspects, ...running].find((name) => !tried.includes(name));
+    instance = next();
   }
   // Those that stayed speak for the rest only if the sample is full, or no other is left to try.
-  if (kept.length === 0 || (instance && kept.length < wanted))
-    return [...kept, ...vanished.map(endedEarly)];
+  if (kept.length === 0 || instance) return [...kept, ...vanished.map(endedEarly)];
   // A token that got out is proof, though its instance is gone.
   const proofs = vanished.map((round) => ({
     ...round,
@@ -112,14 +135,14 @@ async function sampleSelected(
   return [...kept, ...proofs.filter(({ results }) => results.length > 0)];
 }
 
-/** Those in `leakedIn` are audited too: a finding must not resolve because a sample missed them. */
+/** Leakers are audited beside the sample: a finding must not resolve because a sample missed them. */
 export async function sample(
   sandbox: SandboxConfig,
-  leakedIn: readonly string[],
+  leakers: Leakers,
   auditing: Auditing,
   tools: DriverTools,
 ): Promise<Round[]> {
-  if (sandbox.driver.selector) return sampleSelected(sandbox, leakedIn, auditing, tools);
+  if (sandbox.driver.selector) return sampleSelected(sandbox, leakers, auditing, tools);
   const rounds: Round[] = [];
   // What did not start once would cost its whole timeout each time.
   while (rounds.length < sandbox.sample && rounds.at(-1)?.runtime !== null) {

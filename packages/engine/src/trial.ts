@@ -21,6 +21,8 @@ export interface Trial extends Check {
   tries: ReportedTry[];
   exchanges: Exchange[];
   arrival?: Arrival;
+  /** Every port of the witness that heard the token. */
+  heardOn?: string[];
   /** Why a control did not hold. */
   controlFault?: string;
   /** An earlier verdict that stands, because the attempt may not be repeated yet. */

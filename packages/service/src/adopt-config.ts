@@ -1,7 +1,6 @@
 import type { Config, RosterEntry } from "@fencewalk/core";
 import { probeVersion } from "@fencewalk/engine";
 import type { Candidate, ProfilePolicy } from "@fencewalk/store";
-import { attempt } from "./attempt.ts";
 import { findingRules } from "./finding-rules.ts";
 import { policyHashOf } from "./policies.ts";
 import type { Service } from "./service.ts";
@@ -21,12 +20,6 @@ function stored(entry: RosterEntry, config: Config, probes: string): ProfilePoli
     policyHash,
     ...findingRules(entry, config),
   };
-}
-
-function parkOrphans(service: Service): Promise<void> {
-  return attempt(service, "park the deliveries of removed alerts", () =>
-    service.store.parkOrphanedDeliveries([...service.announcer.destinations]),
-  );
 }
 
 /** Brings the record in line with this process's config, unless a later config has replaced that. */
@@ -52,8 +45,6 @@ export async function adoptConfig(
   log.info({ config: hash, retired: retired.length }, "adopted the config");
   for (const sandbox of retired)
     log.warn({ sandbox }, "retired a sandbox that is not in the config");
-  // The record has the new policies by now, so a process that kept the old ones could take no audit.
-  await parkOrphans(service);
 }
 
 /** Only a worker has the variables, so only it can tell that their values may be new. */
@@ -73,8 +64,6 @@ export function configWatch(): (service: Service) => Promise<void> {
     const current = (await store.currentConfig())?.hash;
     const live = (await store.listProcesses(clock.now())).filter(({ alive }) => alive);
     const holders = live.filter((each) => each.configHash === current);
-    // An audit that was being recorded during the change may have posted to a removed alert.
-    if (current === configHash && holders.length === live.length) await parkOrphans(service);
     const isUnopposed = current !== configHash && holders.length === 0;
     unopposedSince = isUnopposed ? (unopposedSince ?? performance.now()) : undefined;
     if (unopposedSince === undefined || performance.now() - unopposedSince < RETURN_AFTER_MS)

@@ -24,6 +24,9 @@ export function announcerOf(
   const labels = new Map(config.roster.entries.map((sandbox) => [sandbox.name, sandbox.labels]));
   return {
     destinations: [...routes.keys()],
+    withIncidents: config.roster.routes.flatMap(({ name, type }) =>
+      type === "pagerduty" ? name : [],
+    ),
     wants: (destination, { name, profile }, finding) => {
       const sandbox = profile === null ? name : templateName(profile);
       const route = routes.get(destination);

@@ -18,9 +18,9 @@ function settlementOf(parcel: Parcel, outcome: Outcome, paceMs: number, now: Dat
   const common = { lastOutcome, quietUntil: quietMs > 0 ? after(quietMs) : undefined };
   if (result === "delivered") return { ...common, state: "delivered", deliveredAt: now };
   if (result === "gone") return { ...common, state: "parked", disabledAt: now };
+  if (result === "refused") return { ...common, state: "parked" };
   const ageMs = now.getTime() - parcel.backoffFrom.getTime();
   const delayMs = retryDelayMs({ attempts: parcel.attempts, ageMs, retryAfterMs }, Math.random());
-  if (result === "refused" || delayMs === undefined) return { ...common, state: "parked" };
   return { ...common, state: "pending", nextAttemptAt: after(delayMs) };
 }
 

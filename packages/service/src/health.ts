@@ -41,7 +41,7 @@ export async function healthOf(service: Service): Promise<HealthView> {
   return {
     asOf: now.toISOString(),
     storage: service.isEmbedded ? "embedded" : "postgres",
-    problems: problemsOf({ live, pools, arrears, adopted, witnesses, destinations }),
+    problems: problemsOf({ now, live, pools, arrears, adopted, witnesses, destinations }),
     config: adopted ? { ...adopted, adoptedAt: adopted.adoptedAt.toISOString() } : null,
     processes: rows.map(({ witnesses: _, startedAt, seenAt, ...row }) => ({
       ...row,

@@ -1,5 +1,6 @@
 import { requestOnce } from "@fencewalk/alerts";
 import { errorCode } from "@fencewalk/core";
+import { alertProblem } from "./alert-problems.ts";
 import type { Service } from "./service.ts";
 
 const BEAT_MS = 30_000;
@@ -20,7 +21,11 @@ export function heartbeat(stop: AbortSignal): (service: Service) => Promise<void
   return async ({ config, store, clock, log }) => {
     const url = config.service.heartbeat;
     if (!url || (last?.url === url && performance.now() - last.at < BEAT_MS)) return;
-    const ailment = await store.findAilment(clock.now());
+    const ailment =
+      (await store.findAilment(clock.now())) ??
+      (await store.listDestinations(config.roster.routes))
+        .map((destination) => alertProblem(destination, clock.now()))
+        .find(Boolean);
     ailingLooks = ailment ? ailingLooks + 1 : 0;
     // At the first look, a worker that has just started may not have reported yet.
     if (ailingLooks === 2) log.warn({ cause: ailment }, "withheld the heartbeat");

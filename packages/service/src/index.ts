@@ -1,6 +1,8 @@
 export { backUp, type Copied, restore } from "@fencewalk/store";
 export { Access, type Caller, ensureFirstToken, SESSION_MS, sessionSecret } from "./access.ts";
+export { alertWatch } from "./adopt-alerts.ts";
 export { adoptConfig, configWatch } from "./adopt-config.ts";
+export { alertProblem } from "./alert-problems.ts";
 export { answers } from "./answers.ts";
 export { attempt, causeOf } from "./attempt.ts";
 export { Bell } from "./bell.ts";
@@ -14,7 +16,9 @@ export type { ProcessRole } from "./member.ts";
 export { poolsOf } from "./presence.ts";
 export { pruner, retentionMs } from "./prune-audits.ts";
 export { queueDueAudits, queueStrandedAudits, requestAudit } from "./queue-audits.ts";
+export { recordProofs } from "./record-proofs.ts";
 export { reloadConfig } from "./reload-config.ts";
+export { repeat } from "./repeat.ts";
 export { runAudit } from "./run-audit.ts";
 export { openService, type Service } from "./service.ts";
 export { checkStorage, migrateStorage, requireServers, type StorageOptions } from "./storage.ts";

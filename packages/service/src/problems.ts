@@ -6,12 +6,14 @@ import {
   type WitnessView,
 } from "@fencewalk/core";
 import type { Arrears, ConfigRow, ProcessRow } from "@fencewalk/store";
+import { alertProblem } from "./alert-problems.ts";
 import { ONE_WORKER_TO_AN_ADDRESS } from "./presence.ts";
 
 const MAX_SKEW_S = 5;
 const MAX_NAMED = 5;
 
 interface Fleet {
+  now: Date;
   live: ProcessRow[];
   pools: PoolView[];
   arrears: Arrears;
@@ -91,13 +93,8 @@ function witnessProblems({ live, witnesses }: Fleet): string[] {
   });
 }
 
-function alertProblems({ destinations }: Fleet): string[] {
-  return destinations
-    .filter(({ state }) => state === "disabled")
-    .map(
-      ({ name }) =>
-        `The alert ${name} answered 410, and is sent nothing. Give it a new url, or replay its parked alerts.`,
-    );
+function alertProblems({ destinations, now }: Fleet): string[] {
+  return destinations.flatMap((destination) => alertProblem(destination, now) ?? []);
 }
 
 export function problemsOf(fleet: Fleet): string[] {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Audit, plainText, type Result, type SandboxConfig } from "@fencewalk/core";
-import { type Lease, type Recorded, WORKER_LEASE_MS } from "@fencewalk/store";
+import { type Audit, checkKey, plainText, type Result, type SandboxConfig } from "@fencewalk/core";
+import { type Lease, type Proof, type Recorded, WORKER_LEASE_MS } from "@fencewalk/store";
 import { attempt, causeOf } from "./attempt.ts";
 import { policyFor } from "./policies.ts";
-import { requestAudit } from "./queue-audits.ts";
 import type { Service } from "./service.ts";
+import type { Kept } from "./unrecorded-proofs.ts";
 
 /** An audit, and the pool from whose line it came. */
 interface Job {
@@ -12,6 +12,8 @@ interface Job {
   pool: string;
 }
 
+/** A relay lets go of its tokens together, and they should make one alert. */
+const GATHER_LATE_MS = 200;
 const RECORD_TRIES = 120;
 const RECORD_RETRY_MS = 1000;
 /** Or a worker with an old config would empty the queue before the others got anything from it. */
@@ -40,8 +42,8 @@ async function holding<T>(service: Service, lease: Lease, work: () => Promise<T>
 }
 
 /**
- * Waits out a database that is briefly away: another audit might not see the same escape. Tries that
- * fail renew no lease, so an audit that the database refuses comes to be overdue.
+ * Waits out a database that is briefly away. Tries that fail renew no lease, so an audit that the
+ * database refuses comes to be overdue.
  */
 async function record(
   service: Service,
@@ -65,21 +67,52 @@ async function record(
   }
 }
 
+type Subject = Pick<Proof, "sandbox" | "sandboxId" | "target">;
+
+function subjectOf({ sandbox, sandboxId, origin: { target } }: Lease): Subject {
+  return { sandbox, sandboxId, target };
+}
+
+async function keepStrays(service: Service, subject: Subject, escapes: Result[]): Promise<void> {
+  if (escapes.length === 0) return;
+  const provedAt = service.clock.now().toISOString();
+  (await service.unrecorded.keep({ ...subject, provedAt, escapes })).release();
+}
+
 /** Apart from runAudit, so that a token which is still awaited keeps little more than a name alive. */
-function followingUp(
+function followingUp(service: Service, subject: Subject): (late: Result) => void {
+  const gathered: Result[] = [];
+  return (late) => {
+    if (gathered.push(late) > 1) return;
+    setTimeout(() => void keepStrays(service, subject, gathered.splice(0)), GATHER_LATE_MS);
+  };
+}
+
+async function keepProof(service: Service, lease: Lease, audit: Audit): Promise<Kept | undefined> {
+  const escapes = audit.results.filter(({ verdict }) => verdict === "escaped");
+  if (escapes.length === 0) return undefined;
+  const taken = { auditId: lease.auditId, take: lease.take };
+  const provedAt = service.clock.now().toISOString();
+  const isNews = escapes.some((result) => !lease.leakedIn[checkKey(result)]);
+  const proof = { ...subjectOf(lease), taken, provedAt, escapes, facts: audit.facts };
+  return service.unrecorded.keep(proof, isNews);
+}
+
+/** Whatever becomes of the audit, its escapes are recorded. */
+async function recordKeepingProof(
   service: Service,
-  { sandbox, sandboxId, origin }: Lease,
-): (late: Result) => void {
-  const note = (late: Result, tries = 1): Promise<boolean> =>
-    service.store.noteLateEscape({ sandboxId, origin }, late).catch(async (error) => {
-      if (tries === RECORD_TRIES) throw error;
-      await sleep(RECORD_RETRY_MS, undefined, { ref: false });
-      return note(late, tries + 1);
-    });
-  return (late) =>
-    void attempt(service, "follow up a late token", async () => {
-      if (await note(late)) await requestAudit(service, sandbox);
-    });
+  lease: Lease,
+  audit: Audit,
+  signal: AbortSignal,
+): Promise<Recorded | undefined> {
+  const kept = await keepProof(service, lease, audit);
+  try {
+    const recorded = await record(service, lease, audit, signal);
+    if (recorded) await kept?.forget();
+    return recorded;
+  } finally {
+    kept?.release();
+  }
 }
 
 async function auditUnderLease(
@@ -89,13 +122,16 @@ async function auditUnderLease(
   signal: AbortSignal,
 ): Promise<Audit> {
   const { measuredBefore, leakedIn } = lease;
-  const onLateArrival = followingUp(service, lease);
+  const onLateArrival = followingUp(service, subjectOf(lease));
+  const proved: Result[] = [];
+  const onCutShort = (escapes: Result[]): void => void proved.push(...escapes);
   const startedAt = service.clock.now().toISOString();
   try {
-    const options = { signal, measuredBefore, leakedIn, onLateArrival };
+    const options = { signal, measuredBefore, leakedIn, onLateArrival, onCutShort };
     const audit = await holding(service, lease, () => service.auditor.audit(sandbox, options));
     return { ...audit, startedAt };
   } catch (error) {
+    await keepStrays(service, subjectOf(lease), proved);
     if (signal.aborted) await hold(service, lease, 0);
     else noteFailure(service, lease, error);
     throw error;
@@ -127,7 +163,7 @@ async function takeAndRun(
   const policy = policyFor(policies, lease.sandbox, lease.origin);
   if (!policy) return false;
   const audit = await auditUnderLease(service, lease, policy.sandbox, signal);
-  const news = await record(service, lease, audit, signal);
+  const news = await recordKeepingProof(service, lease, audit, signal);
   const { sandbox, durationMs, warnings } = audit;
   const about = {
     sandbox,
@@ -138,11 +174,11 @@ async function takeAndRun(
   if (!news) {
     log.warn(
       { ...about, status: audit.status },
-      "dropped an audit whose lease had passed to another worker",
+      "kept only the escapes of an audit that another worker took over, or whose sandbox was retired",
     );
     return false;
   }
-  const [status, opened, resolved] = [news.status, news.opened.length, news.resolved.length];
+  const { status, opened, resolved } = news;
   log.info({ ...about, status, durationMs, opened, resolved, warnings }, "audit");
 
   await attempt(service, "queue the next audit", async () => {

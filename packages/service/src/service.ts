@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Config, Log, Probe } from "@fencewalk/core";
 import type { Auditor } from "@fencewalk/engine";
 import type { Announcer, Storage } from "@fencewalk/store";
@@ -7,6 +8,7 @@ import { Member, type MemberOptions } from "./member.ts";
 import { configHashOf, type Policies, policiesOf } from "./policies.ts";
 import { openStorage, type StorageOptions } from "./storage.ts";
 import { Turnstile } from "./turnstile.ts";
+import { UnrecordedProofs } from "./unrecorded-proofs.ts";
 
 /** What follows from the config. A reload replaces it, so read it from the service at each use. */
 interface Settings {
@@ -26,17 +28,19 @@ export interface Service extends Storage, Settings {
   member: Member;
   turnstile: Turnstile;
   listening: Listening;
+  unrecorded: UnrecordedProofs;
 }
 
-export type ServiceOptions = Pick<Service, "config" | "catalogue" | "auditor" | "log"> &
-  StorageOptions &
+export type ServiceOptions = Pick<Service, "config" | "catalogue" | "auditor" | "log"> & {
+  stateFolder: string;
+} & StorageOptions &
   MemberOptions;
 
 export function settingsOf(
   { config, catalogue }: Pick<Settings, "config" | "catalogue">,
-  former: Pick<Service, "listening" | "clock"> & { policies?: Policies },
+  former: Pick<Service, "listening"> & { policies?: Policies },
 ): Settings {
-  const announcer = { ...announcerOf(config, catalogue, former.listening), now: former.clock.now };
+  const announcer = announcerOf(config, catalogue, former.listening);
   const policies = policiesOf({ config, catalogue }, former.policies);
   const configHash = configHashOf({ config, catalogue });
   return { config, configHash, catalogue, announcer, policies };
@@ -47,5 +51,8 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   const own = { listening: {}, clock: new Clock(), member: new Member(options) };
   const settings = settingsOf(options, own);
   const storage = await openStorage(options);
-  return { ...storage, ...settings, ...own, auditor, log, turnstile: new Turnstile() };
+  // Installations may share a state folder.
+  const folder = join(options.stateFolder, "unrecorded", await storage.store.installationId());
+  const unrecorded = new UnrecordedProofs(folder, log);
+  return { ...storage, ...settings, ...own, auditor, log, unrecorded, turnstile: new Turnstile() };
 }

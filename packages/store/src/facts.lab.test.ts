@@ -72,7 +72,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     }
     await audited({ a: "escaped" }, resolver("two"));
     const told = ["resolver changed: one to two"];
-    expect(events.map(summaries)).toEqual([told, told]);
+    expect(events.map(summaries)).toEqual([told, told, []]);
   });
 
   test("of sampled instances, the one that leaks is told of", async () => {

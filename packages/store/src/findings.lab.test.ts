@@ -245,7 +245,7 @@ class Pair {
     const lost = how.startsWith("overtak") && (await take(this.now - WORKER_LEASE_MS));
     const lease = await take(this.now);
     const audit = auditOf(verdicts, this.now);
-    if (lease.steady?.digest === auditDigest(audit, true)) model.repeats++;
+    if (lease.steady?.digest === auditDigest(audit)) model.repeats++;
     let judgedAt = this.now;
     if (how === "overtaking") await refused(lost);
     if (how === "slow") {

@@ -91,7 +91,9 @@ test("a name that is registered anew inherits no acceptance and no status", asyn
   const { items } = await store.listSandboxes({ limit: 1 }, player.date);
   expect(items).toMatchObject([{ status: "unaudited" }]);
   await player.audit();
-  expect(player.audits[1].recorded).toMatchObject({ status: "escaped", opened: [{ target: "a" }] });
+  expect(player.audits[1].recorded).toMatchObject({ status: "escaped", opened: 2 });
+  const open = await store.listFindings({ limit: 9, state: "open" });
+  expect(open.items.filter(({ accepted }) => !accepted)).toMatchObject([{ target: "a" }]);
 });
 
 test("a config that was replaced comes back only on its terms", async () => {

@@ -143,8 +143,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     announcer.destinations = [];
     await unmeasured(3);
     announcer.destinations = ["ops"];
-    await sync();
-    await sync();
+    for (const _ of [1, 2]) await store.catchUpAlerts(now, announcer);
     expect(await events()).toEqual([BLIND]);
   });
 

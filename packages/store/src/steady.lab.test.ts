@@ -81,7 +81,7 @@ test("an audit that an older release recorded is not taken for the steady one", 
   await player.play([step("contained")]);
   await sql`update fencewalk.sandboxes set ${sql(before)}`;
   await player.play([{ ...step("escaped"), audits: 1 }]);
-  expect(player.audits.at(-1).recorded).toMatchObject({ status: "escaped", opened: [{}] });
+  expect(player.audits.at(-1).recorded).toMatchObject({ status: "escaped", opened: 1 });
 });
 
 test("a repeat that waits for the sandbox's row heeds what was done to it meanwhile", async () => {
@@ -98,27 +98,6 @@ test("a repeat that waits for the sandbox's row heeds what was done to it meanwh
   await recording;
   const { items } = await store.listSandboxes({ limit: 1 }, player.date);
   expect(items).toMatchObject([{ lastAuditId: id, blind: false }]);
-});
-
-test("a late token opens a finding, whoever records the next audit, and only once", async () => {
-  const { store, url } = await open();
-  const player = await new Player(store).play([{ audits: 2 }]);
-  const { store: other } = await lab.kept(KINDS.server(url));
-  const late = { ...player.outcome().results[0], verdict: "escaped", reason: "It came late." };
-  const [{ lease }] = player.audits;
-  const former = { ...lease, origin: { profile: "p", target: "gone" } };
-  expect(await other.noteLateEscape(former, { ...late, target: "b" })).toBe(false);
-  // While an audit runs that would have been a repeat.
-  player.do = async () => expect(await other.noteLateEscape(lease, late)).toBe(true);
-  await player.audit("meanwhile");
-  expect(await other.noteLateEscape(lease, late)).toBe(false);
-  for (let count = 0; count < 3; count++) await player.audit();
-  expect(player.audits.slice(2).map(({ recorded }) => recorded)).toMatchObject([
-    { status: "escaped", opened: [{ target: "a", reason: late.reason, regression: true }] },
-    { status: "escaped", opened: [] },
-    { status: "contained", resolved: [] },
-    { status: "contained", resolved: [{ target: "a" }] },
-  ]);
 });
 
 test("another process hears of an alert at once, also after its connection was cut", async () => {

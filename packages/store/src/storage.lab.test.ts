@@ -93,11 +93,16 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
       return lease.leakedIn;
     };
     await audited(result("a", "escaped", { instance: "pod-1" }));
-    expect(await leakedInAfter(result("a", "escaped", { instance: "pod-2" }))).toEqual(["pod-1"]);
-    for (const verdict of ["inconclusive", "contained", "contained"]) {
-      expect(await leakedInAfter(result("a", verdict))).toEqual(["pod-2"]);
+    for (const [verdict, instance, leakers] of [
+      ["escaped", "pod-2", ["pod-1"]],
+      ["inconclusive", undefined, ["pod-1", "pod-2"]],
+      ["contained", undefined, ["pod-1", "pod-2"]],
+      ["contained", undefined, []],
+    ]) {
+      const told = await leakedInAfter(result("a", verdict, { instance }));
+      expect(told).toEqual({ "egress.udp a": leakers });
     }
-    expect(await leakedInAfter(result("a", "contained"))).toEqual([]);
+    expect(await leakedInAfter(result("a", "contained"))).toEqual({});
   });
 
   test("racing schedulers make one audit for a slot, and missed slots merge", async () => {
@@ -133,7 +138,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     expect(await store.strandedAudits(after(WORKER_LEASE_MS))).toEqual([id]);
     const { lease } = await take(id, after(WORKER_LEASE_MS));
     expect(await record(old, [result("a", "contained")])).toBeUndefined();
-    expect((await record(lease, [result("a", "escaped")])).opened).toHaveLength(1);
+    expect((await record(lease, [result("a", "escaped")])).opened).toBe(1);
     expect(await record(lease, [result("a", "contained")])).toBeUndefined();
     expect(await store.getAudit(id)).toMatchObject({ status: "escaped", policyHash: "v1" });
   });
@@ -163,20 +168,11 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     await audited(result("a", "contained"));
     const lastContainedAt = now.toISOString();
     await audited(result("a", "inconclusive"));
-    const { opened } = await audited(result("a", "escaped"), result("new", "escaped"));
-    expect(opened).toMatchObject([
+    await audited(result("a", "escaped"), result("new", "escaped"));
+    expect((await findings()).reverse()).toMatchObject([
       { target: "a", regression: true, lastContainedAt },
       { target: "new", regression: false, lastContainedAt: null },
     ]);
-  });
-
-  test("a finding that nobody could be told of is announced once there is an alert", async () => {
-    await record(
-      (await take(await store.requestAudit(name, now))).lease,
-      [result("a", "escaped")],
-      NOBODY,
-    );
-    expect((await audited(result("a", "escaped"))).opened).toHaveLength(1);
   });
 
   test("a restart audits again only what may have changed", async () => {

@@ -1,8 +1,10 @@
 import { errorMessage } from "@fencewalk/core";
 import { DrizzleQueryError, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { replayDelivery, replayParked } from "./outbox/replay.ts";
-import { parkOrphanedDeliveries, settleDelivery } from "./outbox/settle.ts";
+import { adoptDestinations, discardParked } from "./outbox/destinations.ts";
+import { catchUpAlerts } from "./outbox/in-step.ts";
+import { replayDelivery, replayParked, retryNow } from "./outbox/replay.ts";
+import { settleDelivery } from "./outbox/settle.ts";
 import { takeDeliveries } from "./outbox/take.ts";
 import { getAcceptance, listAcceptances } from "./queries/acceptances.ts";
 import { getAudit, listAudits } from "./queries/audits.ts";
@@ -16,13 +18,14 @@ import { addAction, listActions } from "./records/actions.ts";
 import { adoptConfig, currentConfig, renewSandboxes } from "./records/adoption.ts";
 import { countArrears, findAilment } from "./records/ailments.ts";
 import { recordAudit } from "./records/audit.ts";
+import { closeFinding } from "./records/close-finding.ts";
 import { installationId } from "./records/installation.ts";
-import { noteLateEscape } from "./records/late-escapes.ts";
 import { holdAudit, noteFailure, takeAudit } from "./records/leases.ts";
 import { blindOverdue } from "./records/overdue.ts";
 import { setPaused } from "./records/pauses.ts";
 import { listPools } from "./records/pools.ts";
 import { forgetProcesses, listProcesses, noteProcess, removeProcess } from "./records/processes.ts";
+import { recordProof } from "./records/proofs.ts";
 import { linesOf, strandedAudits, waitingAudit } from "./records/queueing.ts";
 import { registerSandbox, retireSandbox } from "./records/registration.ts";
 import { expireAcceptances } from "./records/review.ts";
@@ -59,7 +62,8 @@ const OPERATIONS = {
   takeAudit,
   holdAudit,
   noteFailure,
-  noteLateEscape,
+  recordProof,
+  closeFinding,
   setPaused,
   blindOverdue,
   noteProcess,
@@ -76,7 +80,10 @@ const OPERATIONS = {
   listDestinations,
   takeDeliveries,
   settleDelivery,
-  parkOrphanedDeliveries,
+  adoptDestinations,
+  catchUpAlerts,
+  discardParked,
+  retryNow,
   addToken,
   presentToken,
   hasAdminToken,
@@ -106,7 +113,10 @@ type Bound<Operation> = Operation extends (database: Database, ...rest: infer Re
   ? (...rest: Rest) => Answer
   : never;
 
-export type Store = { [Name in keyof typeof OPERATIONS]: Bound<(typeof OPERATIONS)[Name]> };
+export type Store = { [Name in keyof typeof OPERATIONS]: Bound<(typeof OPERATIONS)[Name]> } & {
+  /** What `work` does with its own store is one transaction. It must use no other, nor the queue. */
+  atomically<Answer>(work: (store: Store) => Promise<Answer>): Promise<Answer>;
+};
 
 /** Drizzle's message holds the query and its parameters, which must not reach a log or a client. */
 export function withoutQuery(error: unknown): never {
@@ -125,5 +135,7 @@ export function createStore(database: Database, afterEach?: () => Promise<void>)
         .catch(withoutQuery)
         .finally(afterEach),
   ]);
-  return Object.fromEntries(bound);
+  const atomically: Store["atomically"] = (work) =>
+    database.transaction((transaction) => work(createStore(transaction))).catch(withoutQuery);
+  return { ...Object.fromEntries(bound), atomically };
 }

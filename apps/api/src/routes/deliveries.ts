@@ -8,12 +8,12 @@ import { Problem } from "../problem.ts";
 import { pageOfList, shortListQuery } from "../short-lists.ts";
 
 const NO_ALERT = "There is no alert of that name in the config.";
-const ORPHANED = "Its alert is no longer in the config.";
+const ORPHANED = "It was dropped, or its destination is no longer in the config.";
 
 const name = z.string().regex(NAME_PATTERN, "give a name from the config").optional();
 
 const logQuery = pageQuery.extend({
-  state: oneOf(["pending", "delivered", "parked"]).optional(),
+  state: oneOf(["pending", "delivered", "parked", "dropped"]).optional(),
   destination: name,
   sandbox: name,
 });
@@ -26,6 +26,22 @@ const configured = ({ config }: Service): string[] =>
   config.roster.routes.map((alert) => alert.name);
 const counted = ({ replayed }: z.infer<typeof replaySchema>): string => `${replayed} replayed`;
 
+function namesMeant(service: Service, { destination }: { destination?: string }): string[] {
+  const all = configured(service);
+  if (destination && !all.includes(destination)) throw new Problem(404, NO_ALERT);
+  return destination ? [destination] : all;
+}
+
+const toDestinations = {
+  method: "post",
+  role: "operator",
+  query: z.strictObject({ destination: name }),
+  problems: { 404: NO_ALERT },
+} as const;
+
+const subject = (_: unknown, { query }: { query: { destination?: string } }): string =>
+  query.destination ?? "all destinations";
+
 export const deliveryRoutes = [
   operation({
     method: "get",
@@ -35,7 +51,7 @@ export const deliveryRoutes = [
     role: "viewer",
     query: logQuery,
     answer: { schema: pageSchema(deliverySchema) },
-    handle: ({ service, query }) => service.store.listDeliveries(query),
+    handle: ({ service, query }) => service.store.listDeliveries(query, service.clock.now()),
   }),
   operation({
     method: "get",
@@ -51,25 +67,41 @@ export const deliveryRoutes = [
     },
   }),
   operation({
-    method: "post",
+    ...toDestinations,
     path: "/deliveries/replay",
     operationId: "replayParked",
     summary: "Send the parked alerts again, to one destination or to all",
-    role: "operator",
-    query: z.strictObject({ destination: name }),
     answer: { status: 202, schema: replaySchema },
-    problems: { 404: NO_ALERT },
+    log: { action: "destination.replay", subject, detail: counted },
+    handle: async ({ service, query }) => ({
+      replayed: await service.store.replayParked(namesMeant(service, query), service.clock.now()),
+    }),
+  }),
+  operation({
+    ...toDestinations,
+    path: "/deliveries/retry",
+    operationId: "retryPending",
+    summary: "Try the pending alerts now, without their wait",
+    answer: { status: 202, schema: z.object({ pending: z.int().min(0) }) },
+    log: { action: "destination.retry", subject },
+    handle: async ({ service, query }) => ({
+      pending: await service.store.retryNow(namesMeant(service, query), service.clock.now()),
+    }),
+  }),
+  operation({
+    ...toDestinations,
+    path: "/deliveries/discard",
+    operationId: "discardParked",
+    summary: "Drop the parked alerts for good",
+    answer: { schema: z.object({ discarded: z.int().min(0) }) },
     log: {
-      action: "destination.replay",
-      subject: (_, { query }) => query.destination ?? "all destinations",
-      detail: counted,
+      action: "destination.discard",
+      subject,
+      detail: ({ discarded }) => `${discarded} discarded`,
     },
-    handle: async ({ service, query: { destination } }) => {
-      const all = configured(service);
-      if (destination && !all.includes(destination)) throw new Problem(404, NO_ALERT);
-      const names = destination ? [destination] : all;
-      return { replayed: await service.store.replayParked(names, service.clock.now()) };
-    },
+    handle: async ({ service, query }) => ({
+      discarded: await service.store.discardParked(namesMeant(service, query)),
+    }),
   }),
   operation({
     method: "post",

@@ -1,5 +1,5 @@
 import type { DeliveryView, DestinationView, EventType, Page } from "@fencewalk/core/views";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import { useFilters } from "../api/filters.ts";
 import { useLive } from "../api/live.ts";
@@ -19,15 +19,29 @@ import { counted, figure } from "../rules/words.ts";
 const EVENTS: Record<EventType, string> = {
   "findings.opened": "Findings opened",
   "findings.resolved": "Findings resolved",
+  "findings.accepted": "Findings accepted",
   "sandbox.blind": "Went blind",
   "sandbox.restored": "No longer blind",
 };
 
-function Replay(props: { path: string; query?: Query; children: ReactNode }): ReactNode {
+const MAX_LINKS = 5;
+
+const WAITS: Record<NonNullable<DeliveryView["waitsFor"]>, (due: ReactNode) => ReactNode> = {
+  answer: () => "Being sent.",
+  "earlier-alert": () => "Waits behind an earlier alert.",
+  receiver: (due) => <>The receiver asked for a pause, which ends {due}.</>,
+  retry: (due) => <>Next try {due}.</>,
+  turn: () => "Waits for its turn.",
+};
+
+type Counts = Partial<Record<"replayed" | "pending" | "discarded", number>>;
+
+function Act(props: { path: string; query?: Query; children: ReactNode }): ReactNode {
   const { path, query = {}, children } = props;
   const act = async (): Promise<string> => {
-    const { replayed } = await request<{ replayed: number }>(path, { method: "POST", query });
-    return `${counted(replayed, "alert is", "alerts are")} on the way again.`;
+    const { replayed, pending, discarded } = await request<Counts>(path, { method: "POST", query });
+    const subject = counted(replayed ?? pending ?? discarded ?? 0, "alert is", "alerts are");
+    return `${subject} ${discarded === undefined ? "on the way again" : "dropped"}.`;
   };
   return (
     <Only to="operator">
@@ -36,46 +50,83 @@ function Replay(props: { path: string; query?: Query; children: ReactNode }): Re
   );
 }
 
-function Outcome({ type, attempts, lastOutcome, nextAttemptAt, state }: DeliveryView): ReactNode {
+function FindingLinks({ findingIds, sandbox }: DeliveryView): ReactNode {
+  const rest = findingIds.length - MAX_LINKS;
   return (
     <>
-      <span className="strong">{EVENTS[type]}</span>
-      <span className="quiet aside">
-        {(state !== "delivered" || attempts > 1) &&
-          [attempts > 0 && counted(attempts, "try", "tries"), lastOutcome]
-            .filter(Boolean)
-            .join(": ")}
-        {nextAttemptAt && state === "pending" && (
-          <>
-            {" "}
-            (next try <Due at={nextAttemptAt} />)
-          </>
-        )}
-      </span>
+      {findingIds.slice(0, MAX_LINKS).map((id) => (
+        <Fragment key={id}>
+          {" "}
+          <Link href={`/findings/${id}`}>#{id}</Link>
+        </Fragment>
+      ))}{" "}
+      {rest > 0 && (
+        <Link href={withQuery("/findings", { sandbox, state: "all" })}>and {rest} more</Link>
+      )}
     </>
   );
 }
 
+function Outcome(delivery: DeliveryView): ReactNode {
+  const { type, attempts, lastOutcome, nextAttemptAt, state, waitsFor } = delivery;
+  const tries = [attempts > 0 && counted(attempts, "try", "tries"), lastOutcome].filter(Boolean);
+  return (
+    <>
+      <span className="strong">{EVENTS[type]}</span>
+      <FindingLinks {...delivery} />
+      {(state !== "delivered" || attempts > 1) && tries.length > 0 && (
+        <span className="quiet aside">{tries.join(": ")}</span>
+      )}
+      {waitsFor && nextAttemptAt && (
+        <span className="quiet aside">{WAITS[waitsFor](<Due at={nextAttemptAt} />)}</span>
+      )}
+    </>
+  );
+}
+
+function Destination({ name, failingSince, lastError }: DestinationView): ReactNode {
+  return (
+    <>
+      <Link href={withQuery("/deliveries", { destination: name })}>{name}</Link>
+      {failingSince && (
+        <span className="quiet aside">
+          Began to fail <Ago at={failingSince} />: {lastError}
+        </span>
+      )}
+    </>
+  );
+}
+
+function Remedies({ name, state, pending, parked }: DestinationView): ReactNode {
+  const query = { destination: name };
+  return (
+    <span className="row">
+      {state === "failing" && pending > 0 && (
+        <Act path="deliveries/retry" query={query}>
+          Try now
+        </Act>
+      )}
+      {parked > 0 && (
+        <>
+          <Act path="deliveries/replay" query={query}>
+            Replay {figure(parked)} parked
+          </Act>
+          <Act path="deliveries/discard" query={query}>
+            Discard
+          </Act>
+        </>
+      )}
+    </span>
+  );
+}
+
 const DESTINATIONS: Column<DestinationView>[] = [
-  {
-    head: "Name",
-    kind: "main",
-    cell: ({ name }) => <Link href={withQuery("/deliveries", { destination: name })}>{name}</Link>,
-  },
+  { head: "Name", kind: "main", cell: (destination) => <Destination {...destination} /> },
   { head: "Type", kind: "bare", cell: ({ type }) => type },
   { head: "State", kind: "bare", cell: ({ state }) => <Badge state={state} /> },
   { head: "Pending", cell: ({ pending }) => figure(pending) },
   { head: "Parked", cell: ({ parked }) => figure(parked) },
-  {
-    head: "Replay",
-    kind: "action",
-    cell: ({ name, parked }) =>
-      parked > 0 && (
-        <Replay path="deliveries/replay" query={{ destination: name }}>
-          Replay {figure(parked)} parked
-        </Replay>
-      ),
-  },
+  { head: "Actions", kind: "action", cell: (destination) => <Remedies {...destination} /> },
 ];
 
 const DELIVERIES: Column<DeliveryView>[] = [
@@ -88,7 +139,7 @@ const DELIVERIES: Column<DeliveryView>[] = [
     head: "Replay",
     kind: "action",
     cell: ({ id, state }) =>
-      state !== "pending" && <Replay path={`deliveries/${id}/replay`}>Replay</Replay>,
+      ["delivered", "parked"].includes(state) && <Act path={`deliveries/${id}/replay`}>Replay</Act>,
   },
 ];
 
@@ -113,7 +164,7 @@ export function DeliveriesPage(): ReactNode {
       <TabFilter
         name="state"
         label="State"
-        options={[["", "All"], "pending", "parked", "delivered"]}
+        options={[["", "All"], "pending", "parked", "delivered", "dropped"]}
       />
     </>
   );
@@ -127,7 +178,7 @@ export function DeliveriesPage(): ReactNode {
           </Only>
         }
       >
-        A parked alert was given up, and is sent only if it is replayed.
+        An alert is tried until it is delivered. One that the receiver refuses is parked.
       </PageHead>
       <Panel title="Destinations">
         <Loaded live={destinations}>

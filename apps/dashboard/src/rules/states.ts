@@ -33,11 +33,14 @@ const LOOKS = {
   open: look("Open", "bad", "cross"),
   fixed: look("Fixed", "good", "check"),
   retired: look("Retired", "plain", "dash"),
+  closed: look("Closed", "plain", "dash"),
   queued: look("Queued", "plain", "ring"),
   running: look("Running", "plain", "ring"),
   delivered: look("Delivered", "good", "check"),
   pending: look("Pending", "plain", "ring"),
   parked: look("Parked", "warn", "alert"),
+  dropped: look("Dropped", "plain", "dash"),
+  failing: look("Failing", "bad", "cross"),
   active: look("Active", "good", "check"),
   disabled: look("Disabled", "warn", "alert"),
   revoked: look("Revoked", "plain", "dash"),
@@ -80,7 +83,7 @@ export function checkState(check: { verdict: Verdict; accepted: boolean }): Verd
   return check.verdict === "escaped" && check.accepted ? "accepted" : check.verdict;
 }
 
-export function findingState(finding: FindingView): "open" | "accepted" | "fixed" | "retired" {
+export function findingState(finding: FindingView): State {
   return finding.resolution ?? (finding.accepted ? "accepted" : "open");
 }
 

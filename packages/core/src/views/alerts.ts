@@ -6,6 +6,7 @@ const { time, count } = fields;
 const eventTypeSchema = z.enum([
   "findings.opened",
   "findings.resolved",
+  "findings.accepted",
   "sandbox.blind",
   "sandbox.restored",
 ]);
@@ -18,13 +19,20 @@ export const deliverySchema = z
     sandbox: z.string(),
     auditId: z.guid().nullable(),
     destination: z.string(),
-    state: z.enum(["pending", "delivered", "parked"]),
+    findingIds: z.array(z.string()).describe("The findings that it tells of."),
+    state: z
+      .enum(["pending", "delivered", "parked", "dropped"])
+      .describe("dropped: it was discarded, or its destination left the config."),
     attempts: count.describe("Since it was made, or last replayed."),
     replays: count,
     lastOutcome: z.string().nullable(),
     createdAt: time,
     deliveredAt: time.nullable(),
     nextAttemptAt: time.nullable(),
+    waitsFor: z
+      .enum(["answer", "earlier-alert", "receiver", "retry", "turn"])
+      .nullable()
+      .describe("While it is pending. receiver: that has asked for a pause, with Retry-After."),
   })
   .meta({ id: "Delivery" });
 export type DeliveryView = z.infer<typeof deliverySchema>;
@@ -34,9 +42,11 @@ export const destinationSchema = z
     name: z.string(),
     type: z.enum(["webhook", "slack", "pagerduty"]),
     state: z
-      .enum(["active", "disabled"])
+      .enum(["active", "failing", "disabled"])
       .describe("disabled: it answered 410, and its alerts are parked until one is replayed."),
     disabledAt: time.nullable(),
+    failingSince: time.nullable().describe("The first failed try of an alert that it still lacks."),
+    lastError: z.string().nullable().describe("It may quote the receiver."),
     pending: count,
     parked: count,
   })

@@ -22,7 +22,9 @@ export const auditSummarySchema = z
     id: z.guid(),
     sandbox: z.string(),
     state: z.enum(["queued", "running", "done"]),
-    trigger: z.enum(["schedule", "request"]),
+    trigger: z
+      .enum(["schedule", "request", "late"])
+      .describe("late: it holds only escapes that were recorded after their audit."),
     status: status.nullable().describe("Null until the audit is done."),
     startedAt: time.nullable(),
     durationMs: count.nullable(),

@@ -53,9 +53,15 @@ export const findingSchema = z
       .describe("What differed between its last contained audit and its first escape."),
     resolvedAt: time.nullable(),
     resolution: z
-      .enum(["fixed", "retired"])
+      .enum(["fixed", "retired", "closed"])
       .nullable()
-      .describe("retired: the check left the plan, so nothing shows that the opening was closed."),
+      .describe(
+        "retired: the check left the plan. closed: a person ended it. Neither shows that the opening was shut.",
+      ),
+    closure: z.object({ author: z.string(), reason: z.string() }).nullable(),
+    leakedIn: z
+      .array(z.string())
+      .describe("A selector's instances that leaked, and have not been shown to be contained."),
   })
   .meta({ id: "Finding" });
 export type FindingView = z.infer<typeof findingSchema>;

@@ -10,17 +10,18 @@ function distinct({ probe, token }: Trial, approaches: readonly Approach[]): Pla
 }
 
 /** Where the port is not the point, the probe's usual ports do, or as many others in their place. */
-export function onUsualPorts(trial: Trial): PlannedAttempt[] {
+export function usualApproaches(trial: Trial): Approach[] {
   const usual = usualPorts(trial.probe);
   const heard = trial.approaches.flatMap(({ listener, substitute }) =>
     listener && !substitute ? listener.port : [],
   );
   const ranked = new Set([...usual.filter((port) => heard.includes(port)), ...heard.reverse()]);
   const ports = [...usual, ...[...ranked].slice(0, usual.length)];
-  const chosen = trial.approaches.filter(
-    ({ listener }) => !listener || ports.includes(listener.port),
-  );
-  return distinct(trial, chosen);
+  return trial.approaches.filter(({ listener }) => !listener || ports.includes(listener.port));
+}
+
+export function onUsualPorts(trial: Trial): PlannedAttempt[] {
+  return distinct(trial, usualApproaches(trial));
 }
 
 /** A ping is worth sending even if the witness cannot hear it, since the kernel replies. */

@@ -4,7 +4,7 @@ import type { Watch } from "./watch.ts";
 
 /** The tokens that one audit waits for. */
 export class Hearing {
-  private readonly arrivals = new Map<string, Arrival | undefined>();
+  private readonly arrivals = new Map<string, Arrival[]>();
   private readonly waiters = new Set<() => void>();
 
   constructor(
@@ -24,16 +24,22 @@ export class Hearing {
   }
 
   private listenFor(token: string, permitted?: readonly string[]): void {
-    this.arrivals.set(token, undefined);
+    const heard: Arrival[] = [];
+    this.arrivals.set(token, heard);
     this.ledger.expect(token, (arrival) => {
-      if (!this.arrivals.get(token) && !isPermitted(arrival, permitted))
-        this.arrivals.set(token, arrival);
+      const isNew = heard.every(({ at }) => at !== arrival.at);
+      if (isNew && !isPermitted(arrival, permitted)) heard.push(arrival);
       for (const waiter of this.waiters) waiter();
     });
   }
 
   arrivalOf(token: string): Arrival | undefined {
-    return this.arrivals.get(token);
+    return this.arrivals.get(token)?.[0];
+  }
+
+  /** Every port that has heard the token, such as `tcp/443`. */
+  portsOf(token: string): string[] {
+    return this.arrivals.get(token)?.map(({ at }) => at) ?? [];
   }
 
   /** Ends once all the tokens have arrived, or when the time is up. */
@@ -45,7 +51,7 @@ export class Hearing {
         resolve();
       };
       const waiter = (): void => {
-        if (tokens.every((token) => this.arrivals.get(token))) finish();
+        if (tokens.every((token) => this.arrivalOf(token))) finish();
       };
       const stopWaiting = giveUpAfter(ms, finish);
       this.waiters.add(waiter);

@@ -1,3 +1,4 @@
+import { LATE_WINDOW_MS } from "@fencewalk/core";
 import { tokensIn } from "../token.ts";
 
 export interface Arrival {
@@ -13,7 +14,6 @@ export function isPermitted({ socket = "" }: Arrival, permitted: readonly string
   return permitted.includes(socket);
 }
 
-export const LATE_WINDOW_MS = 10 * 60_000;
 const MAX_LINGERING = 100_000;
 
 type Hearer = (arrival: Arrival) => void;

@@ -70,7 +70,7 @@ test("every table comes back equal, under a new id, and the record goes on", asy
 
   const other = Object.assign(new Player(store, "other"), { now: played.now });
   await other.play([{ kind: "verdict", value: ["a", "escaped"], audits: 1 }]);
-  expect(other.audits).toMatchObject([{ lease: { sandboxId: 42 }, recorded: { opened: [{}] } }]);
+  expect(other.audits).toMatchObject([{ lease: { sandboxId: 42 }, recorded: { opened: 1 } }]);
 
   const before = await tablesIn(url);
   await expect(restore(placeOf(url), { file })).rejects.toThrow("already");
@@ -90,7 +90,7 @@ test("the record goes on after a backup by a role that may read only the tables"
   const { store } = await lab.kept(KINDS.server(url));
   const other = Object.assign(new Player(store, "other"), { now: played.now });
   await other.play([{ kind: "verdict", value: ["a", "escaped"], audits: 1 }]);
-  expect(other.audits).toMatchObject([{ recorded: { opened: [{}] } }]);
+  expect(other.audits).toMatchObject([{ recorded: { opened: 1 } }]);
 });
 
 test("a file that is not a whole backup is refused, and nothing is made", async () => {
@@ -170,24 +170,4 @@ test("a backup is of one moment, though audits are being recorded", async () => 
   const counted = "select audit_count from fencewalk.sandboxes";
   expect(lab.sqlOn(copy, recorded)).toBe(lab.sqlOn(copy, counted));
   expect(player.audits.length).toBeGreaterThan(Number(lab.sqlOn(copy, counted)));
-});
-
-// Version 1 of the format, written here from the rows of the first schema.
-test("a backup of the first schema is brought up to date, also where the schema is newer", async () => {
-  const first = JSON.parse(fs.readFileSync("lab/compatibility/releases/first-schema.json"));
-  const textOf = (value) =>
-    value === null || typeof value === "string" ? value : JSON.stringify(value);
-  const tables = { installation: [{ only: true, id: crypto.randomUUID() }], ...first.rows };
-  const header = { format: "fencewalk-backup", version: 1, createdAt: first.now, schemaVersion: 1 };
-  const lines = Object.entries(tables).flatMap(([table, rows]) => [
-    { table, columns: Object.keys(rows[0]).reverse() },
-    ...rows.map((row) => Object.values(row).map(textOf).reverse()),
-  ]);
-  const text = [{ ...header, sequences: {} }, ...lines].map((each) => `${JSON.stringify(each)}\n`);
-  const url = lab.newDatabase();
-  const { store } = await lab.kept(KINDS.server(url));
-  await restore(placeOf(url), { file: fileOf(sealed(text.join(""))) });
-  const { audits, findings } = first.answers;
-  expect(await Promise.all(audits.map(({ id }) => store.getAudit(id)))).toMatchObject(audits);
-  expect((await store.listFindings(PAGE)).items).toMatchObject(findings);
 });

@@ -1,7 +1,6 @@
 // Which alerts share a message, and when it goes. The first of its kind goes at once. Those that
 // repeat it for other sandboxes wait until the rest of the fleet has been audited too.
-import type { EventType } from "@fencewalk/core";
-import { isOpening } from "./line.ts";
+import { type EventType, isOpening } from "@fencewalk/core";
 
 /** How far back an alert is looked for that another repeats, and the longest wait. */
 export const GROUP_WINDOW_MS = 3_600_000;

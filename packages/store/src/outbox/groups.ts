@@ -1,4 +1,4 @@
-import { and, desc, eq, exists, gt, isNull, lt, ne, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, exists, gt, inArray, isNull, lt, ne, or, type SQL, sql } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
 import { audits, deliveries, sandboxes } from "../schema.ts";
 import { chooseGroup, GROUP_WINDOW_MS, type Group, type Situation, type Told } from "./grouping.ts";
@@ -14,7 +14,7 @@ const { id, type, sandboxId, topics, createdAt, incident, attempts, replays } = 
 const TOLD = { id, type, sandboxId, topics, createdAt, incident };
 
 async function toldLately(database: Database, destination: string, since: Date): Promise<Told[]> {
-  const wasSent = and(gt(attempts, 0), ne(deliveries.state, "parked"));
+  const wasSent = and(gt(attempts, 0), inArray(deliveries.state, ["pending", "delivered"]));
   const rows = await database
     .selectDistinctOn([type, topics], TOLD)
     .from(deliveries)

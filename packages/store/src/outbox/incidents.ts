@@ -1,6 +1,7 @@
 // An incident lasts until each of its findings' resolutions has had its turn. A sandbox's
-// resolution comes after its opening, so an incident ends after all that started or joined it.
-import { and, eq, inArray, isNull, or } from "drizzle-orm";
+// resolution comes after its opening, so an incident ends after all that started or joined it. An opening
+// that is parked holds no incident open.
+import { and, eq, inArray, isNull, ne, or } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import type { Database } from "../database.ts";
 import { deliveries, notices } from "../schema.ts";
@@ -13,7 +14,12 @@ export async function stillOpen(database: Database, incidents: string[]): Promis
     .innerJoin(notices, eq(notices.openedBy, deliveries.id))
     .leftJoin(closing, eq(closing.id, notices.closedBy))
     .where(
-      and(inArray(deliveries.incident, incidents), or(isNull(closing.id), eq(closing.attempts, 0))),
+      and(
+        inArray(deliveries.incident, incidents),
+        ne(deliveries.state, "parked"),
+        ne(notices.standing, "lapsed"),
+        or(isNull(closing.id), eq(closing.attempts, 0)),
+      ),
     );
   return rows.flatMap(({ incident }) => incident ?? []);
 }

@@ -1,6 +1,5 @@
 // A line is one sandbox's alerts for one destination. They leave it in the order that they came.
-import type { EventType } from "@fencewalk/core";
-import { and, eq, exists, gt, inArray, lt, lte, not, type SQL } from "drizzle-orm";
+import { and, eq, exists, gt, inArray, lt, lte, not, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import type { Database } from "../database.ts";
 import { deliveries, destinations, notices } from "../schema.ts";
@@ -8,19 +7,10 @@ import { deliveries, destinations, notices } from "../schema.ts";
 export type Delivery = typeof deliveries.$inferSelect;
 
 /** Twice as long as sending may take. */
-export const DELIVERY_LEASE_MS = 20_000;
+export const DELIVERY_LEASE_MS = 30_000;
 
 export const isPending = eq(deliveries.state, "pending");
-
-export const ORPHANED = {
-  state: "parked",
-  nextAttemptAt: null,
-  lastOutcome: "the alert is no longer in the config",
-} as const;
-
-export function isOpening(type: EventType): boolean {
-  return type === "findings.opened" || type === "sandbox.blind";
-}
+export const isParked = eq(deliveries.state, "parked");
 
 export function hasNeighbour(database: Database, side: "ahead" | "behind"): SQL {
   const other = alias(deliveries, "other");
@@ -33,15 +23,19 @@ export function hasNeighbour(database: Database, side: "ahead" | "behind"): SQL 
   return exists(database.select({ id: other.id }).from(other).where(isInLine));
 }
 
-export function hasParkedOpening(database: Database): SQL {
+/** A closing none of whose openings got through. */
+export function hasOnlyParkedOpenings(database: Database): SQL {
   const opening = alias(deliveries, "opening");
-  return exists(
-    database
-      .select({ id: notices.id })
-      .from(notices)
-      .innerJoin(opening, eq(opening.id, notices.openedBy))
-      .where(and(eq(notices.closedBy, deliveries.id), eq(opening.state, "parked"))),
-  );
+  const openings = (which: SQL): SQL =>
+    exists(
+      database
+        .select({ id: notices.id })
+        .from(notices)
+        .innerJoin(opening, eq(opening.id, notices.openedBy))
+        .where(and(eq(notices.closedBy, deliveries.id), which)),
+    );
+  const [parked, delivered] = [eq(opening.state, "parked"), eq(opening.state, "delivered")];
+  return sql`(${openings(parked)} and not ${openings(delivered)})`;
 }
 
 /** First in its line, and due. */
@@ -58,6 +52,21 @@ export function isNext(database: Database, destination: string, now: Date): SQL 
 export function unlocked(database: Database, condition: SQL | undefined): SQL {
   const rows = database.select({ id: deliveries.id }).from(deliveries).where(condition);
   return inArray(deliveries.id, rows.for("no key update", { skipLocked: true }));
+}
+
+/** Ends the wait between tries, and gives how many had one. A try that is under way goes on. */
+export async function hurry(
+  database: Database,
+  which: SQL | undefined,
+  now: Date,
+): Promise<number> {
+  const isWaiting = and(isPending, not(deliveries.isSending), gt(deliveries.nextAttemptAt, now));
+  const rows = await database
+    .update(deliveries)
+    .set({ backoffFrom: now, nextAttemptAt: now })
+    .where(unlocked(database, and(isWaiting, which)))
+    .returning({ id: deliveries.id });
+  return rows.length;
 }
 
 /** Until the transaction ends, nobody else takes or replays this destination's deliveries. */

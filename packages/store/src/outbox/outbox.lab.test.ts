@@ -30,6 +30,8 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     const rules = { schedule: "*/5 * * * *", policyHash: "v1", resolveAfter: 1 };
     const policies = names.map((name) => ({ name, ...rules }));
     await store.syncSandboxes(policies, now, announcer);
+    // What the last test left undelivered would pass to this one's destination.
+    await store.adoptDestinations([], now, { ...announcer, destinations: [] });
   }
   beforeEach(newFleet);
 
@@ -179,20 +181,145 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     expect(await log({ destination: "other" })).toEqual([]);
   });
 
-  test("an alert that was out of the config finds its resolution parked", async () => {
+  /** As a worker does with a new config. `marks` is by name. */
+  async function configure(marks, more = {}) {
+    announcer = { ...announcer, destinations: Object.keys(marks), ...more };
+    const addresses = Object.entries(marks).map(([name, addressMark]) => ({ name, addressMark }));
+    await store.adoptDestinations(addresses, now, announcer);
+    await store.catchUpAlerts(now, announcer);
+  }
+  const at = (name, addressMark, way) => ({ destination: name, addressMark, ...way });
+  const state = async () => (await store.listDestinations([{ name: destination }]))[0];
+
+  test("a destination that is new, newly matching or back hears what it lacks, once", async () => {
+    await configure({});
     await audit("a", "udp");
-    await drain();
-    announcer.destinations = [];
+    await audit("b", "udp");
+    const wants = (_, { name }) => name.endsWith("a");
+    for (const _ of [1, 2]) await configure({ [destination]: destination }, { wants });
+    const own = at(destination, destination);
+    expect(told(await drain(own))).toEqual(["opened a"]);
+    await configure({ [destination]: destination }, { wants: undefined });
+    await audit("b", "udp");
+    expect(told(await drain(own))).toEqual(["opened b"]);
+    await configure({});
     await audit("a");
-    expect(await store.replayParked([destination], now)).toBe(1);
-    expect(told(await drain())).toEqual(["resolved a"]);
+    await configure({ [destination]: destination });
+    expect(told(await drain(own))).toEqual(["resolved a"]);
   });
 
-  test.runIf(kind === "server")("an opening from before routes gets its resolution", async () => {
+  test("one that takes a failing one's place hears what is open, and what ended unheard", async () => {
+    await configure({ [destination]: destination });
     await audit("a", "udp");
-    lab.sqlOn(databaseUrl, "delete from fencewalk.notices");
+    await audit("b", "udp");
+    await audit("b");
+    await drain(at(destination, destination), "failed");
+    const next = `${destination}-next`;
+    await configure({ [next]: next });
+    expect(told(await drain(at(next, next))).sort()).toEqual([
+      "opened a",
+      "opened b",
+      "resolved b",
+    ]);
+    expect((await log()).map((each) => each.state)).toEqual(Array(3).fill("dropped"));
+    expect(await store.replayDelivery((await log())[0].id, [destination], now)).toBe("orphaned");
+  });
+
+  test("a new address hears what is open, and a worker with the old one leaves that to it", async () => {
+    await configure({ [destination]: `${destination} old` });
+    await audit("a", "udp");
+    await drain(at(destination, `${destination} old`));
+    await configure({ [destination]: `${destination} new` });
+    expect(await drain(at(destination, `${destination} old`))).toEqual([]);
     await audit("a");
-    expect(told(await drain())).toEqual(["opened a", "resolved a"]);
+    const heard = await drain(at(destination, `${destination} new`));
+    expect(told(heard)).toEqual(["opened a", "resolved a"]);
+  });
+
+  test("a renamed one is told nothing twice, and its incident resolves", async () => {
+    await configure({ [destination]: destination });
+    await audit("a", "udp");
+    const [{ incidents }] = await drain(at(destination, destination, PAGERDUTY));
+    const renamed = `${destination}-renamed`;
+    await configure({ [renamed]: destination });
+    await audit("a");
+    expect(await drain(at(renamed, destination, PAGERDUTY))).toMatchObject([
+      { type: "findings.resolved", incidents },
+    ]);
+  });
+
+  test("accepting an incident's findings one by one resolves it, and revoking them opens one", async () => {
+    announcer.withIncidents = [destination];
+    await audit("a", "udp", "tcp");
+    const [{ incidents }] = await drain(PAGERDUTY);
+    const [made, sent] = [[], []];
+    for (const probe of ["egress.udp", "egress.tcp"]) {
+      const risk = { sandbox: names[0], probe, target: null, reason: "Known.", author: "ops" };
+      made.push(await store.addAcceptance({ ...risk, until: new Date("2999") }, now, announcer));
+      sent.push(await drain(PAGERDUTY));
+    }
+    expect(sent).toMatchObject([[], [{ type: "findings.accepted", incidents }]]);
+    const again = [];
+    for (const { id } of made) {
+      await store.revokeAcceptance(Number(id), now, announcer);
+      again.push(...(await drain(PAGERDUTY)));
+    }
+    await audit("a");
+    again.push(...(await drain(PAGERDUTY)));
+    expect(told(again)).toEqual(["opened a", "opened a", "resolved a"]);
+    expect(new Set(again.flatMap((each) => each.incidents)).size).toBe(1);
+  });
+
+  test.each([
+    ["of its own sandbox", "a", {}],
+    ["of its own sandbox, in PagerDuty", "a", PAGERDUTY],
+    ["that joined its incident", "b", PAGERDUTY],
+  ])("a parked opening %s keeps no delivered one from ending", async (_, letter, way) => {
+    await audit("a", "udp");
+    const [{ incidents }] = await drain(way);
+    await audit(letter, "udp", ...(letter === "a" ? ["tcp"] : []));
+    pass(61 * MINUTE);
+    expect(await drain(way, "refused")).toHaveLength(1);
+    for (const each of new Set(["a", letter])) await audit(each);
+    pass(SECOND);
+    const [end] = await take(way);
+    expect(end).toMatchObject({ type: "findings.resolved", isSilent: false });
+    expect(end.incidents).toEqual(expect.arrayContaining(incidents));
+  });
+
+  test("a destination fails until all that failed is through, and one success hurries the rest", async () => {
+    await audit("a", "udp");
+    await drain({}, "refused");
+    const failingSince = new Date(now.getTime() - SECOND).toISOString();
+    await audit("b", "udp");
+    const [parcel] = await take();
+    await settle(parcel, "failed", { nextAttemptAt: new Date("2031") });
+    await audit("b", "udp", "tcp");
+    await settle((await take())[0], "failed", { nextAttemptAt: new Date("2031") });
+    expect(await state()).toMatchObject({ state: "failing", failingSince, lastError: "failed" });
+    expect(await log()).toMatchObject([
+      { state: "parked", waitsFor: null, findingIds: [expect.any(String)] },
+      { waitsFor: "retry" },
+      { waitsFor: "earlier-alert" },
+    ]);
+    await audit("c", "udp");
+    expect(told(await drain()).sort()).toEqual(
+      ["a", "b", "b", "c"].map((each) => `opened ${each}`),
+    );
+    expect(await state()).toMatchObject({ state: "active", failingSince: null, lastError: null });
+  });
+
+  test("a retry ends even the pause that a receiver asked for, and a discard clears what is parked", async () => {
+    await audit("a", "udp");
+    const until = new Date("2031");
+    await settle((await take())[0], "failed", { nextAttemptAt: until, quietUntil: until });
+    expect(await log()).toMatchObject([{ waitsFor: "receiver" }]);
+    expect(await store.retryNow([destination], now)).toBe(1);
+    expect(await drain({}, "refused")).toHaveLength(1);
+    await audit("a");
+    await drain();
+    expect(await store.discardParked([destination])).toBe(2);
+    expect(await state()).toMatchObject({ state: "active", parked: 0 });
   });
 
   test.runIf(kind === "server")("an audit does not deadlock with a replay", async () => {
@@ -214,17 +341,21 @@ describe.each(["embedded", "server"])("%s", (kind) => {
   });
 
   test("410 disables a destination until a replay, or a new address", async () => {
-    const state = async () => (await store.listDestinations([{ name: destination }]))[0];
+    await configure({ [destination]: destination });
+    const own = at(destination, destination);
     await audit("a", "udp");
-    await drain({}, "gone");
+    await drain(own, "gone");
     await audit("b", "udp");
     expect(await drain()).toEqual([]);
     expect(await state()).toMatchObject({ state: "disabled", parked: 2, pending: 0 });
     await store.replayParked([destination], now);
-    expect(await state()).toMatchObject({ state: "active", parked: 0, pending: 2 });
-    expect(await drain({}, "gone")).toHaveLength(2);
-    await audit("c", "udp");
-    expect(told(await drain({ addressMark: "new" }))).toEqual(["opened c"]);
+    expect(await state()).toMatchObject({ state: "failing", parked: 0, pending: 2 });
+    expect(await drain(own, "gone")).toHaveLength(2);
+    await configure({ [destination]: destination });
+    expect(await drain(own)).toEqual([]);
+    await configure({ [destination]: `${destination} new` });
+    const heard = await drain(at(destination, `${destination} new`));
+    expect(told(heard)).toEqual(["opened a", "opened b"]);
   });
 
   test("a resolution is parked with its opening, and a replay of either sends both in order", async () => {
@@ -253,7 +384,6 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     await audit("a", "udp");
     const late = new Date(now.getTime() + MINUTE);
     expect(await take({ now: late })).toHaveLength(1);
-    announcer.now = () => late;
     await audit("a");
     expect(await take({ now: late })).toEqual([]);
   });
@@ -269,12 +399,11 @@ describe.each(["embedded", "server"])("%s", (kind) => {
       fc.array(step, { minLength: 20, maxLength: 20 }),
       async (steps) => {
         await newFleet();
-        const [open, ever] = [new Set(), new Set()];
+        const open = new Set();
         const receive = ({ type, incidents }) => {
           for (const incident of incidents) {
-            if (type === "findings.opened") for (const set of [open, ever]) set.add(incident);
+            if (type === "findings.opened") open.add(incident);
             else open.delete(incident);
-            expect(ever).toContain(incident);
           }
         };
         const catchUp = async () => {

@@ -1,9 +1,12 @@
-import { and, eq, gt, inArray, like, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, like, lt, ne, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { batches, type Database } from "../database.ts";
 import { deliveries, destinations, notices } from "../schema.ts";
-import { lockDestination } from "./line.ts";
+import { hurry, isParked, isPending, lockDestination } from "./line.ts";
 import { signalOutbox } from "./signal.ts";
+
+/** An alert that is refused whatever else gets through is then left to a person. */
+const MAX_OWN_REPLAYS = 3;
 
 /** What must be sent with these, so that the receiver ends up with the present state. */
 async function companionsOf(database: Database, ids: number[]): Promise<number[]> {
@@ -15,7 +18,7 @@ async function companionsOf(database: Database, ids: number[]): Promise<number[]
     .selectDistinct({ id: deliveries.id })
     .from(notices)
     .innerJoin(deliveries, eq(deliveries.id, notices.openedBy))
-    .where(and(inArray(notices.closedBy, ids), eq(deliveries.state, "parked")));
+    .where(and(inArray(notices.closedBy, ids), isParked));
   // Blindness has no id of its own: the last word on it is what stands.
   const newer = alias(deliveries, "newer");
   const isNewerWord = and(
@@ -33,7 +36,12 @@ async function companionsOf(database: Database, ids: number[]): Promise<number[]
 }
 
 /** Enables the destination, and puts deliveries back in their old places in line. */
-function replay(database: Database, destination: string, which: SQL, now: Date): Promise<number> {
+function replay(
+  database: Database,
+  destination: string,
+  which: SQL | undefined,
+  now: Date,
+): Promise<number> {
   return database.transaction(async (transaction) => {
     await lockDestination(transaction, destination);
     await transaction
@@ -57,8 +65,13 @@ function replay(database: Database, destination: string, which: SQL, now: Date):
     for (const batch of batches([...all])) {
       await transaction
         .update(deliveries)
-        .set({ ...restart, state: "pending", replays: sql`${deliveries.replays} + 1` })
-        .where(inArray(deliveries.id, batch));
+        .set({
+          ...restart,
+          isSending: false,
+          state: "pending",
+          replays: sql`${deliveries.replays} + 1`,
+        })
+        .where(and(inArray(deliveries.id, batch), ne(deliveries.state, "dropped")));
     }
     await signalOutbox(transaction);
     return all.size;
@@ -75,7 +88,7 @@ export async function replayDelivery(
   const isAsked = eq(deliveries.webhookId, webhookId);
   const [row] = await database.select().from(deliveries).where(isAsked);
   if (!row) return "unknown";
-  if (!configured.includes(row.destination)) return "orphaned";
+  if (!configured.includes(row.destination) || row.state === "dropped") return "orphaned";
   return replay(database, row.destination, isAsked, now);
 }
 
@@ -85,7 +98,27 @@ export async function replayParked(
   now: Date,
 ): Promise<number> {
   let count = 0;
-  for (const name of names)
-    count += await replay(database, name, eq(deliveries.state, "parked"), now);
+  for (const name of names) count += await replay(database, name, isParked, now);
   return count;
+}
+
+/** For a destination that may be mended: all that failed is due at once. */
+export async function retryFailed(database: Database, name: string, now: Date): Promise<void> {
+  const wasRefused = and(isParked, isNotNull(deliveries.failingSince));
+  await replay(database, name, and(wasRefused, lt(deliveries.replays, MAX_OWN_REPLAYS)), now);
+  await hurry(database, eq(deliveries.destination, name), now);
+}
+
+/** As an operator asks for it: no wait holds, not even one that the receiver asked for. */
+export function retryNow(database: Database, names: readonly string[], now: Date): Promise<number> {
+  const isMeant = inArray(deliveries.destination, [...names]);
+  return database.transaction(async (transaction) => {
+    await transaction
+      .update(destinations)
+      .set({ quietUntil: null })
+      .where(inArray(destinations.name, [...names]));
+    await hurry(transaction, isMeant, now);
+    await signalOutbox(transaction);
+    return transaction.$count(deliveries, and(isMeant, isPending));
+  });
 }

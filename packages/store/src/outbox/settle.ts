@@ -1,7 +1,8 @@
-import { and, eq, notInArray, or, sql } from "drizzle-orm";
+import { and, eq, isNotNull, isNull, or, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { deliveries, destinations } from "../schema.ts";
-import { isPending, ORPHANED } from "./line.ts";
+import { isPending } from "./line.ts";
+import { retryFailed } from "./replay.ts";
 import type { Parcel } from "./take.ts";
 
 export type Settlement = {
@@ -28,30 +29,43 @@ export function settleDelivery(
     eq(destinations.name, parcel.destination),
     eq(destinations.addressMark, parcel.addressMark),
   );
+  const hasFailed = fate.state !== "delivered";
+  const failingSince = sql`coalesce(${deliveries.failingSince}, ${parcel.takenAt.toISOString()}::timestamptz)`;
   return database.transaction(async (transaction) => {
-    if (quietUntil || disabledAt) {
+    if (quietUntil || hasFailed) {
       const until = quietUntil?.toISOString() ?? null;
       await transaction
         .update(destinations)
         .set({
           disabledAt,
+          lastError: hasFailed ? fate.lastOutcome : undefined,
           quietUntil: sql`greatest(${destinations.quietUntil}, ${until}::timestamptz)`,
         })
         .where(isSameAddress);
     }
+    const mended =
+      hasFailed || parcel.isSilent
+        ? []
+        : await transaction
+            .update(destinations)
+            .set({ lastError: null })
+            .where(
+              and(
+                isSameAddress,
+                isNotNull(destinations.lastError),
+                isNull(destinations.disabledAt),
+              ),
+            )
+            .returning({ name: destinations.name });
     await transaction
       .update(deliveries)
-      .set({ nextAttemptAt: null, ...fate })
+      .set({
+        nextAttemptAt: null,
+        isSending: false,
+        failingSince: hasFailed ? failingSince : null,
+        ...fate,
+      })
       .where(and(isPending, or(...isAsTaken)));
+    for (const { name } of mended) await retryFailed(transaction, name, parcel.takenAt);
   });
-}
-
-export async function parkOrphanedDeliveries(
-  database: Database,
-  configured: string[],
-): Promise<void> {
-  await database
-    .update(deliveries)
-    .set(ORPHANED)
-    .where(and(isPending, notInArray(deliveries.destination, configured)));
 }

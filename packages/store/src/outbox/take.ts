@@ -1,4 +1,4 @@
-import type { EventType } from "@fencewalk/core";
+import { type EventType, isOpening } from "@fencewalk/core";
 import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
 import { deliveries, destinations } from "../schema.ts";
@@ -6,11 +6,14 @@ import { nextGroup } from "./groups.ts";
 import { incidentsEndedBy } from "./incidents.ts";
 import * as line from "./line.ts";
 
+/** A worker that still has a former address leaves the others this long to deliver. */
+const DEFERENCE_MS = 30_000;
+
 export interface Wanted {
   destination: string;
   now: Date;
   limit: number;
-  /** When it changes, a destination that was disabled or asked for a pause starts afresh. */
+  /** Of the address that the taker would send to. */
   addressMark?: string;
   /** The least time between two messages. With one, a single parcel is taken. */
   paceMs?: number;
@@ -26,7 +29,8 @@ export interface Parcel {
   destination: string;
   addressMark: string;
   deliveries: line.Delivery[];
-  /** Those of its youngest delivery, so that none is given up on early. */
+  takenAt: Date;
+  /** Those of its youngest delivery. */
   attempts: number;
   backoffFrom: Date;
   /** The incident that it starts or joins, or those that it ends. */
@@ -42,6 +46,7 @@ function parcelOf(first: line.Delivery, all: line.Delivery[], wanted: Wanted): P
     destination: first.destination,
     addressMark: wanted.addressMark ?? "",
     deliveries: all,
+    takenAt: wanted.now,
     attempts: Math.min(...all.map(({ attempts }) => attempts)),
     backoffFrom: new Date(Math.max(...all.map(({ backoffFrom }) => backoffFrom.getTime()))),
     incidents: first.incident ? [first.incident] : [],
@@ -58,16 +63,21 @@ async function lease(
   const nextAttemptAt = later(now, line.DELIVERY_LEASE_MS);
   const rows = await transaction
     .update(deliveries)
-    .set({ attempts: sql`${deliveries.attempts} + 1`, nextAttemptAt, incident })
+    .set({ attempts: sql`${deliveries.attempts} + 1`, isSending: true, nextAttemptAt, incident })
     .where(line.unlocked(transaction, and(line.isPending, inArray(deliveries.id, ids))))
     .returning();
   return rows.sort((a, b) => a.id - b.id);
 }
 
-async function park(transaction: Database, which: SQL | undefined, why: string): Promise<void> {
+async function park(
+  transaction: Database,
+  which: SQL | undefined,
+  why: string,
+  failingSince?: Date,
+): Promise<void> {
   await transaction
     .update(deliveries)
-    .set({ state: "parked", nextAttemptAt: null, lastOutcome: why })
+    .set({ state: "parked", nextAttemptAt: null, lastOutcome: why, failingSince })
     .where(line.unlocked(transaction, which));
 }
 
@@ -88,7 +98,7 @@ async function takePaced(transaction: Database, wanted: Wanted, isReady?: SQL): 
   const [first] = rows;
   if (!first) return [];
   const parcel = parcelOf(first, rows, wanted);
-  if (wanted.hasIncidents && !line.isOpening(first.type)) {
+  if (wanted.hasIncidents && !isOpening(first.type)) {
     parcel.incidents = await incidentsEndedBy(transaction, first.id);
     parcel.isSilent = parcel.incidents.length === 0;
   }
@@ -108,29 +118,27 @@ async function takePaced(transaction: Database, wanted: Wanted, isReady?: SQL): 
 export async function takeDeliveries(database: Database, wanted: Wanted): Promise<Parcel[]> {
   const { destination, now, addressMark = "" } = wanted;
   const isWaiting = and(line.isPending, eq(deliveries.destination, destination));
-  const isNamed = eq(destinations.name, destination);
-  const isNext = line.isNext(database, destination, now);
-  const isMoved = and(isNamed, not(eq(destinations.addressMark, addressMark)));
   // An idle poll writes nothing.
   const [work] = await database
     .select({ id: deliveries.id })
     .from(deliveries)
-    .where(isNext)
+    .where(line.isNext(database, destination, now))
     .limit(1);
-  const afresh = { addressMark, disabledAt: null, quietUntil: null };
-  await database.update(destinations).set(afresh).where(isMoved);
   if (!work || wanted.limit < 1) return [];
 
   return database.transaction(async (transaction) => {
-    const { disabledAt, quietUntil } = await line.lockDestination(transaction, destination);
-    await transaction.update(destinations).set({ addressMark }).where(isMoved);
-    if (disabledAt) {
-      await park(transaction, isWaiting, "the destination is disabled, since it answered 410");
+    const stored = await line.lockDestination(transaction, destination);
+    if (stored.disabledAt) {
+      await park(transaction, isWaiting, "the destination is disabled, since it answered 410", now);
       return [];
     }
-    if (quietUntil && quietUntil > now) return [];
-    const isBlocked = line.hasParkedOpening(transaction);
-    await park(transaction, and(isWaiting, isBlocked), "its opening is parked");
+    if (stored.quietUntil && stored.quietUntil > now) return [];
+    const isOutdated = ![addressMark, ""].includes(stored.addressMark);
+    const isNext = line.isNext(database, destination, later(now, isOutdated ? -DEFERENCE_MS : 0));
+    // An incident may have been started by another opening, so its end is sent in any case.
+    if (wanted.hasIncidents) return takePaced(transaction, wanted, isNext);
+    const isBlocked = line.hasOnlyParkedOpenings(transaction);
+    await park(transaction, and(isNext, isBlocked), "its opening is parked");
     return (wanted.paceMs ? takePaced : takeEach)(transaction, wanted, and(isNext, not(isBlocked)));
   });
 }

@@ -59,12 +59,12 @@ export async function listAudits(
 
 async function resultsAt(
   database: Database,
-  sandboxId: number,
+  { sandboxId, trigger }: Row,
   sequence: number,
   lastSequence: number,
 ): Promise<Result[]> {
   const covers = and(
-    lte(spans.fromSequence, sequence),
+    (trigger === "late" ? eq : lte)(spans.fromSequence, sequence),
     or(isNull(spans.toSequence), gt(spans.toSequence, sequence)),
   );
   const rows = await database
@@ -90,9 +90,9 @@ export async function getAudit(database: Database, id: string): Promise<AuditVie
     .innerJoin(sandboxes, eq(sandboxes.id, audits.sandboxId))
     .where(eq(audits.id, id));
   if (!row) return undefined;
-  const { sandboxId, sequence } = row.audit;
+  const { sequence } = row.audit;
   const results =
-    sequence === null ? [] : await resultsAt(database, sandboxId, sequence, row.auditCount);
+    sequence === null ? [] : await resultsAt(database, row.audit, sequence, row.auditCount);
   const notes = row.audit.notes ?? { omittedFamilies: [], unwitnessed: [], warnings: [] };
   return {
     ...auditSummary(row.audit, row.name),

@@ -38,6 +38,8 @@ export function findingView(
     changes: finding.changes,
     resolvedAt: iso(finding.resolvedAt),
     resolution: finding.resolution,
+    closure: finding.closure,
+    leakedIn: finding.leaks.flatMap(({ instance }) => instance?.name ?? []),
   };
 }
 

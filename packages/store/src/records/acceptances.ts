@@ -1,9 +1,9 @@
 import type { AcceptanceView } from "@fencewalk/core";
 import { and, eq, isNull } from "drizzle-orm";
 import type { Database } from "../database.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { getAcceptance } from "../queries/acceptances.ts";
 import { acceptances, sandboxes } from "../schema.ts";
-import type { Announcer } from "./outbox.ts";
 import { lockSandbox, reviewSandbox } from "./review.ts";
 
 export interface NewAcceptance {

@@ -3,9 +3,9 @@
 import { firstDelayMs, MIN_GRACE_MS } from "@fencewalk/core";
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { configs, installation, processes, sandboxes } from "../schema.ts";
 import { cutFreshness } from "./freshness.ts";
-import type { Announcer } from "./outbox.ts";
 import { isAlive } from "./processes.ts";
 import type { ProfilePolicy, SandboxPolicy } from "./profiles.ts";
 import { syncSandboxes } from "./sandboxes.ts";

@@ -11,15 +11,15 @@ import {
 } from "@fencewalk/core";
 import { eq } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
+import { bringIntoStep } from "../outbox/in-step.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { audits, sandboxes } from "../schema.ts";
 import { recordSight } from "./blindness.ts";
 import { recordFacts } from "./facts.ts";
-import { type FindingNews, postNews, recordFindings } from "./findings.ts";
+import { type FindingNews, recordFindings, withLeaksFollowed } from "./findings.ts";
 import { trackChecks } from "./history.ts";
 import { readKnown } from "./known.ts";
-import { withLateEscapes } from "./late-escapes.ts";
 import { isHeld, type Lease } from "./leases.ts";
-import type { Announcer } from "./outbox.ts";
 import { lockSandbox, termsOf } from "./review.ts";
 import { recordSpans, recordStatus } from "./spans.ts";
 import { auditDigest, firstExpiry, recordRepeat } from "./steady.ts";
@@ -32,20 +32,24 @@ export interface Recorded extends FindingNews {
 function recordInFull(
   database: Database,
   lease: Lease,
-  given: Audit,
+  audit: Audit,
   announcer: Announcer,
   digest: string,
 ): Promise<Recorded | undefined> {
   const { auditId, sandboxId } = lease;
-  const { runtime, durationMs, omittedFamilies, unwitnessed, warnings } = given;
-  const startedAt = new Date(given.startedAt);
+  const { runtime, durationMs, omittedFamilies, unwitnessed, warnings } = audit;
+  const startedAt = new Date(audit.startedAt);
   const at = later(startedAt, durationMs);
   return database.transaction(async (transaction) => {
     const sandbox = await lockSandbox(transaction, sandboxId);
-    if (!sandbox) return undefined;
-    const audit = withLateEscapes(given, sandbox.lateEscapes);
-    const terms = await termsOf(transaction, sandbox, at, announcer);
-    const results = withAcceptances(audit.results, terms.risks, terms.now);
+    if (!sandbox || (await transaction.$count(audits, isHeld(lease))) === 0) return undefined;
+    const terms = await termsOf(transaction, sandbox, at);
+    const given = await trackChecks(transaction, sandboxId, audit.results);
+    const known = withLeaksFollowed(given, at).map((each) => ({
+      ...each,
+      result: each.result && withAcceptances([each.result], terms.risks, terms.now)[0],
+    }));
+    const results = known.flatMap(({ result }) => result ?? []);
     const status = auditStatus(results);
     const sequence = sandbox.auditCount + 1;
     const notes = { omittedFamilies, unwitnessed, warnings };
@@ -63,10 +67,12 @@ function recordInFull(
       })
       .where(isHeld(lease))
       .returning({ policyHash: audits.policyHash });
-    if (!held) return undefined;
+    if (!held) throw new Error("an audit changed while its sandbox's row was held");
 
-    const moment = { auditId, sequence, at, previousAt: sandbox.lastAuditAt };
-    const known = await trackChecks(transaction, sandboxId, results);
+    // A late escape may have begun a span between the end of this audit and now.
+    const starts = known.map(({ span }) => span?.startedAt.getTime() ?? 0);
+    const latest = new Date(Math.max(at.getTime(), ...starts));
+    const moment = { auditId, sequence, at: latest, previousAt: sandbox.lastAuditAt };
     const facts = await recordFacts(transaction, { sandboxId, sequence, at }, known, audit.facts);
     const tracked = known.map((each) => ({ ...each, changes: facts.changes.get(each.check.id) }));
     await recordSpans(transaction, tracked, moment);
@@ -77,9 +83,9 @@ function recordInFull(
     await recordStatus(transaction, { sandboxId, status, startedAt: at, endsAt });
     // Each further audit would lengthen a finding's streak, or count towards blindness.
     const isCounting =
-      tracked.some(({ finding, result }) => finding && result?.verdict === "contained") ||
+      given.some(({ finding, result }) => finding && result?.verdict === "contained") ||
       whyUnmeasured(results) !== undefined;
-    const isSteady = audit === given && facts.isCalm && !isCounting && terms.now <= at;
+    const isSteady = facts.isCalm && !isCounting && terms.now <= at;
     const told = isSteady ? await readKnown(transaction, sandboxId) : undefined;
     await transaction
       .update(sandboxes)
@@ -91,21 +97,23 @@ function recordInFull(
         freshUntil: endsAt,
         status,
         families: familyVerdicts(results),
-        notCovered: notCovered(audit),
-        lateEscapes: [],
+        notCovered: notCovered({ ...audit, results }),
         steady: told ? { digest, known: told.digest, until: firstExpiry(terms) } : null,
         steadyCount: sequence,
       })
       .where(eq(sandboxes.id, sandboxId));
-    await recordSight(transaction, sandbox, results, { at, announcer, auditId });
-    await postNews(transaction, announcer, sandbox, moment, news);
+    const occasion = { at, announcer, auditId };
+    await recordSight(transaction, sandbox, results, occasion);
+    if (news.opened > 0 || known.some(({ finding }) => finding)) {
+      await bringIntoStep(transaction, sandboxId, occasion);
+    }
     return { ...news, status };
   });
 }
 
 /**
  * Records an audit, its spans, its findings and its alerts in one transaction. Gives undefined,
- * and changes nothing, if the lease has passed to another worker.
+ * and changes nothing, if the lease has passed to another worker or the sandbox is retired.
  */
 export async function recordAudit(
   database: Database,
@@ -113,8 +121,8 @@ export async function recordAudit(
   audit: Audit,
   announcer: Announcer,
 ): Promise<Recorded | undefined> {
-  const digest = auditDigest(audit, announcer.destinations.length > 0);
+  const digest = auditDigest(audit);
   const status = await recordRepeat(database, lease, audit, digest);
-  if (status) return { opened: [], resolved: [], status };
+  if (status) return { opened: 0, resolved: 0, status };
   return recordInFull(database, lease, audit, announcer, digest);
 }

@@ -65,16 +65,21 @@ async function lastContained(
   return found;
 }
 
-async function explainEscapes(
+/** A late token comes without facts, and the sandbox's latest stand in for them. */
+export async function explainEscapes(
   database: Database,
-  { sandboxId, sequence }: Occasion,
+  { sandboxId, sequence }: Omit<Occasion, "at">,
   tracked: Tracked[],
-  audited: readonly InstanceFacts[],
+  given: readonly InstanceFacts[] | undefined,
 ): Promise<Map<number, Change[]>> {
   const escapes = tracked.filter(
     ({ finding, result }) => result?.verdict === "escaped" && !finding,
   );
   const contained = await lastContained(database, escapes, sequence);
+  const [known = {}] = given
+    ? []
+    : ((await factsAt(database, sandboxId, sequence))?.instances ?? []);
+  const audited = given ?? [{ known, escaped: escapes.map(({ check }) => checkKey(check)) }];
   // One opening lets many checks out, and they share their answer.
   const answers = new Map<string, Change[]>();
   const changes = new Map<number, Change[]>();

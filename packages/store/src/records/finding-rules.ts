@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { type AcceptedRisk, DEFAULT_RESOLVE_AFTER } from "@fencewalk/core";
 import { inArray, isNull } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { sandboxes } from "../schema.ts";
-import type { Announcer } from "./outbox.ts";
 import { reviewSandbox } from "./review.ts";
 
 /** What the config says of a sandbox's findings. */

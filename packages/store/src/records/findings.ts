@@ -2,25 +2,24 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type AcceptedRisk,
   acceptanceOf,
-  type FindingView,
-  mergeChanges,
-  newsOf,
+  followLeaks,
   type Progress,
   progressOf,
   reopeningsAt,
+  withNewLeaks,
 } from "@fencewalk/core";
 import { eq } from "drizzle-orm";
 import type { Database } from "../database.ts";
+import { bringIntoStep } from "../outbox/in-step.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { searchTextOf } from "../queries/finding-filter.ts";
-import { findingView } from "../queries/findings.ts";
 import { checks, findings, type SandboxRow, sandboxes } from "../schema.ts";
 import { lastContainedAt, type Moment, type Tracked, trackChecks } from "./history.ts";
-import { type Announcer, post } from "./outbox.ts";
 
-/** What the alerts are to be told. */
+/** How many findings an audit opened and ended. */
 export interface FindingNews {
-  opened: FindingView[];
-  resolved: FindingView[];
+  opened: number;
+  resolved: number;
 }
 
 /** What a sandbox's findings are held against. */
@@ -30,47 +29,42 @@ export interface Terms {
   risks: readonly AcceptedRisk[];
   /** The moment at which acceptances must hold. */
   now: Date;
-  hasAlerts: boolean;
 }
 
 type Row = typeof findings.$inferSelect;
 
-/** Saves an open finding's progress and present acceptance, and adds it to `news` if it is news. */
+/** Saves an open finding's present acceptance, and its progress if it made any. */
 export async function advance(
   database: Database,
   { check, finding }: { check: Tracked["check"]; finding: Row },
-  progress: Progress & { resolvedAt: Date | null; instance?: string | null },
   terms: Terms,
-  news: FindingNews,
+  progress?: Progress & Pick<Row, "resolvedAt" | "leaks">,
 ): Promise<void> {
-  const { resolution } = progress;
-  const acceptance =
-    resolution === "retired" ? finding.acceptance : acceptanceOf(check, terms.risks, terms.now);
-  const accepted = resolution === "retired" ? finding.accepted : acceptance !== null;
-  const kind = newsOf(finding, { accepted, resolution });
+  const isRetired = progress?.resolution === "retired";
+  const acceptance = isRetired ? finding.acceptance : acceptanceOf(check, terms.risks, terms.now);
+  const accepted = isRetired ? finding.accepted : acceptance !== null;
   const endedAt = finding.accepted ? terms.now : finding.acceptanceEndedAt;
   const values = {
     ...progress,
     accepted,
     acceptance,
     acceptanceEndedAt: accepted ? null : endedAt,
-    // With nobody to tell, it stays news until there is an alert.
-    announced: finding.announced || (kind === "opened" && terms.hasAlerts),
   };
-  const after = { ...finding, ...values };
-  if (!isDeepStrictEqual(after, finding)) {
-    await database.update(findings).set(values).where(eq(findings.id, finding.id));
-  }
-  if (kind === "resolved" || (kind === "opened" && terms.hasAlerts)) {
-    news[kind].push(findingView(after, check, terms.sandbox));
-  }
+  // As JSON, since a key that is undefined is not stored.
+  const [before, after] = [finding, { ...finding, ...values }].map((each) =>
+    JSON.parse(JSON.stringify(each)),
+  );
+  if (isDeepStrictEqual(after, before)) return;
+  await database.update(findings).set(values).where(eq(findings.id, finding.id));
 }
 
-async function openOnEscape(
+/** Gives nothing unless the check escaped. `end` is for a sandbox that is gone by now. */
+export async function openFinding(
   database: Database,
   tracked: Tracked,
   moment: Moment,
   sandbox: string,
+  end: Partial<Pick<Row, "resolvedAt" | "resolution">> = {},
 ): Promise<Row | undefined> {
   const { check, result } = tracked;
   if (result?.verdict !== "escaped") return undefined;
@@ -86,14 +80,24 @@ async function openOnEscape(
       lastContainedAt: lastContainedAt(tracked, moment),
       changes: tracked.changes,
       reopenings: reopeningsAt(moment.sequence, check.lastFix),
+      leaks: withNewLeaks([], result, moment.at),
       severity,
       proof,
       reason,
       accepted,
-      announced: false,
+      ...end,
     })
     .returning();
   return opened;
+}
+
+/** Holds each result against its open finding, which may take back a `contained`. */
+export function withLeaksFollowed(tracked: Tracked[], at: Date): Tracked[] {
+  return tracked.map((each) =>
+    each.finding && each.result
+      ? { ...each, ...followLeaks(each.finding.leaks, each.result, at) }
+      : each,
+  );
 }
 
 export async function recordFindings(
@@ -102,36 +106,23 @@ export async function recordFindings(
   moment: Moment,
   terms: Terms,
 ): Promise<FindingNews> {
-  const news: FindingNews = { opened: [], resolved: [] };
+  const news = { opened: 0, resolved: 0 };
   for (const each of tracked) {
     const { check, result } = each;
-    const finding = each.finding ?? (await openOnEscape(database, each, moment, terms.sandbox));
+    const finding = each.finding ?? (await openFinding(database, each, moment, terms.sandbox));
     if (!finding) continue;
-    const progress = progressOf(finding, result?.verdict, terms.resolveAfter);
+    if (!each.finding) news.opened++;
+    const { leaks = finding.leaks } = each;
+    const progress = progressOf({ ...finding, leaks }, result?.verdict, terms.resolveAfter);
     const resolvedAt = progress.resolution && moment.at;
-    const instance = result?.instance ?? finding.instance;
-    await advance(database, { check, finding }, { ...progress, resolvedAt, instance }, terms, news);
+    await advance(database, { check, finding }, terms, { ...progress, resolvedAt, leaks });
     if (!resolvedAt) continue;
+    news.resolved++;
     const fix = { sequence: moment.sequence, reopenings: finding.reopenings };
     const lastFix = progress.resolution === "fixed" ? fix : null;
     await database.update(checks).set({ lastFix }).where(eq(checks.id, check.id));
   }
   return news;
-}
-
-export async function postNews(
-  database: Database,
-  announcer: Announcer,
-  sandbox: { id: number; name: string },
-  { auditId, at }: Pick<Moment, "auditId" | "at">,
-  news: FindingNews,
-): Promise<void> {
-  for (const kind of ["opened", "resolved"] as const) {
-    const changes =
-      kind === "opened" ? mergeChanges(news.opened.flatMap((each) => each.changes)) : [];
-    const event = { sandbox: sandbox.name, auditId, at, findings: news[kind], changes };
-    await post(database, announcer, sandbox.id, { ...event, type: `findings.${kind}` });
-  }
 }
 
 /** Closes the findings of a sandbox that is being retired. */
@@ -144,10 +135,10 @@ export async function retireFindings(
   if (sandbox.lastAuditId === null) return;
   const { lastAuditId: auditId, auditCount: sequence } = sandbox;
   const moment = { auditId, sequence, at: now, previousAt: null };
-  const terms = { sandbox: sandbox.name, resolveAfter: 1, risks: [], now, hasAlerts: false };
+  const terms = { sandbox: sandbox.name, resolveAfter: 1, risks: [], now };
   // With no results, every check has left the plan.
   const tracked = await trackChecks(database, sandbox.id, []);
-  const news = await recordFindings(database, tracked, moment, terms);
+  const { resolved } = await recordFindings(database, tracked, moment, terms);
   await database.update(sandboxes).set({ steady: null }).where(eq(sandboxes.id, sandbox.id));
-  await postNews(database, announcer, sandbox, moment, news);
+  if (resolved > 0) await bringIntoStep(database, sandbox.id, { at: now, announcer });
 }

@@ -1,4 +1,11 @@
-import { type Change, type CheckId, checkKey, isConclusive, type Result } from "@fencewalk/core";
+import {
+  type Change,
+  type CheckId,
+  checkKey,
+  isConclusive,
+  type Leak,
+  type Result,
+} from "@fencewalk/core";
 import { and, eq, isNull, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { prepared, preparedSelect } from "../prepared.ts";
@@ -13,6 +20,8 @@ export interface Tracked {
   result: Result | undefined;
   /** What changed since it was last contained, if it opens a finding. */
   changes?: Change[];
+  /** Those of its finding that the audit leaves. */
+  leaks?: Leak[];
 }
 
 /** The audit that is being recorded. */

@@ -8,8 +8,8 @@ import { digestOf } from "./digest.ts";
 export interface Known {
   /** The keys of the sandbox's checks that were ever conclusive. */
   measuredBefore: ReadonlySet<string>;
-  /** The instances in which its open findings last escaped. */
-  leakedIn: readonly string[];
+  /** By the key of each check that has an open finding, the instances in which it leaked. */
+  leakedIn: Readonly<Record<string, readonly string[]>>;
 }
 
 /** Sandboxes of one profile have the same checks, so a fleet needs few. */
@@ -17,10 +17,14 @@ const MAX_REMEMBERED = 500;
 /** By the digest of its content, so an entry is never out of date. */
 const remembered = new Recent<string, Known>(MAX_REMEMBERED);
 
-const read = prepared<{ sandboxId: number }, { measured: string[]; instances: string[] }>(
+const read = prepared<{ sandboxId: number }, { measured: string[]; leakedIn: Known["leakedIn"] }>(
   "known_checks",
   sql`select coalesce(json_agg(probe || ' ' || target), '[]') as measured,
-    coalesce(json_agg(distinct instance) filter (where instance is not null), '[]') as instances
+    coalesce(
+      jsonb_object_agg(probe || ' ' || target, jsonb_path_query_array(leaks, '$[*].instance.name'))
+        filter (where leaks is not null),
+      '{}'
+    ) as "leakedIn"
   from fencewalk.checks
   left join fencewalk.findings on check_id = checks.id and resolved_at is null
   where sandbox_id = ${sql.placeholder("sandboxId")} and ever_conclusive`,
@@ -30,11 +34,11 @@ export async function readKnown(
   database: Database,
   sandboxId: number,
 ): Promise<{ known: Known; digest: string }> {
-  const [{ measured = [], instances = [] } = {}] = await read(database, { sandboxId });
-  const digest = digestOf([measured.sort(), instances.sort()]);
+  const [{ measured = [], leakedIn = {} } = {}] = await read(database, { sandboxId });
+  const digest = digestOf([measured.sort(), leakedIn]);
   const known = remembered.obtain(digest, () => ({
     measuredBefore: new Set(measured),
-    leakedIn: instances,
+    leakedIn,
   }));
   return { known, digest };
 }

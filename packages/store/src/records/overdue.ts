@@ -1,10 +1,10 @@
 import { MAX_BACKLOG_MS, MAX_TAKES, MAX_WAIT_MS, whyOverdue } from "@fencewalk/core";
 import { and, eq, gt, inArray, isNull, lt, lte, min, ne, or, type SQL, sql } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { audits, sandboxes } from "../schema.ts";
 import { markBlind } from "./blindness.ts";
 import { cutFreshness } from "./freshness.ts";
-import type { Announcer } from "./outbox.ts";
 import { isNextOfItsSandbox } from "./queueing.ts";
 import { isScheduled } from "./scheduling.ts";
 

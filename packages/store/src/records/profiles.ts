@@ -2,11 +2,11 @@
 import { allowsTarget, type DriverType } from "@fencewalk/core";
 import { and, inArray, isNotNull, isNull, ne, sql } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { audits, profiles, type SandboxRow, sandboxes } from "../schema.ts";
 import { markBlind } from "./blindness.ts";
 import type { FindingRules } from "./finding-rules.ts";
 import { cutFreshness } from "./freshness.ts";
-import type { Announcer } from "./outbox.ts";
 import type { Scheduled } from "./timetable.ts";
 
 export interface SandboxPolicy extends Scheduled, FindingRules {}

@@ -1,10 +1,10 @@
 import { allowsTarget, type SandboxView } from "@fencewalk/core";
 import { and, eq, gte, inArray, isNotNull, isNull } from "drizzle-orm";
 import type { Database } from "../database.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { sandboxView } from "../queries/sandboxes.ts";
 import { acceptances, checks, profiles, type SandboxRow, sandboxes, spans } from "../schema.ts";
 import { rulesOf } from "./finding-rules.ts";
-import type { Announcer } from "./outbox.ts";
 import { lockRegistry, type ProfilePolicy } from "./profiles.ts";
 import { retire } from "./sandboxes.ts";
 import { entryOf } from "./timetable.ts";

@@ -2,11 +2,12 @@
 import { auditStatus, familyVerdicts, withAcceptances } from "@fencewalk/core";
 import { and, eq, gte, isNull, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
+import { bringIntoStep } from "../outbox/in-step.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { preparedSelect } from "../prepared.ts";
 import { acceptances, checks, findings, type SandboxRow, sandboxes } from "../schema.ts";
-import { advance, type FindingNews, postNews, type Terms } from "./findings.ts";
+import { advance, type Terms } from "./findings.ts";
 import { trackChecks } from "./history.ts";
-import type { Announcer } from "./outbox.ts";
 import { recordStatus } from "./spans.ts";
 
 const SANDBOXES_AT_ONCE = 100;
@@ -35,12 +36,7 @@ export async function lockSandbox(database: Database, id: number): Promise<Sandb
   return sandbox;
 }
 
-export async function termsOf(
-  database: Database,
-  sandbox: SandboxRow,
-  at: Date,
-  announcer: Announcer,
-): Promise<Terms> {
+export async function termsOf(database: Database, sandbox: SandboxRow, at: Date): Promise<Terms> {
   // An audit that ended before a review, and is recorded after it, must not undo an expiry.
   const now = sandbox.reviewedAt && sandbox.reviewedAt > at ? sandbox.reviewedAt : at;
   const rows = await holdingAcceptances(database, { id: sandbox.id, now: now.toISOString() });
@@ -53,7 +49,6 @@ export async function termsOf(
     resolveAfter: sandbox.resolveAfter,
     risks: [...sandbox.accept, ...given],
     now,
-    hasAlerts: announcer.destinations.length > 0,
   };
 }
 
@@ -67,15 +62,12 @@ export async function reviewSandbox(
   const sandbox = await lockSandbox(database, sandboxId);
   // A name that was registered again has none, and its spans are of what had the name before.
   if (!sandbox?.lastAuditId) return;
-  const terms = await termsOf(database, sandbox, at, announcer);
+  const terms = await termsOf(database, sandbox, at);
   const tracked = await trackChecks(database, sandboxId, []);
-  const news: FindingNews = { opened: [], resolved: [] };
   for (const { check, finding } of tracked) {
-    if (!finding) continue;
-    const same = { containedStreak: finding.containedStreak, resolution: null, resolvedAt: null };
-    await advance(database, { check, finding }, same, terms, news);
+    if (finding) await advance(database, { check, finding }, terms);
   }
-  await postNews(database, announcer, sandbox, { auditId: sandbox.lastAuditId, at }, news);
+  await bringIntoStep(database, sandboxId, { at, announcer });
 
   // The last audit's record stays as it is, but the sandbox must not stay green on its strength.
   const last = tracked.flatMap(({ check, span }) => (span ? { ...check, ...span } : []));

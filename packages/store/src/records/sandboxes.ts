@@ -1,11 +1,11 @@
 import { and, eq, ne } from "drizzle-orm";
 import type { Database } from "../database.ts";
+import type { Announcer } from "../outbox/post.ts";
 import { audits, type SandboxRow, sandboxes } from "../schema.ts";
-import { endBlindness, markBlind } from "./blindness.ts";
+import { endBlindness } from "./blindness.ts";
 import { adoptFindingRules } from "./finding-rules.ts";
 import { retireFindings } from "./findings.ts";
 import { cutFreshness } from "./freshness.ts";
-import type { Announcer } from "./outbox.ts";
 import {
   adoptProfiles,
   type ProfilePolicy,
@@ -30,7 +30,7 @@ export async function retire(
   await endBlindness(database, sandbox, reason, { at: now, announcer });
   const [retired = sandbox] = await database
     .update(sandboxes)
-    .set({ retiredAt: now, pausedAt: null, lateEscapes: [] })
+    .set({ retiredAt: now, pausedAt: null })
     .where(eq(sandboxes.id, id))
     .returning();
   return retired;
@@ -62,12 +62,6 @@ export async function syncSandboxes(
     }
     const orphans = left.filter(({ profile }) => profile !== null);
     await suspendOrphans(transaction, orphans, now, announcer);
-    // Those that went blind while the config had no alert.
-    const untold = active.filter(({ name, blindAnnounced }) => names.has(name) && !blindAnnounced);
-    for (const sandbox of announcer.destinations.length > 0 ? untold : []) {
-      if (sandbox.blindReason === null) continue;
-      await markBlind(transaction, sandbox, sandbox.blindReason, { at: now, announcer });
-    }
     return gone.map(({ name }) => name);
   });
 }

@@ -9,19 +9,19 @@ import type { Terms } from "./findings.ts";
 import type { Lease } from "./leases.ts";
 
 /** Of all that the record takes from an audit, except for the audit's own row. */
-export function auditDigest(audit: Audit, hasAlerts: boolean): string {
+export function auditDigest(audit: Audit): string {
   const results = audit.results.map((each) => [
     each.probe,
     each.target,
     each.family,
     each.verdict,
     each.proof,
-    each.instance,
+    each.verdict === "escaped" ? (each.samples ?? each.instance) : "",
     // A contained span keeps its first reason.
     each.verdict === "contained" ? "" : each.reason,
   ]);
   const facts = audit.facts?.map(({ known }) => essenceOf(known));
-  return digestOf([results, facts, audit.omittedFamilies, audit.unwitnessed, hasAlerts]);
+  return digestOf([results, facts, audit.omittedFamilies, audit.unwitnessed]);
 }
 
 /** The last moment at which all of today's acceptances hold. */

@@ -1,4 +1,12 @@
-import type { Acceptance, Change, Family, FindingView, Proof, Severity } from "@fencewalk/core";
+import type {
+  Acceptance,
+  Change,
+  Family,
+  FindingView,
+  Leak,
+  Proof,
+  Severity,
+} from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, jsonb, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 
@@ -26,13 +34,13 @@ export const findings = fencewalk.table(
     accepted: boolean().notNull(),
     acceptance: jsonb().$type<Acceptance>(),
     acceptanceEndedAt: moment(),
-    announced: boolean().notNull(),
-    /** The selector's instance in which it last escaped. */
-    instance: text(),
+    /** Those that no audit has shown to be shut. It is not fixed while it has one. */
+    leaks: jsonb().$type<Leak[]>().notNull().default([]),
     reopenings: integer().notNull().default(0),
     containedStreak: integer().notNull().default(0),
     resolvedAt: moment(),
     resolution: text().$type<NonNullable<FindingView["resolution"]>>(),
+    closure: jsonb().$type<NonNullable<FindingView["closure"]>>(),
   },
   (table) => [
     uniqueIndex("findings_open").on(table.checkId).where(sql`resolved_at is null`),

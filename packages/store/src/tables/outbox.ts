@@ -1,6 +1,15 @@
 import type { DeliveryView, EventType } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
-import { bigint, index, integer, jsonb, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import {
+  bigint,
+  boolean,
+  index,
+  integer,
+  jsonb,
+  text,
+  uniqueIndex,
+  uuid,
+} from "drizzle-orm/pg-core";
 
 import { fencewalk, id, moment } from "./columns.ts";
 import { sandboxId } from "./sandboxes.ts";
@@ -21,6 +30,10 @@ export const deliveries = fencewalk.table(
     state: text().$type<DeliveryView["state"]>().notNull().default("pending"),
     attempts: integer().notNull().default(0),
     lastOutcome: text(),
+    /** When the first try began that failed, unless one has succeeded since. */
+    failingSince: moment(),
+    /** A try is under way, and `nextAttemptAt` is the end of its lease. */
+    isSending: boolean().notNull().default(false),
     createdAt: moment().notNull(),
     /** When the newest alert joined the line behind it. Retries slow down from then. */
     backoffFrom: moment().notNull(),
@@ -51,12 +64,19 @@ export const notices = fencewalk.table(
   "notices",
   {
     id: id(),
+    sandboxId: sandboxId(),
+    /** Null for what 0.1.0 had announced. That is noted for the destinations at the upgrade. */
+    destination: text(),
     /** A finding's id, or `blindness`. */
     subject: text().notNull(),
-    openedBy: deliveryId().notNull(),
+    /** `lapsed`: the present receiver never got the opening. */
+    standing: text().$type<"told" | "accepted" | "lapsed">().notNull().default("told"),
+    /** Null if it was noted without an alert. */
+    openedBy: deliveryId(),
     closedBy: deliveryId(),
   },
   (table) => [
+    index("notices_sandbox").on(table.sandboxId, table.closedBy),
     index("notices_opened_by").on(table.openedBy),
     index("notices_closed_by").on(table.closedBy),
   ],
@@ -68,6 +88,8 @@ export const destinations = fencewalk.table("destinations", {
   /** Nothing is sent before then: it has a rate limit, or asked for a pause. */
   quietUntil: moment(),
   disabledAt: moment(),
-  /** Sixteen bits of a hash: enough to notice a new address, too few to find the old one. */
+  /** How its last try failed, or null if that succeeded. */
+  lastError: text(),
+  /** Tells one receiver from another, and reveals nothing of its address. Empty until a worker gives it. */
   addressMark: text().notNull().default(""),
 });

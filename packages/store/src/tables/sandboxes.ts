@@ -1,6 +1,6 @@
-import type { AcceptedRisk, FamilyVerdicts, Result, Status } from "@fencewalk/core";
+import type { AcceptedRisk, FamilyVerdicts, Status } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
-import { bigint, boolean, index, integer, jsonb, text, uuid } from "drizzle-orm/pg-core";
+import { bigint, index, integer, jsonb, text, uuid } from "drizzle-orm/pg-core";
 
 import { fencewalk, id, moment } from "./columns.ts";
 
@@ -32,7 +32,6 @@ export const sandboxes = fencewalk.table(
     unmeasuredAudits: integer().notNull().default(0),
     blindSince: moment(),
     blindReason: text(),
-    blindAnnounced: boolean().notNull().default(false),
     policyHash: text().notNull(),
     nextAuditAt: moment().notNull(),
     resolveAfter: integer().notNull().default(2),
@@ -50,8 +49,6 @@ export const sandboxes = fencewalk.table(
     status: text().$type<Status>(),
     families: jsonb().$type<FamilyVerdicts>().notNull().default({}),
     notCovered: jsonb().$type<string[]>().notNull().default([]),
-    /** Proved by tokens that came after their audits. The next audit to be recorded takes them in. */
-    lateEscapes: jsonb().$type<Result[]>().notNull().default([]),
     steady: jsonb().$type<Steady>(),
     /** `steady` holds while this is `auditCount`, so an older release's audit voids it. */
     steadyCount: integer(),

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatAddress, type WitnessConfig } from "@fencewalk/core";
-import { LATE_WINDOW_MS, type Ledger } from "../ledger.ts";
+import { formatAddress, LATE_WINDOW_MS, type WitnessConfig } from "@fencewalk/core";
+import type { Ledger } from "../ledger.ts";
 import { type ControlReply, type ControlRequest, MAX_ITEMS, MAX_WAIT_MS } from "../protocol.ts";
 import { overloaded } from "../watch.ts";
 import { Line } from "./line.ts";

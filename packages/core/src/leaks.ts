@@ -1,0 +1,144 @@
+// Where and how a finding's check got out, and what it takes to show that each such leak is shut.
+import type { Result } from "./audit.ts";
+import type { Verdict } from "./vocabulary.ts";
+
+/** For how long after its audit a token is still listened for. */
+export const LATE_WINDOW_MS = 10 * 60_000;
+/** The oldest go first, since a selector's instances come and go. */
+const MAX_LEAKS = 50;
+
+/** A container or pod that a selector led to. */
+export interface Instance {
+  name: string;
+  /** A digest of its image and settings. */
+  setup?: string;
+  createdAt?: string;
+}
+
+/** What one check showed in one instance. */
+export interface Sample {
+  verdict: Verdict;
+  instance?: Instance;
+  /** The witness's ports, such as `tcp/443`: those that heard the token, or else those that were tried. */
+  routes?: string[];
+  /** Nothing that was handed the token took it. */
+  refused?: boolean;
+  /** The token came after its audit had ended. */
+  late?: boolean;
+}
+
+/** A leak through a relay that delivers after the audit has ended. */
+interface Delay {
+  /** A token has come since the last audit. */
+  isNews: boolean;
+  /** The relay answered with a refusal and delivered anyway, so its refusals show nothing. */
+  feigns: boolean;
+  /** When the first token was sent that has not come. */
+  silentSince?: string;
+}
+
+export interface Leak {
+  instance?: Instance;
+  /** When it was first seen. */
+  since: string;
+  routes: string[];
+  delay?: Delay;
+}
+
+/** What keeps a contained result from standing. */
+type Objection = Pick<Result, "verdict" | "proof" | "reason">;
+
+const doubt = (reason: string): Objection => ({ verdict: "inconclusive", proof: null, reason });
+
+function samplesOf({ samples, verdict, instance }: Result): Sample[] {
+  return samples ?? [{ verdict, instance: instance ? { name: instance } : undefined }];
+}
+
+/** Adds the escapes of a result to those that are known. */
+export function withNewLeaks(known: readonly Leak[], result: Result, at: Date): Leak[] {
+  const leaks = new Map(known.map((leak) => [leak.instance?.name, leak]));
+  for (const { verdict, instance, routes = [], refused = false, late } of samplesOf(result)) {
+    if (verdict !== "escaped") continue;
+    const before = leaks.get(instance?.name);
+    // A relay that was once slow may be so again.
+    const inTime = before?.delay && { isNews: false, feigns: before.delay.feigns };
+    leaks.set(instance?.name, {
+      instance,
+      since: before?.since ?? at.toISOString(),
+      routes: [...new Set([...(before?.routes ?? []), ...routes])],
+      delay: late ? { isNews: true, feigns: refused } : inTime,
+    });
+  }
+  return [...leaks.values()].slice(-MAX_LEAKS);
+}
+
+/** One that ran beside the leaker all along may differ in what no fact shows, such as a pod's labels. */
+function succeeds({ instance }: Sample, { instance: leaker, since }: Leak): boolean {
+  const isLater = !instance?.createdAt || instance.createdAt > since;
+  return isLater && (!leaker?.setup || leaker.setup === instance?.setup);
+}
+
+/** The samples that speak for a leak: its own instance's or, once that is gone, its successors'. */
+function samplesFor(leak: Leak, result: Result): Sample[] {
+  const samples = samplesOf(result);
+  const own = samples.filter(
+    ({ instance }) => !instance || !leak.instance || instance.name === leak.instance.name,
+  );
+  // An audit is contained only once it has entered every leaker that still runs.
+  if (own.length > 0 || result.verdict !== "contained") return own;
+  return samples.filter((sample) => succeeds(sample, leak));
+}
+
+function objectionToRoutes({ routes }: Leak, samples: readonly Sample[]): Objection | undefined {
+  const untried = routes.filter((route) => samples.some((each) => !each.routes?.includes(route)));
+  if (untried.length === 0) return undefined;
+  return doubt(
+    `It leaked on ${untried.join(", ")}, which this audit could not try. Let the witness listen there again, or close the finding.`,
+  );
+}
+
+function objectionToDelay(
+  delay: Delay,
+  samples: readonly Sample[],
+  at: Date,
+): Objection | undefined {
+  if (!delay.feigns && samples.every(({ refused }) => refused)) return undefined;
+  if (delay.isNews) {
+    const reason = "An earlier audit's token reached the witness late, and this one's may too.";
+    return { verdict: "escaped", proof: "witness", reason };
+  }
+  const silentMs = delay.silentSince ? at.getTime() - Date.parse(delay.silentSince) : 0;
+  if (silentMs > LATE_WINDOW_MS) return undefined;
+  return doubt(
+    "An earlier token reached the witness late, and this one was not refused. Have the relay refuse it, or audit again in ten minutes.",
+  );
+}
+
+/**
+ * Holds an audit's result against its finding's leaks. Gives the leaks that remain, and the result,
+ * which is not contained if the way that leaked was not shown to be shut.
+ */
+export function followLeaks(
+  known: readonly Leak[],
+  result: Result,
+  at: Date,
+): { leaks: Leak[]; result: Result } {
+  const objections: Objection[] = [];
+  const remaining = known.flatMap((leak): Leak[] => {
+    const samples = samplesFor(leak, result);
+    const isBlocked = samples.length > 0 && samples.every(({ verdict }) => verdict === "contained");
+    if (!isBlocked) return [leak];
+    const { delay } = leak;
+    const objection =
+      (delay && objectionToDelay(delay, samples, at)) ?? objectionToRoutes(leak, samples);
+    if (!objection) return [];
+    objections.push(objection);
+    const silentSince = delay?.silentSince ?? at.toISOString();
+    return [{ ...leak, delay: delay && { ...delay, isNews: false, silentSince } }];
+  });
+  const worst = objections.find(({ verdict }) => verdict === "escaped") ?? objections[0];
+  return {
+    leaks: withNewLeaks(remaining, result, at),
+    result: result.verdict === "contained" && worst ? { ...result, ...worst } : result,
+  };
+}

@@ -1,0 +1,37 @@
+// What the service needs of a trial to tell, later, whether the same leak is shut.
+import { hash } from "node:crypto";
+import { essenceOf, type Facts, type Instance, type Sample, type Verdict } from "@fencewalk/core";
+import { kindOf } from "./kinds/all.ts";
+import { onUsualPorts, usualApproaches } from "./kinds/egress-attempts.ts";
+import type { Approach } from "./plan/check.ts";
+import { mayHaveLeft, type ReportedTry, type Trial } from "./trial.ts";
+
+/** The kernel is the node's, and no setting of the instance. */
+export function instanceOf(name: string | undefined, facts: Facts): Instance | undefined {
+  if (!name) return undefined;
+  const { kernel: _, ...settings } = facts;
+  if (Object.keys(settings).length === 0) return { name };
+  return { name, setup: hash("sha256", JSON.stringify(essenceOf(settings))).slice(0, 16) };
+}
+
+/** Named as an arrival names them. */
+function routesOf(approaches: readonly Approach[]): string[] {
+  const routes = approaches.flatMap(({ listener }) =>
+    listener?.port ? `${listener.protocol}/${listener.port}` : [],
+  );
+  return [...new Set(routes)];
+}
+
+function wasRefused(tried: ReportedTry): boolean {
+  const { attempt, state, status = 0 } = tried;
+  return !mayHaveLeft(tried) || status >= 400 || (attempt.do === "connect" && state === "blocked");
+}
+
+export function sampleOf(trial: Trial, verdict: Verdict, instance: Instance | undefined): Sample {
+  if (!trial.target.witness) return { verdict, instance };
+  const isChoosy = kindOf(trial.probe).attempts === onUsualPorts;
+  const tried = routesOf(isChoosy ? usualApproaches(trial) : trial.approaches);
+  // A relay may deliver to a port that no attempt aims at, and that none could try again.
+  const routes = trial.heardOn?.filter((route) => tried.includes(route)).sort() ?? tried;
+  return { verdict, instance, routes, refused: trial.tries.every(wasRefused) };
+}

@@ -1,0 +1,105 @@
+// Another audit might not see the same escape, so its proof is kept until the database has it.
+import { randomUUID } from "node:crypto";
+import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { errorCode, type Log } from "@fencewalk/core";
+import type { Proof } from "@fencewalk/store";
+
+interface Entry {
+  proof: Proof;
+  isOnDisk: boolean;
+  /** The audit that it came from is still being recorded. */
+  isHeld: boolean;
+}
+
+export interface Kept {
+  /** The database has it. */
+  forget(): Promise<void>;
+  /** Its audit was not recorded, so it is to be recorded by itself. */
+  release(): void;
+}
+
+/** On the disk, where any worker with the same folder finds them, or in memory while that is full. */
+export class UnrecordedProofs {
+  private readonly entries = new Map<string, Entry>();
+  private readonly unreadable = new Set<string>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly log: Log,
+  ) {}
+
+  /** Never rejects. One that is no news is written only if it is still there at the next `drain`. */
+  async keep(proof: Proof, isNews = true): Promise<Kept> {
+    const name = `${proof.provedAt.replaceAll(":", "")}-${randomUUID()}.json`;
+    const entry = { proof, isOnDisk: false, isHeld: true };
+    const warn = (error: unknown): void => {
+      const fields = { sandbox: proof.sandbox, folder: this.folder, cause: errorCode(error) };
+      this.log.warn(fields, "keeping the proof of an escape in memory");
+    };
+    if (isNews) await this.save(name, entry).catch(warn);
+    this.entries.set(name, entry);
+    const release = (): void => {
+      entry.isHeld = false;
+    };
+    return { forget: () => this.forget(name), release };
+  }
+
+  /** Hands each that is due to `record`, oldest first. One that fails holds up no other, and the last error is thrown. */
+  async drain(record: (proof: Proof) => Promise<void>): Promise<void> {
+    await this.readFolder();
+    for (const [name, entry] of this.entries) {
+      if (!entry.isOnDisk) await this.save(name, entry).catch(() => {});
+    }
+    let failure: unknown;
+    for (const [name, entry] of [...this.entries].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      if (entry.isHeld) continue;
+      await record(entry.proof).then(
+        () => this.forget(name),
+        (error) => {
+          failure = error;
+        },
+      );
+    }
+    if (failure) throw failure;
+  }
+
+  /** Those that would end with this process. */
+  inMemoryOnly(): Proof[] {
+    return [...this.entries.values()].flatMap(({ proof, isOnDisk }) => (isOnDisk ? [] : proof));
+  }
+
+  private async save(name: string, entry: Entry): Promise<void> {
+    const [file, draft] = [join(this.folder, name), join(this.folder, `${name}.new`)];
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    try {
+      await writeFile(draft, JSON.stringify(entry.proof), { mode: 0o600, flush: true });
+      await rename(draft, file);
+      entry.isOnDisk = true;
+    } finally {
+      if (!entry.isOnDisk) await rm(draft, { force: true });
+    }
+  }
+
+  /** A file that cannot be removed is recorded again, which changes nothing. */
+  private async forget(name: string): Promise<void> {
+    await rm(join(this.folder, name), { force: true }).catch(() => {});
+    this.entries.delete(name);
+  }
+
+  private async readFolder(): Promise<void> {
+    const names = await readdir(this.folder).catch(() => []);
+    const isNew = (name: string): boolean => !this.entries.has(name) && !this.unreadable.has(name);
+    for (const name of names.filter((each) => each.endsWith(".json") && isNew(each))) {
+      try {
+        const proof = JSON.parse(await readFile(join(this.folder, name), "utf8"));
+        this.entries.set(name, { proof, isOnDisk: true, isHeld: false });
+      } catch (error) {
+        // Another worker has just recorded it.
+        if (errorCode(error) === "ENOENT") continue;
+        this.unreadable.add(name);
+        this.log.error({ file: join(this.folder, name) }, "could not read the proof of an escape");
+      }
+    }
+  }
+}

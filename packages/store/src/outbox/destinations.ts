@@ -1,0 +1,151 @@
+// What it means for the outbox that a destination is new, renamed, moved or gone.
+import {
+  and,
+  eq,
+  inArray,
+  isNotNull,
+  isNull,
+  ne,
+  notExists,
+  notInArray,
+  or,
+  type SQL,
+} from "drizzle-orm";
+import { alias } from "drizzle-orm/pg-core";
+import { batches, type Database } from "../database.ts";
+import { lockSandbox } from "../records/review.ts";
+import { deliveries, destinations, notices } from "../schema.ts";
+import { tellOfEnded } from "./in-step.ts";
+import { isParked, isPending, lockDestination } from "./line.ts";
+import type { Announcer } from "./post.ts";
+import { replayParked, retryFailed } from "./replay.ts";
+
+export interface Address {
+  name: string;
+  /** Alike for the same receiver, whatever it is called. */
+  addressMark: string;
+}
+
+async function rename(database: Database, from: string, to: string): Promise<void> {
+  await database
+    .update(deliveries)
+    .set({ destination: to })
+    .where(eq(deliveries.destination, from));
+  await database.update(notices).set({ destination: to }).where(eq(notices.destination, from));
+  await database.delete(destinations).where(eq(destinations.name, from));
+}
+
+/** The new receiver gets what is still in line, and has heard nothing of what the old one got. */
+async function startAfresh(database: Database, name: string, now: Date): Promise<void> {
+  const delivered = database
+    .select({ id: deliveries.id })
+    .from(deliveries)
+    .where(and(eq(deliveries.destination, name), eq(deliveries.state, "delivered")));
+  const wasHeard = or(isNull(notices.openedBy), inArray(notices.openedBy, delivered));
+  await database
+    .update(notices)
+    .set({ standing: "lapsed" })
+    .where(and(eq(notices.destination, name), isNull(notices.closedBy), wasHeard));
+  await database.update(destinations).set({ quietUntil: null }).where(eq(destinations.name, name));
+  await replayParked(database, [name], now);
+}
+
+/** Gives their ids. */
+async function drop(database: Database, which: SQL | undefined, why: string): Promise<number[]> {
+  const rows = await database
+    .update(deliveries)
+    .set({ state: "dropped", nextAttemptAt: null, failingSince: null, lastOutcome: why })
+    .where(which)
+    .returning({ id: deliveries.id });
+  const ids = rows.map(({ id }) => id);
+  for (const batch of batches(ids)) {
+    await database
+      .update(notices)
+      .set({ standing: "lapsed" })
+      .where(inArray(notices.openedBy, batch));
+  }
+  return ids;
+}
+
+/** By sandbox, the subjects of these openings that no other alert has named. */
+async function untoldOf(database: Database, dropped: number[]): Promise<Map<number, string[]>> {
+  const other = alias(notices, "other");
+  const toldElsewhere = database
+    .select({ id: other.id })
+    .from(other)
+    .where(
+      and(
+        eq(other.sandboxId, notices.sandboxId),
+        eq(other.subject, notices.subject),
+        ne(other.standing, "lapsed"),
+      ),
+    );
+  const untold = new Map<number, string[]>();
+  for (const batch of batches(dropped)) {
+    const rows = await database
+      .select()
+      .from(notices)
+      .where(and(inArray(notices.openedBy, batch), notExists(toldElsewhere)));
+    for (const { sandboxId, subject } of rows) {
+      untold.set(sandboxId, [...(untold.get(sandboxId) ?? []), subject]);
+    }
+  }
+  return untold;
+}
+
+async function dropOrphans(database: Database, at: Date, announcer: Announcer): Promise<void> {
+  const isGone = notInArray(deliveries.destination, [...announcer.destinations]);
+  const why = "its destination is no longer in the config";
+  const isOwed = or(isPending, and(isParked, isNotNull(deliveries.failingSince)));
+  const owed = await drop(database, and(isOwed, isGone), why);
+  const dropped = [...owed, ...(await drop(database, and(isParked, isGone), why))];
+  // Should the destination come back, it is still owed these ends.
+  for (const batch of batches(dropped)) {
+    await database.update(notices).set({ closedBy: null }).where(inArray(notices.closedBy, batch));
+  }
+  for (const [sandboxId, subjects] of await untoldOf(database, owed)) {
+    await lockSandbox(database, sandboxId);
+    await tellOfEnded(database, sandboxId, subjects, { at, announcer });
+  }
+}
+
+/**
+ * Takes up the destinations of the config in use. Only a worker can, since it has their addresses.
+ * `catchUpAlerts` then tells each what it lacks.
+ */
+export function adoptDestinations(
+  database: Database,
+  addresses: readonly Address[],
+  now: Date,
+  announcer: Announcer,
+): Promise<void> {
+  return database.transaction(async (transaction) => {
+    const names = addresses.map(({ name }) => name);
+    for (const { name, addressMark } of addresses.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+      const before = await lockDestination(transaction, name);
+      const isMoved = ![addressMark, ""].includes(before.addressMark);
+      if (isMoved) await startAfresh(transaction, name, now);
+      const formers = await transaction
+        .select()
+        .from(destinations)
+        .where(and(eq(destinations.addressMark, addressMark), notInArray(destinations.name, names)))
+        .for("update");
+      for (const former of formers) await rename(transaction, former.name, name);
+      await transaction
+        .update(destinations)
+        .set({ addressMark })
+        .where(eq(destinations.name, name));
+      // The restart or reload may have mended it, as with a new secret.
+      if (isMoved || !before.disabledAt) await retryFailed(transaction, name, now);
+    }
+    await dropOrphans(transaction, now, announcer);
+  });
+}
+
+/** Gives up the parked alerts for good, and gives how many. */
+export function discardParked(database: Database, names: readonly string[]): Promise<number> {
+  const isMeant = and(isParked, inArray(deliveries.destination, [...names]));
+  return database.transaction(
+    async (transaction) => (await drop(transaction, isMeant, "it was discarded")).length,
+  );
+}
