@@ -13,7 +13,7 @@ import {
 } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { batches, type Database } from "../database.ts";
-import { lockSandbox } from "../records/review.ts";
+import { lockSandbox } from "../records/lock-sandbox.ts";
 import { deliveries, destinations, notices } from "../schema.ts";
 import { tellOfEnded } from "./in-step.ts";
 import { isParked, isPending, lockDestination } from "./line.ts";

@@ -3,7 +3,7 @@ import type { EventType, FindingView } from "@fencewalk/core";
 import { and, eq, inArray, isNull, ne } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
 import { findingView } from "../queries/findings.ts";
-import { lockSandbox } from "../records/review.ts";
+import { lockSandbox } from "../records/lock-sandbox.ts";
 import { checks, findings, notices, type SandboxRow, sandboxes } from "../schema.ts";
 import { BLINDNESS, type Notice, type Owed, owedTo, type Subject } from "./owed.ts";
 import { type Announcer, type Posting, post } from "./post.ts";

@@ -4,7 +4,8 @@ import type { Database } from "../database.ts";
 import type { Announcer } from "../outbox/post.ts";
 import { getAcceptance } from "../queries/acceptances.ts";
 import { acceptances, sandboxes } from "../schema.ts";
-import { lockSandbox, reviewSandbox } from "./review.ts";
+import { lockSandbox } from "./lock-sandbox.ts";
+import { reviewSandbox } from "./review.ts";
 
 export interface NewAcceptance {
   sandbox: string;

@@ -20,7 +20,8 @@ import { type FindingNews, recordFindings, withLeaksFollowed } from "./findings.
 import { trackChecks } from "./history.ts";
 import { readKnown } from "./known.ts";
 import { isHeld, type Lease } from "./leases.ts";
-import { lockSandbox, termsOf } from "./review.ts";
+import { lockSandbox } from "./lock-sandbox.ts";
+import { termsOf } from "./review.ts";
 import { recordSpans, recordStatus } from "./spans.ts";
 import { auditDigest, firstExpiry, recordRepeat } from "./steady.ts";
 

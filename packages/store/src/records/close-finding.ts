@@ -6,7 +6,7 @@ import type { Announcer } from "../outbox/post.ts";
 import { getFinding } from "../queries/findings.ts";
 import { checks, findings, sandboxes } from "../schema.ts";
 import { trackChecks } from "./history.ts";
-import { lockSandbox } from "./review.ts";
+import { lockSandbox } from "./lock-sandbox.ts";
 
 /**
  * Ends a finding that no audit can show fixed. One that the last audit saw open is refused, since

@@ -15,7 +15,8 @@ import { audits, findings, type SandboxRow, sandboxes } from "../schema.ts";
 import { explainEscapes } from "./facts.ts";
 import { openFinding } from "./findings.ts";
 import { type Moment, type Tracked, trackChecks } from "./history.ts";
-import { lockSandbox, reviewSandbox, termsOf } from "./review.ts";
+import { lockSandbox } from "./lock-sandbox.ts";
+import { reviewSandbox, termsOf } from "./review.ts";
 import { recordSpans, recordStatus } from "./spans.ts";
 
 /** Two workers' clocks may be this far apart. An alert too many is better than one too few. */

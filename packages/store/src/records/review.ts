@@ -8,17 +8,10 @@ import { preparedSelect } from "../prepared.ts";
 import { acceptances, checks, findings, type SandboxRow, sandboxes } from "../schema.ts";
 import { advance, type Terms } from "./findings.ts";
 import { trackChecks } from "./history.ts";
+import { lockSandbox } from "./lock-sandbox.ts";
 import { recordStatus } from "./spans.ts";
 
 const SANDBOXES_AT_ONCE = 100;
-
-const lockRow = preparedSelect("lock_sandbox", (database) =>
-  database
-    .select()
-    .from(sandboxes)
-    .where(eq(sandboxes.id, sql.placeholder("id")))
-    .for("no key update"),
-);
 
 const holdingAcceptances = preparedSelect("holding_acceptances", (database) => {
   const now = sql`${sql.placeholder("now")}::text::timestamptz`;
@@ -29,12 +22,6 @@ const holdingAcceptances = preparedSelect("holding_acceptances", (database) => {
     .where(and(eq(acceptances.sandboxId, sql.placeholder("id")), holds))
     .orderBy(acceptances.id);
 });
-
-/** Whoever changes a sandbox's findings or acceptances holds its row. */
-export async function lockSandbox(database: Database, id: number): Promise<SandboxRow | undefined> {
-  const [sandbox] = await lockRow(database, { id });
-  return sandbox;
-}
 
 export async function termsOf(database: Database, sandbox: SandboxRow, at: Date): Promise<Terms> {
   // An audit that ended before a review, and is recorded after it, must not undo an expiry.
