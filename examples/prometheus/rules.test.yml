@@ -29,6 +29,7 @@ tests:
           series: 'fencewalk_oldest_pending_delivery_timestamp_seconds{destination="ops"}',
           values: 0x20,
         }
+      - { series: 'fencewalk_destination_up{destination="ops"}', values: 1x9 0x10 }
       - { series: 'fencewalk_deliveries_parked{destination="ops"}', values: 0x9 1x10 }
     promql_expr_test:
       - { eval_time: 9m, expr: ALERTS, exp_samples: [] }
@@ -42,6 +43,7 @@ tests:
           - { labels: '{alertname="FencewalkAuditsOverdue"}', value: 1 }
           - { labels: '{alertname="FencewalkQueueBehind"}', value: 1 }
           - { labels: '{alertname="FencewalkWitnessDown"}', value: 1 }
+          - { labels: '{alertname="FencewalkDestinationFailing"}', value: 1 }
           - { labels: '{alertname="FencewalkAlertsLate"}', value: 1 }
           - { labels: '{alertname="FencewalkAlertsParked"}', value: 1 }
     alert_rule_test:

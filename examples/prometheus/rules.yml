@@ -56,6 +56,13 @@ groups:
         annotations:
           summary: No worker has lately found the witness {{ $labels.witness }} up.
 
+      - alert: FencewalkDestinationFailing
+        expr: max by (destination) (fencewalk_destination_up) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Alerts do not reach {{ $labels.destination }}.
+
       - alert: FencewalkAlertsLate
         expr: time() - min by (destination) (fencewalk_oldest_pending_delivery_timestamp_seconds) > 600
         labels: { severity: critical }

@@ -100,7 +100,7 @@ function Destination({ name, failingSince, lastError }: DestinationView): ReactN
 function Remedies({ name, state, pending, parked }: DestinationView): ReactNode {
   const query = { destination: name };
   return (
-    <span className="row">
+    <span className="controls">
       {state === "failing" && pending > 0 && (
         <Act path="deliveries/retry" query={query}>
           Try now

@@ -11,7 +11,6 @@ import { useStorages } from "../../../../lab/tests/storages.ts";
 import { backUp, restore } from "../index.ts";
 
 const KINDS = await useStorages();
-const PAGE = { limit: 500 };
 const ODD = 'a "quote", a \\, a\nline, \u2028, \u{1F600}, NULL and \'); --';
 
 const placeOf = (databaseUrl) => ({ databaseUrl, dataFolder: "", migrationsFolder: "migrations" });
