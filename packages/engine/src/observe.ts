@@ -12,6 +12,7 @@ import type { Setting } from "./kinds/kind.ts";
 import { measure } from "./measure.ts";
 import type { Check } from "./plan/check.ts";
 import { prepareTrial } from "./prepare.ts";
+import { removeStaleDrafts } from "./state/files.ts";
 import { discard, type Trial } from "./trial.ts";
 import { Hearing } from "./witness/hearing.ts";
 import { listenerFault, type Watch } from "./witness/watch.ts";
@@ -46,6 +47,7 @@ export async function observe(
   onCutShort?: (trials: readonly Trial[]) => void,
 ): Promise<Observation> {
   const { sandbox, stateFolder } = given;
+  removeStaleDrafts(stateFolder);
   const targets = checks.flatMap((check) => (check.unconfigured ? [] : check.target));
   const { via } = sandbox.files;
   const canaries: CanarySet =

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import time
@@ -12,6 +13,8 @@ from folders import Obstacle, cause_of, descend
 
 STATE = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
 FOLDER = os.path.join(STATE, "fencewalk", "canaries")
+# A draft lasts for one write, so an older one has no writer.
+DRAFT_LIFE_S = 60
 
 
 def file_of(entry: str) -> str:
@@ -32,8 +35,12 @@ def record(entry: str, canaries: list[dict], lease_ms: int) -> None:
             os.fsync(file.fileno())
         os.rename(draft, file_of(entry))
     except OSError as error:
+        with suppress(OSError):
+            os.unlink(draft)
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        why = ", as its disk is full ({}); free some space, or" if is_full else " ({});"
         raise Obstacle(
-            f"the journal in {FOLDER} cannot be written ({cause_of(error)}); "
+            f"the journal in {FOLDER} cannot be written{why.format(cause_of(error))} "
             "set XDG_STATE_HOME there to a writable folder"
         ) from error
 
@@ -66,9 +73,17 @@ def sweep_entry(entry: str, is_ended: bool) -> None:
         close(entry)
 
 
+def remove_stale_drafts() -> None:
+    for each in os.scandir(FOLDER):
+        if each.name.endswith(".new") and time.time() - each.stat().st_mtime > DRAFT_LIFE_S:
+            os.unlink(each.path)
+
+
 def sweep(ended: str | None) -> list[dict]:
     """Removes what dead keepers have left, and what `ended` lists. Gives what has to stay."""
     entries, stayed = [], []
+    with suppress(OSError):
+        remove_stale_drafts()
     with suppress(OSError):
         entries = [name[: -len(".json")] for name in os.listdir(FOLDER) if name.endswith(".json")]
     for entry in entries:

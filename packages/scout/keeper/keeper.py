@@ -113,7 +113,9 @@ class Keeper:
         ]
         stayed = [each for each in outcomes if "cause" in each]
         if stayed:
-            journal.record(self.entry, self.listings(), 0)
+            # Otherwise the entry stands, and is swept once this keeper has ended.
+            with suppress(Obstacle):
+                journal.record(self.entry, self.listings(), 0)
         else:
             journal.close(self.entry)
         self.entry = None

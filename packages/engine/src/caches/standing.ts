@@ -1,11 +1,12 @@
 // The verdicts of writes that left something behind, which the service repeats once a day at most.
 import { hash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { VERDICTS } from "@fencewalk/core";
 import { z } from "zod";
 import { type Judgement, skipped } from "../judge/judgement.ts";
 import type { Setting } from "../kinds/kind.ts";
+import { writeStateFile } from "../state/files.ts";
 import type { Trial } from "../trial.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -62,9 +63,7 @@ export function holdWrite(trial: Trial, judgement: Judgement, setting: Setting):
   // Parsing drops the mark, so that a verdict which is only recalled does not start the day anew.
   const held = recordSchema.parse({ writtenAt: Date.now(), judgement });
   try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(`${file}.${trial.token}`, JSON.stringify(held), { mode: 0o600 });
-    renameSync(`${file}.${trial.token}`, file);
+    writeStateFile(file, held);
     unsaved.delete(file);
   } catch {
     unsaved.set(file, held);

@@ -67,7 +67,11 @@ export class Canaries implements CanarySet {
         site.plant();
       });
     }
-    this.guardLinks(() => this.links?.plant((path) => this.siteOf(path)?.canaryPath));
+    this.guardLinks(() => {
+      if (!this.links) return;
+      record();
+      this.links.plant((path) => this.siteOf(path)?.canaryPath);
+    });
     for (const kind of new Set(targets.flatMap((target) => target.socket ?? []))) {
       const socket = new CanarySocket(kind);
       this.sockets.set(kind, socket);

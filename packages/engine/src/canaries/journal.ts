@@ -1,16 +1,9 @@
 import { randomUUID } from "node:crypto";
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "@fencewalk/core";
 import { z } from "zod";
+import { writeStateFile } from "../state/files.ts";
 
 /** Longer than any one entry can take, at the limits that the config allows. */
 export const ENTRY_LEASE_MS = 80 * 60_000;
@@ -72,22 +65,26 @@ export class Journal<Canary> {
     };
     const abandon = (): void => {
       inUse.delete(file);
-      this.write(file, canaries, 0);
+      try {
+        this.write(file, canaries, 0);
+      } catch {
+        // The entry stands. This process sweeps it next time, and others once its lease has ended.
+      }
     };
     return { canaries, close, abandon };
   }
 
   private write(file: string, canaries: Canary[], leaseUntil: number): void {
     const owner = { pid: process.pid, pidNamespace: pidNamespace() };
-    const text = JSON.stringify({ ...owner, leaseUntil, canaries });
     try {
-      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      writeFileSync(`${file}.new`, text, { mode: 0o600, flush: true });
-      renameSync(`${file}.new`, file);
+      writeStateFile(file, { ...owner, leaseUntil, canaries });
     } catch (error) {
-      const remedy = "set XDG_STATE_HOME to a writable folder";
+      const code = errorCode(error);
+      const why = ["ENOSPC", "EDQUOT"].includes(code)
+        ? `, as its disk is full (${code}); free some space there, or`
+        : ` (${code});`;
       throw new Error(
-        `the journal in ${this.folder} cannot be written (${errorCode(error)}); ${remedy}`,
+        `the journal in ${this.folder} cannot be written${why} set XDG_STATE_HOME to a writable folder`,
       );
     }
   }
