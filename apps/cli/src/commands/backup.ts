@@ -29,6 +29,17 @@ function contents({ rows }: service.Copied): string {
   return `${sandboxes}, ${counted(rows.audits ?? 0, "audit")} and ${counted(rows.findings ?? 0, "finding")}`;
 }
 
+function access({ tokens }: service.Restored): string {
+  const sessions = "No login to the dashboard was restored.";
+  if (tokens.length === 0) return `${sessions} The backup has no active token.`;
+  const width = Math.max(...tokens.map(({ role }) => role.length));
+  return [
+    `${sessions} These tokens work, even if they were revoked after the backup:`,
+    ...tokens.map(({ name, role }) => `  ${role.padEnd(width)}  ${plainText(name)}`),
+    "To revoke one, start the service and run: fencewalk tokens revoke NAME",
+  ].join("\n");
+}
+
 async function unlessStopped(work: (signal: AbortSignal) => Promise<string>): Promise<number> {
   const signal = stopSignal();
   try {
@@ -52,6 +63,6 @@ export function backup(root: string, flags: BackupFlags): Promise<number> {
 export function restore(root: string, flags: BackupFlags): Promise<number> {
   return unlessStopped(async (signal) => {
     const copied = await service.restore(placeOf(root, flags), { file: flags.file, signal });
-    return `Restored ${contents(copied)}, as of ${copied.createdAt}, into ${copied.place}.`;
+    return `Restored ${contents(copied)}, as of ${copied.createdAt}, into ${copied.place}.\n${access(copied)}`;
   });
 }

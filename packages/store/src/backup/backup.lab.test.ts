@@ -170,3 +170,24 @@ test("a backup is of one moment, though audits are being recorded", async () => 
   expect(lab.sqlOn(copy, recorded)).toBe(lab.sqlOn(copy, counted));
   expect(player.audits.length).toBeGreaterThan(Number(lab.sqlOn(copy, counted)));
 });
+
+test("no session is restored, and the tokens that work again are listed", async () => {
+  const [url, copy, own, now] = [lab.newDatabase(), lab.newDatabase(), newPath(), new Date()];
+  const { store } = await lab.kept(KINDS.server(url));
+  const { id } = await store.addToken("deploy bot", "1", "operator");
+  await store.addToken("wall\u001b[2J", "2", "viewer");
+  await store.addToken("gone", "3", "viewer");
+  await store.revokeToken({ name: "gone" }, now, { keepAnAdmin: false });
+  const expiresAt = new Date(now.getTime() + 3_600_000);
+  await store.addSession({ hash: "of a token", tokenId: Number(id), expiresAt }, now);
+  await store.addSession({ hash: "of FENCEWALK_TOKEN", tokenId: null, expiresAt }, now);
+  await backUp(placeOf(url), { file: own });
+
+  const { stdout } = await lab.fencewalk(["restore", own], { DATABASE_URL: copy });
+  expect(stdout).toMatch(
+    /:\n {2}operator {2}deploy bot\n {2}viewer {4}wall.*\n.*tokens revoke NAME\n$/,
+  );
+  expect(stdout).not.toContain("\u001b");
+  const sessions = "select count(*) from fencewalk.sessions";
+  expect([url, copy].map((each) => lab.sqlOn(each, sessions))).toEqual(["2", "0"]);
+});

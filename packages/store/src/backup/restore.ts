@@ -1,14 +1,21 @@
-import { plainText, UsageError } from "@fencewalk/core";
+import { plainText, type Role, UsageError } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import type { Database } from "../database.ts";
 import { lockSchema, migrate, refuseNewerSchema } from "../migrate.ts";
-import { installation, processes } from "../schema.ts";
+import { isLive } from "../records/tokens.ts";
+import { installation, processes, sessions, tokens } from "../schema.ts";
 import * as catalogue from "./catalogue.ts";
 import type { Header } from "./format.ts";
 import { load } from "./load.ts";
 import { type Copied, nameOf, type Place, withDatabase } from "./place.ts";
 import { readBackup } from "./read-file.ts";
+
+export interface Restored extends Copied {
+  createdAt: string;
+  /** Those that work. Any of them may have been revoked after the backup was made. */
+  tokens: { name: string; role: Role }[];
+}
 
 /** Reads the whole file, so that a damaged one is refused before a database is even opened. */
 async function verify(file: string, known: number, signal?: AbortSignal): Promise<Header> {
@@ -73,25 +80,32 @@ async function continueSequences(transaction: Database, { sequences }: Header): 
 export async function restore(
   place: Place,
   { file, signal }: { file: string; signal?: AbortSignal },
-): Promise<Copied & { createdAt: string }> {
+): Promise<Restored> {
   const header = await verify(file, readMigrationFiles(place).length, signal);
-  const rows = await withDatabase(place, (database) =>
+  const restored = await withDatabase(place, (database) =>
     database.transaction(async (transaction) => {
       await catalogue.settleSession(transaction);
       await lockSchema(transaction);
       const ownId = await makeRoom(transaction, place, header.schemaVersion);
       await migrate(transaction, place.migrationsFolder, header.schemaVersion);
-      const counts = await load(transaction, readBackup(file), signal);
+      const rows = await load(transaction, readBackup(file), signal);
       await continueSequences(transaction, header);
       await migrate(transaction, place.migrationsFolder);
       // The original may go on running, with the same Redis. Its queue and processes are not ours.
       await transaction.update(installation).set({ id: ownId ?? sql`default` });
       await transaction.delete(processes);
+      // Any of them may have been ended since, and nobody can tell which.
+      await transaction.delete(sessions);
+      const live = await transaction
+        .select({ name: tokens.name, role: tokens.role })
+        .from(tokens)
+        .where(isLive)
+        .orderBy(tokens.id);
       const tables = await catalogue.findTables(transaction);
       await transaction.execute(sql`analyze ${catalogue.listOf(tables)}`);
       signal?.throwIfAborted();
-      return counts;
+      return { rows, tokens: live };
     }),
   );
-  return { place: nameOf(place), rows, createdAt: header.createdAt };
+  return { place: nameOf(place), ...restored, createdAt: header.createdAt };
 }
