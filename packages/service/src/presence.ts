@@ -12,7 +12,6 @@ export function poolsOf({ member, config }: Service): string[] {
 export async function reportIn(service: Service): Promise<void> {
   const { store, clock, member } = service;
   await clock.setBy(service.checkIn);
-  member.noteContact();
   const common = {
     // The queue logs its own errors.
     reachesQueue: await answers(service.queue),
@@ -31,10 +30,12 @@ export async function reportIn(service: Service): Promise<void> {
         : { pools: [], concurrency: null, witnesses: [] };
     await store.noteProcess({ id, role, ...common, ...work });
   }
+  // Only now: while the database refuses writes, no lease can be renewed.
+  member.noteContact();
 }
 
-export async function signOff({ store, member }: Service): Promise<void> {
-  for (const id of member.ids.values()) await store.removeProcess(id);
+export async function signOff({ store, member, clock }: Service): Promise<void> {
+  for (const id of member.ids.values()) await store.removeProcess(id, clock.now());
 }
 
 /** Finds how the witnesses are, for the next report, and logs what has changed. */
