@@ -5,6 +5,8 @@ import { isatty } from "node:tty";
 export function outliveReaders(): void {
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
+      // A service whose log is on a full disk goes on. A report that was cut short is a failure.
+      if (stream === process.stderr && ["ENOSPC", "EDQUOT"].includes(error.code ?? "")) return;
       if (error.code !== "EPIPE" && !(error.code === "EIO" && stream.isTTY)) throw error;
     });
   }

@@ -15,7 +15,7 @@ export interface Membership {
   leave(): Promise<void>;
 }
 
-async function repeat(work: () => Promise<void>, signal: AbortSignal): Promise<void> {
+async function repeat(work: () => Promise<unknown>, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     await work();
     await sleep(REPORT_EVERY_MS, undefined, { signal }).catch(() => {});
@@ -64,6 +64,8 @@ export async function joinFleet(service: Service): Promise<Membership> {
     if (troubles() !== before) await report();
   };
   void repeat(report, leaving.signal);
+  // So that the log tells of a full disk, though nobody asks.
+  void repeat(() => service.writes.findFault(), leaving.signal);
   if (service.member.is("worker")) void repeat(look, leaving.signal);
   return {
     outdated,

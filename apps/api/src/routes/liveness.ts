@@ -1,7 +1,7 @@
-import { answers } from "@fencewalk/service";
+import { answers, writeFaultOf } from "@fencewalk/service";
 import { z } from "zod";
 import { operation } from "../operation.ts";
-import { databaseIsAway } from "../outage.ts";
+import { databaseIsAway, databaseRefuses } from "../outage.ts";
 import { Problem } from "../problem.ts";
 
 const common = {
@@ -23,10 +23,17 @@ export const livenessRoutes = [
     ...common,
     path: "/readyz",
     operationId: "getReadiness",
-    summary: "Whether the database and the queue answer",
-    problems: { 503: "The database or the queue does not answer." },
+    summary: "Whether the database takes writes, and the queue answers",
+    problems: {
+      503: "The database or the queue does not answer, or the database takes no writes.",
+    },
     handle: async ({ service }) => {
-      const [database, queue] = await Promise.all([answers(service.store), answers(service.queue)]);
+      const [fault, database, queue] = await Promise.all([
+        writeFaultOf(service),
+        answers(service.store),
+        answers(service.queue),
+      ]);
+      if (fault) throw databaseRefuses(fault.summary);
       if (!database) throw databaseIsAway();
       if (!queue) throw new Problem(503, "The queue does not answer.");
       return { status: "ok" as const };

@@ -42,12 +42,8 @@ const PROCESSES: Column<ProcessRow>[] = [
   { head: "Last seen", cell: ({ seenAt }) => <Ago at={seenAt} /> },
 ];
 
-const POOLS: Column<PoolView>[] = [
-  {
-    head: "State",
-    kind: "bare",
-    cell: ({ workers }) => <Badge state={workers > 0 ? "up" : "down"} />,
-  },
+const POOLS: Column<PoolView & { state: State }>[] = [
+  { head: "State", kind: "bare", cell: ({ state }) => <Badge state={state} /> },
   { head: "Pool", kind: "main", cell: ({ name }) => <Named name={name} note={null} /> },
   { head: "Sandboxes", cell: ({ sandboxes }) => figure(sandboxes) },
   { head: "Workers", cell: ({ workers }) => figure(workers) },
@@ -69,7 +65,9 @@ const WITNESSES: Column<WitnessView>[] = [
 ];
 
 function Health({ health }: { health: HealthView }): ReactNode {
-  const { problems, processes, pools, witnesses, storage, asOf, config } = health;
+  const { problems, processes, pools, witnesses, storage, asOf, config, writable } = health;
+  // A process may be unable to report while the database takes no writes, so its silence says nothing.
+  const known = (state: State): State => (state === "down" && !writable ? "unknown" : state);
   useTitle("Health");
   const verdict = problems.length > 0 ? `has ${counted(problems.length, "problem")}` : "is healthy";
   const isDoubted = useContext(DoubtContext);
@@ -92,7 +90,7 @@ function Health({ health }: { health: HealthView }): ReactNode {
       <Panel title="Scheduler, workers and API">
         <Table
           label="Processes"
-          rows={processes.map((each) => ({ ...each, state: processState(each, config) }))}
+          rows={processes.map((each) => ({ ...each, state: known(processState(each, config)) }))}
           keyOf={({ id }) => id}
           columns={PROCESSES}
           empty={<Empty title="No process has reported.">Start a scheduler and a worker.</Empty>}
@@ -101,7 +99,7 @@ function Health({ health }: { health: HealthView }): ReactNode {
       <Panel title="Pools">
         <Table
           label="Pools"
-          rows={pools}
+          rows={pools.map((each) => ({ ...each, state: known(each.workers > 0 ? "up" : "down") }))}
           keyOf={({ name }) => name}
           columns={POOLS}
           empty={<Empty title="No pool has a sandbox or a worker." />}

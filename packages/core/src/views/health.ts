@@ -57,6 +57,11 @@ export const healthSchema = z
   .object({
     asOf: time,
     storage: z.enum(["embedded", "postgres"]),
+    writable: z
+      .boolean()
+      .describe(
+        "False if the database's disk is full, or it is read-only. Processes may then be unable to report.",
+      ),
     problems: z.array(z.string()).describe("Each says what is wrong, and what to do."),
     config: configSchema.nullable().describe("The one in use. Null until a scheduler has run."),
     processes: z.array(processSchema),

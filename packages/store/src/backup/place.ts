@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "@fencewalk/core";
-import { drizzle as overPglite } from "drizzle-orm/pglite";
-import { drizzle as overPostgres } from "drizzle-orm/postgres-js";
+import { drizzle } from "drizzle-orm/postgres-js";
 import { openPostgres } from "../connections.ts";
 import { type Database, DRIZZLE_OPTIONS } from "../database.ts";
+import { explained } from "../embedded/disk.ts";
 import { claimFolder } from "../embedded/lock.ts";
-import { openDurablePglite } from "../embedded/pglite.ts";
+import { EmbeddedPostgres } from "../embedded/postgres.ts";
 import { withoutQuery } from "../store.ts";
 
 /** Where the record is: in Postgres if there is a URL, or else in the folder. */
@@ -42,17 +42,19 @@ export async function withDatabase<Answer>(
 ): Promise<Answer> {
   if (place.databaseUrl) {
     const [client] = await openPostgres(place.databaseUrl, async (opened) => opened`select 1`);
-    return work(overPostgres(client, DRIZZLE_OPTIONS))
+    return work(drizzle(client, DRIZZLE_OPTIONS))
       .catch(withoutQuery)
       .finally(() => client.end({ timeout: 5 }));
   }
   const remedy = "Stop that one first: an embedded database is open in one process at a time.";
   const unlock = claimFolder(place.dataFolder, remedy);
   try {
-    const pglite = await openDurablePglite(join(place.dataFolder, "postgres"));
-    return await work(overPglite(pglite, DRIZZLE_OPTIONS))
+    const postgres = await EmbeddedPostgres.open(place.dataFolder);
+    return await work(postgres.database)
       .catch(withoutQuery)
-      .finally(() => pglite.close());
+      .finally(() => postgres.close());
+  } catch (error) {
+    throw explained(place.dataFolder, error);
   } finally {
     unlock();
   }

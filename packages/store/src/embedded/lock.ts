@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, constants, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, UsageError } from "@fencewalk/core";
+import { explained } from "./disk.ts";
 import { unusableFolder } from "./unusable-folder.ts";
 
 /** On macOS and the BSDs, open() itself can take the lock. */
@@ -50,6 +51,7 @@ export function claimFolder(folder: string, remedy?: string): () => void {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return lockFolder(folder, remedy);
   } catch (error) {
-    throw error instanceof UsageError ? error : unusableFolder(folder, errorCode(error));
+    const known = explained(folder, error);
+    throw known instanceof UsageError ? known : unusableFolder(folder, errorCode(error));
   }
 }

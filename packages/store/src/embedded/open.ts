@@ -1,18 +1,15 @@
-import { join } from "node:path";
 import { setImmediate as yieldToTimers } from "node:timers/promises";
-import type { PGlite } from "@electric-sql/pglite";
 import type { Log } from "@fencewalk/core";
 import { createPostgresBackend, Queue, runMigrations, Worker } from "bullmq";
-import { drizzle } from "drizzle-orm/pglite";
-import { DRIZZLE_OPTIONS } from "../database.ts";
 import { checkIn, migrate } from "../migrate.ts";
 import { OUTBOX_CHANNEL } from "../outbox/signal.ts";
 import { AuditQueue, QUEUE_OPTIONS, WORKER_OPTIONS } from "../queue.ts";
 import type { Storage } from "../storage.ts";
 import { createStore, withoutQuery } from "../store.ts";
+import { explained, refusalOf } from "./disk.ts";
 import { claimFolder } from "./lock.ts";
-import { openDurablePglite } from "./pglite.ts";
 import { PglitePool } from "./pool.ts";
+import { EmbeddedPostgres } from "./postgres.ts";
 
 export interface EmbeddedOptions {
   dataFolder: string;
@@ -20,11 +17,11 @@ export interface EmbeddedOptions {
   log: Log;
 }
 
-async function openQueue(pglite: PGlite, log: Log): Promise<AuditQueue> {
-  const connection = new PglitePool(pglite);
+async function openQueue(postgres: EmbeddedPostgres, log: Log): Promise<AuditQueue> {
+  const connection = new PglitePool(postgres);
   // Its BEGIN and COMMIT are separate calls, so nothing else may be using the session yet.
   await runMigrations(connection);
-  await pglite.exec("set search_path to bullmq");
+  await postgres.configure("set search_path to bullmq");
   return new AuditQueue(
     {
       openQueue: (name) => new Queue(name, { ...QUEUE_OPTIONS, connection }, createPostgresBackend),
@@ -41,37 +38,42 @@ async function openQueue(pglite: PGlite, log: Log): Promise<AuditQueue> {
 }
 
 export async function openEmbeddedStorage(options: EmbeddedOptions): Promise<Storage> {
-  const unlock = claimFolder(options.dataFolder);
-  let opened: PGlite | undefined;
+  const { dataFolder } = options;
+  const unlock = claimFolder(dataFolder);
+  let opened: EmbeddedPostgres | undefined;
   try {
-    const pglite = await openDurablePglite(join(options.dataFolder, "postgres"));
-    opened = pglite;
-    const database = drizzle(pglite, DRIZZLE_OPTIONS);
+    const postgres = await EmbeddedPostgres.open(dataFolder);
+    opened = postgres;
+    const fault = await postgres.findFault();
+    if (fault) throw refusalOf(fault);
+    const { database } = postgres;
     const schema = await migrate(database, options.migrationsFolder).catch(withoutQuery);
-    const queue = await openQueue(pglite, options.log);
+    const queue = await openQueue(postgres, options.log);
     return {
       // PGlite answers without touching the event loop, so an export would hold up every audit.
       store: createStore(database, yieldToTimers),
       queue,
       isEmbedded: true,
       checkIn: () => checkIn(database, schema.to).catch(withoutQuery),
+      findWriteFault: () => postgres.findFault(),
       watchOutbox: async (wake) => {
-        await pglite.listen(OUTBOX_CHANNEL, wake);
+        postgres.on("notification", (channel) => channel === OUTBOX_CHANNEL && wake());
+        await postgres.configure(`listen ${OUTBOX_CHANNEL}`);
       },
       // PGlite has no background processes: nothing else frees dead rows or old log segments.
       maintain: async () => {
-        await pglite.exec("vacuum (analyze)");
-        await pglite.exec("checkpoint");
+        await postgres.exec("vacuum (analyze)");
+        await postgres.exec("checkpoint");
       },
       close: async () => {
         await queue.close();
-        await pglite.close();
+        await postgres.close();
         unlock();
       },
     };
   } catch (error) {
     await opened?.close();
     unlock();
-    throw error;
+    throw explained(dataFolder, error);
   }
 }
