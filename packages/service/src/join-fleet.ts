@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "@fencewalk/core";
 import { adoptConfig, renewChangedSandboxes } from "./adopt-config.ts";
 import { attempt } from "./attempt.ts";
 import { lookAtWitnesses, reportIn, signOff } from "./presence.ts";
+import { repeat } from "./repeat.ts";
 import type { Service } from "./service.ts";
 
 const REPORT_EVERY_MS = 5000;
@@ -13,13 +13,6 @@ export interface Membership {
   /** Reports now, rather than at the next turn. */
   report(): Promise<void>;
   leave(): Promise<void>;
-}
-
-async function repeat(work: () => Promise<unknown>, signal: AbortSignal): Promise<void> {
-  while (!signal.aborted) {
-    await work();
-    await sleep(REPORT_EVERY_MS, undefined, { signal }).catch(() => {});
-  }
 }
 
 async function begin(service: Service): Promise<void> {
@@ -63,10 +56,10 @@ export async function joinFleet(service: Service): Promise<Membership> {
     await attempt(service, "look at the witnesses", () => lookAtWitnesses(service));
     if (troubles() !== before) await report();
   };
-  void repeat(report, leaving.signal);
+  void repeat(report, REPORT_EVERY_MS, leaving.signal);
   // So that the log tells of a full disk, though nobody asks.
-  void repeat(() => service.writes.findFault(), leaving.signal);
-  if (service.member.is("worker")) void repeat(look, leaving.signal);
+  void repeat(async () => void (await service.writes.findFault()), REPORT_EVERY_MS, leaving.signal);
+  if (service.member.is("worker")) void repeat(look, REPORT_EVERY_MS, leaving.signal);
   return {
     outdated,
     report,
