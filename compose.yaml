@@ -130,7 +130,7 @@ services:
       - *postgres-socket
       - *redis-socket
       - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
-      # The list of canaries, by which those of a crash are removed.
+      # The canaries to remove after a crash, and the escapes that are not yet recorded.
       - worker:/var/lib/fencewalk
     tmpfs: [/tmp]
     depends_on:

@@ -105,7 +105,9 @@ test.each(ofKind("server"))("%s: the backup is restored whole", async (name) => 
   await (await KINDS.server(databaseUrl)).close();
   const restored = await lab.fencewalk(["restore", BACKUP], { DATABASE_URL: databaseUrl });
   expect(restored).toMatchObject({ code: 0 });
-  await expectWhole(KINDS.server(databaseUrl), manifest);
+  // But for the sessions, which a restore ends.
+  const answers = { ...manifest.answers, sessions: manifest.answers.sessions.map(() => null) };
+  await expectWhole(KINDS.server(databaseUrl), { ...manifest, answers });
 });
 
 test("an upgrade sends no alert by itself, and loses no late token", async () => {

@@ -4,7 +4,7 @@ import { secureHeaders } from "hono/secure-headers";
 import { dashboardRoutes, lostVisitorsPage } from "./dashboard.ts";
 import { Gate } from "./guards/gate.ts";
 import { type ApiEnvironment, fullPath } from "./operation.ts";
-import { databaseIsAway, isOutage, unlessDatabaseHangs } from "./outage.ts";
+import { outageOf, unlessDatabaseHangs } from "./outage.ts";
 import { perform } from "./perform.ts";
 import { Problem } from "./problem.ts";
 import { OPERATIONS } from "./routes/all.ts";
@@ -65,7 +65,8 @@ export function createApp(service: Service, options: AppOptions): Hono<ApiEnviro
       if (error instanceof Problem) return error.toResponse();
       const cause = causeOf(service, error);
       service.log.error({ route: context.req.routePath, cause }, "could not answer a request");
-      if (await isOutage(service, error)) return databaseIsAway().toResponse();
+      const outage = await outageOf(service, error);
+      if (outage) return outage.toResponse();
       return new Problem(500, "The request failed. The service's log has the cause.").toResponse();
     });
 }

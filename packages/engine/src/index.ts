@@ -12,4 +12,5 @@ export { SandboxChecker } from "./set-up/check-sandbox.ts";
 export { measurableEgress } from "./set-up/measurable.ts";
 export type { Survey } from "./set-up/survey.ts";
 export { surveySandbox } from "./set-up/survey-sandbox.ts";
+export { writeStateFile } from "./state/files.ts";
 export * from "./witness/index.ts";

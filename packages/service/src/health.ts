@@ -29,19 +29,31 @@ function witnessesOf({ config }: Service, live: ProcessRow[], now: Date): Witnes
 export async function healthOf(service: Service): Promise<HealthView> {
   const { store, clock } = service;
   const now = clock.now();
-  const [rows, pools, arrears, adopted, destinations] = await Promise.all([
+  const [rows, pools, arrears, adopted, destinations, writeFault] = await Promise.all([
     store.listProcesses(now),
     store.listPools(now),
     store.countArrears(now),
     store.currentConfig(),
     store.listDestinations(service.config.roster.routes),
+    service.writes.findFault(),
   ]);
   const live = rows.filter(({ alive }) => alive);
   const witnesses = witnessesOf(service, live, now);
   return {
     asOf: now.toISOString(),
     storage: service.isEmbedded ? "embedded" : "postgres",
-    problems: problemsOf({ now, live, pools, arrears, adopted, witnesses, destinations }),
+    writable: !writeFault,
+    problems: problemsOf({
+      now,
+      live,
+      pools,
+      arrears,
+      adopted,
+      witnesses,
+      destinations,
+      writeFault,
+      soundForMs: service.writes.soundForMs,
+    }),
     config: adopted ? { ...adopted, adoptedAt: adopted.adoptedAt.toISOString() } : null,
     processes: rows.map(({ witnesses: _, startedAt, seenAt, ...row }) => ({
       ...row,

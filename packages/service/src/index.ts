@@ -1,9 +1,9 @@
-export { backUp, type Copied, restore } from "@fencewalk/store";
+export { backUp, type Copied, type Restored, restore } from "@fencewalk/store";
 export { Access, type Caller, ensureFirstToken, SESSION_MS, sessionSecret } from "./access.ts";
 export { alertWatch } from "./adopt-alerts.ts";
 export { adoptConfig, configWatch } from "./adopt-config.ts";
 export { alertProblem } from "./alert-problems.ts";
-export { answers } from "./answers.ts";
+export { answers, writeFaultOf } from "./answers.ts";
 export { attempt, causeOf } from "./attempt.ts";
 export { Bell } from "./bell.ts";
 export { deliverAlerts } from "./deliver-alerts.ts";

@@ -5,12 +5,14 @@ import {
   type PoolView,
   type WitnessView,
 } from "@fencewalk/core";
-import type { Arrears, ConfigRow, ProcessRow } from "@fencewalk/store";
+import type { Arrears, ConfigRow, ProcessRow, WriteFault } from "@fencewalk/store";
 import { alertProblem } from "./alert-problems.ts";
 import { ONE_WORKER_TO_AN_ADDRESS } from "./presence.ts";
 
 const MAX_SKEW_S = 5;
 const MAX_NAMED = 5;
+/** Until every process has reported again, and the leases that could not be renewed have passed on. */
+const CATCH_UP_MS = 15_000;
 
 interface Fleet {
   now: Date;
@@ -20,6 +22,9 @@ interface Fleet {
   adopted: ConfigRow | undefined;
   witnesses: WitnessView[];
   destinations: DestinationView[];
+  writeFault: WriteFault | undefined;
+  /** How long the database has been taking writes. */
+  soundForMs: number;
 }
 
 const sandboxesIn = (count: number): string => (count === 1 ? "1 sandbox" : `${count} sandboxes`);
@@ -46,12 +51,12 @@ function schedulingProblems({ live, arrears }: Fleet): string[] {
   ].filter((each) => each !== false);
 }
 
-function poolProblems({ pools }: Fleet): string[] {
+function poolProblems({ pools, soundForMs }: Fleet): string[] {
   return pools.flatMap(({ name, sandboxes, workers, waiting, lagMs }) => {
     if (workers === 0) {
       return `The pool ${name} has no worker with the queue in reach, so nothing audits its ${sandboxesIn(sandboxes)}. Start fencewalk worker --pool ${name}.`;
     }
-    if (lagMs <= MAX_WAIT_MS) return [];
+    if (Math.min(lagMs, soundForMs) <= MAX_WAIT_MS) return [];
     return `The pool ${name} is ${Math.round(lagMs / 1000)} s behind, with ${sandboxesIn(waiting)} waiting. Add workers, raise --concurrency, or audit less often.`;
   });
 }
@@ -97,7 +102,18 @@ function alertProblems({ destinations, now }: Fleet): string[] {
   return destinations.flatMap((destination) => alertProblem(destination, now) ?? []);
 }
 
+function storageProblem({ writeFault, soundForMs }: Fleet): string | undefined {
+  if (writeFault) {
+    return `${writeFault.detail} Audits and alerts may not be recorded. ${writeFault.fix} The service then goes on by itself.`;
+  }
+  if (soundForMs > CATCH_UP_MS) return undefined;
+  return "The database takes writes again. Give the service a few seconds to catch up.";
+}
+
 export function problemsOf(fleet: Fleet): string[] {
+  // Without writes, processes seem to be down and pools behind. The advice for that would mislead.
+  const storage = storageProblem(fleet);
+  if (storage) return [storage, ...alertProblems(fleet)];
   return [
     schedulingProblems,
     poolProblems,

@@ -73,10 +73,10 @@ function subjectOf({ sandbox, sandboxId, origin: { target } }: Lease): Subject {
   return { sandbox, sandboxId, target };
 }
 
-async function keepStrays(service: Service, subject: Subject, escapes: Result[]): Promise<void> {
+function keepStrays(service: Service, subject: Subject, escapes: Result[]): void {
   if (escapes.length === 0) return;
   const provedAt = service.clock.now().toISOString();
-  (await service.unrecorded.keep({ ...subject, provedAt, escapes })).release();
+  service.unrecorded.keep({ ...subject, provedAt, escapes }).release();
 }
 
 /** Apart from runAudit, so that a token which is still awaited keeps little more than a name alive. */
@@ -84,11 +84,11 @@ function followingUp(service: Service, subject: Subject): (late: Result) => void
   const gathered: Result[] = [];
   return (late) => {
     if (gathered.push(late) > 1) return;
-    setTimeout(() => void keepStrays(service, subject, gathered.splice(0)), GATHER_LATE_MS);
+    setTimeout(() => keepStrays(service, subject, gathered.splice(0)), GATHER_LATE_MS);
   };
 }
 
-async function keepProof(service: Service, lease: Lease, audit: Audit): Promise<Kept | undefined> {
+function keepProof(service: Service, lease: Lease, audit: Audit): Kept | undefined {
   const escapes = audit.results.filter(({ verdict }) => verdict === "escaped");
   if (escapes.length === 0) return undefined;
   const taken = { auditId: lease.auditId, take: lease.take };
@@ -105,7 +105,7 @@ async function recordKeepingProof(
   audit: Audit,
   signal: AbortSignal,
 ): Promise<Recorded | undefined> {
-  const kept = await keepProof(service, lease, audit);
+  const kept = keepProof(service, lease, audit);
   try {
     const recorded = await record(service, lease, audit, signal);
     if (recorded) await kept?.forget();
@@ -123,15 +123,13 @@ async function auditUnderLease(
 ): Promise<Audit> {
   const { measuredBefore, leakedIn } = lease;
   const onLateArrival = followingUp(service, subjectOf(lease));
-  const proved: Result[] = [];
-  const onCutShort = (escapes: Result[]): void => void proved.push(...escapes);
+  const onCutShort = (escapes: Result[]): void => keepStrays(service, subjectOf(lease), escapes);
   const startedAt = service.clock.now().toISOString();
   try {
     const options = { signal, measuredBefore, leakedIn, onLateArrival, onCutShort };
     const audit = await holding(service, lease, () => service.auditor.audit(sandbox, options));
     return { ...audit, startedAt };
   } catch (error) {
-    await keepStrays(service, subjectOf(lease), proved);
     if (signal.aborted) await hold(service, lease, 0);
     else noteFailure(service, lease, error);
     throw error;

@@ -9,6 +9,7 @@ import { configHashOf, type Policies, policiesOf } from "./policies.ts";
 import { openStorage, type StorageOptions } from "./storage.ts";
 import { Turnstile } from "./turnstile.ts";
 import { UnrecordedProofs } from "./unrecorded-proofs.ts";
+import { WriteWatch } from "./write-watch.ts";
 
 /** What follows from the config. A reload replaces it, so read it from the service at each use. */
 interface Settings {
@@ -29,6 +30,7 @@ export interface Service extends Storage, Settings {
   turnstile: Turnstile;
   listening: Listening;
   unrecorded: UnrecordedProofs;
+  writes: WriteWatch;
 }
 
 export type ServiceOptions = Pick<Service, "config" | "catalogue" | "auditor" | "log"> & {
@@ -54,5 +56,15 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   // Installations may share a state folder.
   const folder = join(options.stateFolder, "unrecorded", await storage.store.installationId());
   const unrecorded = new UnrecordedProofs(folder, log);
-  return { ...storage, ...settings, ...own, auditor, log, unrecorded, turnstile: new Turnstile() };
+  const writes = new WriteWatch(storage, log);
+  return {
+    ...storage,
+    ...settings,
+    ...own,
+    auditor,
+    log,
+    unrecorded,
+    writes,
+    turnstile: new Turnstile(),
+  };
 }

@@ -27,8 +27,8 @@ async function drained(proofs, refused = []) {
 test("another process takes up what one left, in order, until each is recorded", async () => {
   const { folder, logged, open } = stage();
   const first = open();
-  for (const name of ["3", "1", "2"]) await first.keep(proof(name));
-  await (await first.keep(proof("4"))).forget();
+  for (const name of ["3", "1", "2"]) first.keep(proof(name));
+  await first.keep(proof("4")).forget();
   expect(await drained(first)).toEqual([]);
   writeFileSync(join(folder, "damaged.json"), "{");
   const second = open();
@@ -41,7 +41,7 @@ test("one that the disk refuses stays in memory, and is written once it can be",
   const { folder, open } = stage();
   writeFileSync(folder, "");
   const proofs = open();
-  (await proofs.keep(proof("1"))).release();
+  proofs.keep(proof("1")).release();
   expect(await drained(proofs, ["1"])).toEqual(["away"]);
   expect(proofs.inMemoryOnly()).toEqual([proof("1")]);
   rmSync(folder);

@@ -1,8 +1,9 @@
 // Another audit might not see the same escape, so its proof is kept until the database has it.
 import { randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode, type Log } from "@fencewalk/core";
+import { writeStateFile } from "@fencewalk/engine";
 import type { Proof } from "@fencewalk/store";
 
 interface Entry {
@@ -29,15 +30,15 @@ export class UnrecordedProofs {
     private readonly log: Log,
   ) {}
 
-  /** Never rejects. One that is no news is written only if it is still there at the next `drain`. */
-  async keep(proof: Proof, isNews = true): Promise<Kept> {
+  /** Never throws. One that is no news is written only if it is still there at the next `drain`. */
+  keep(proof: Proof, isNews = true): Kept {
     const name = `${proof.provedAt.replaceAll(":", "")}-${randomUUID()}.json`;
     const entry = { proof, isOnDisk: false, isHeld: true };
-    const warn = (error: unknown): void => {
-      const fields = { sandbox: proof.sandbox, folder: this.folder, cause: errorCode(error) };
+    const cause = isNews && this.save(name, entry);
+    if (cause) {
+      const fields = { sandbox: proof.sandbox, folder: this.folder, cause };
       this.log.warn(fields, "keeping the proof of an escape in memory");
-    };
-    if (isNews) await this.save(name, entry).catch(warn);
+    }
     this.entries.set(name, entry);
     const release = (): void => {
       entry.isHeld = false;
@@ -49,7 +50,7 @@ export class UnrecordedProofs {
   async drain(record: (proof: Proof) => Promise<void>): Promise<void> {
     await this.readFolder();
     for (const [name, entry] of this.entries) {
-      if (!entry.isOnDisk) await this.save(name, entry).catch(() => {});
+      if (!entry.isOnDisk) this.save(name, entry);
     }
     let failure: unknown;
     for (const [name, entry] of [...this.entries].sort(([a], [b]) => (a < b ? -1 : 1))) {
@@ -69,15 +70,14 @@ export class UnrecordedProofs {
     return [...this.entries.values()].flatMap(({ proof, isOnDisk }) => (isOnDisk ? [] : proof));
   }
 
-  private async save(name: string, entry: Entry): Promise<void> {
-    const [file, draft] = [join(this.folder, name), join(this.folder, `${name}.new`)];
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+  /** Gives the cause, if the disk refuses it. */
+  private save(name: string, entry: Entry): string | undefined {
     try {
-      await writeFile(draft, JSON.stringify(entry.proof), { mode: 0o600, flush: true });
-      await rename(draft, file);
+      writeStateFile(join(this.folder, name), entry.proof);
       entry.isOnDisk = true;
-    } finally {
-      if (!entry.isOnDisk) await rm(draft, { force: true });
+      return undefined;
+    } catch (error) {
+      return errorCode(error);
     }
   }
 

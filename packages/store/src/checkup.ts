@@ -5,6 +5,7 @@ import { type Diagnosis, diagnosisOf, errorCode } from "@fencewalk/core";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import type postgres from "postgres";
 import { openPostgres, openRedis } from "./connections.ts";
+import { fullDisk, hasRoom, refusalOf } from "./embedded/disk.ts";
 import { unusableFolder } from "./embedded/unusable-folder.ts";
 import { refuseNewerSchema } from "./migrate.ts";
 
@@ -78,6 +79,7 @@ export function checkDataFolder(folder: string): Promise<Diagnosis> {
     } catch (error) {
       throw unusableFolder(folder, errorCode(error));
     }
+    if (!hasRoom(nearest)) throw refusalOf(fullDisk(folder));
     return { ok: true, detail: `"serve" runs embedded, and can keep its data in ${folder}.` };
   });
 }

@@ -1,6 +1,6 @@
 export { backUp } from "./backup/backup.ts";
 export type { Copied } from "./backup/place.ts";
-export { restore } from "./backup/restore.ts";
+export { type Restored, restore } from "./backup/restore.ts";
 export { checkDataFolder, checkPostgres, checkRedis } from "./checkup.ts";
 export { openEmbeddedStorage } from "./embedded/open.ts";
 export type { Migration } from "./migrate.ts";
@@ -20,3 +20,4 @@ export { migrateServer, openServerStorage } from "./server.ts";
 export type { Storage } from "./storage.ts";
 export type { Store } from "./store.ts";
 export type { WitnessReport } from "./tables/processes.ts";
+export type { WriteFault } from "./write-fault.ts";

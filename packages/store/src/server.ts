@@ -11,6 +11,7 @@ import { AuditQueue, QUEUE_OPTIONS, WORKER_OPTIONS } from "./queue.ts";
 import { installationId } from "./records/installation.ts";
 import type { Storage } from "./storage.ts";
 import { createStore, withoutQuery } from "./store.ts";
+import { findServerFault } from "./write-fault.ts";
 
 export interface ServerOptions {
   databaseUrl: string;
@@ -73,6 +74,7 @@ export async function openServerStorage(options: ServerOptions): Promise<Storage
     queue,
     isEmbedded: false,
     checkIn: () => checkIn(database, schema.to).catch(withoutQuery),
+    findWriteFault: () => findServerFault(database),
     watchOutbox: async (wake) => {
       await client.listen(OUTBOX_CHANNEL, wake);
     },

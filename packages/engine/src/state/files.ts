@@ -3,8 +3,8 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** Those that audits write to. The service keeps others there. */
-const FOLDERS = ["cache-writes", "canaries", "instances", "notes"];
+/** Anything else in the state folder is not Fencewalk's to remove. */
+const FOLDERS = ["cache-writes", "canaries", "instances", "notes", "unrecorded"];
 /** Whatever follows `.json` marks a draft. */
 const DRAFT = /\.json\.[\w.]+$/;
 /** A draft lasts for one write, so an older one has no writer. */

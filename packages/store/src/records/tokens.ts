@@ -37,11 +37,11 @@ export async function addToken(
   return added && tokenView(added);
 }
 
-/** Writes once a minute at most, so that reading stays reading. */
+/** Writes once a minute at most. A database that refuses writes can still be read, with its health. */
 export async function noteUse(database: Database, row: Row, now: Date): Promise<TokenView> {
   if (row.lastUsedAt && later(row.lastUsedAt, USE_PRECISION_MS) > now) return tokenView(row);
-  await database.update(tokens).set({ lastUsedAt: now }).where(eq(tokens.id, row.id));
-  return tokenView({ ...row, lastUsedAt: now });
+  const noting = database.update(tokens).set({ lastUsedAt: now }).where(eq(tokens.id, row.id));
+  return tokenView(await noting.then(() => ({ ...row, lastUsedAt: now })).catch(() => row));
 }
 
 export async function presentToken(
