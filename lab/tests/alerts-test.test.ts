@@ -7,7 +7,12 @@ test("alerts test says how each alert went, and leaves no incident open", async 
   const config = lab.writeConfig({
     sandboxes: [{ name: "agent", driver: { type: "command", argv: ["${NOT_SET}"] } }],
     alerts: [
-      { name: "hook", type: "webhook", url: hook.url, secret: ["whsec_AAAA", hook.secret] },
+      {
+        name: "hook",
+        type: "webhook",
+        url: hook.url,
+        secret: [`whsec_${"A".repeat(32)}`, hook.secret],
+      },
       { name: "chat", type: "slack", url: slack.url },
       { name: "pager", type: "pagerduty", url: pager.url, routingKey: pager.routingKey },
       { name: "typo", type: "slack", url: `${slack.url}x` },
@@ -20,7 +25,7 @@ test("alerts test says how each alert went, and leaves no incident open", async 
     "✓ hook (webhook): Delivered: HTTP 204.",
     "✓ chat (slack): Delivered: HTTP 200.",
     "✓ pager (pagerduty): A test incident was opened and resolved: HTTP 202.",
-    "✗ typo (slack): Not delivered: HTTP 404.",
+    "✗ typo (slack): Not delivered: HTTP 404: no_service.",
   ]);
   expect(code).toBe(3);
   expect(pager.incidents).toMatchObject([{ isOpen: false }]);
