@@ -90,7 +90,7 @@ test("a sandbox that inherits its launcher's environment sees none of Fencewalk'
     DATABASE_URL: "postgres://u:made-up-1@127.0.0.1/d",
     REDIS_URL: "redis://:made-up-2@127.0.0.1",
     PGPASSWORD: "made-up-3",
-    HOOK_SECRET: `whsec_${btoa("made-up-hook-secret")}`,
+    HOOK_SECRET: `whsec_${btoa("made-up-hook-secret-of-24-bytes-or-more")}`,
     HOOK_PATH: "made-up-4",
     A_COPY: `Bearer ${lab.TOKEN}`,
   };

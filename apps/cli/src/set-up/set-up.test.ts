@@ -77,7 +77,7 @@ test("each example that the config shows as a comment is valid when it is switch
   const text = configText({ witnesses: WITNESSES, sandbox }).replace(/^( +)# (- |\w+: )/gm, "$1$2");
   const config = load(text, {
     WITNESS_TOKEN: "made-up-token-0123456789",
-    FENCEWALK_HOOK_SECRET: "whsec_AAAA",
+    FENCEWALK_HOOK_SECRET: `whsec_${"A".repeat(32)}`,
   });
   expect(config.witnesses).toHaveLength(2);
   expect(config.alerts).toHaveLength(1);

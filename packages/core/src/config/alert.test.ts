@@ -17,6 +17,11 @@ test.each(["secret", "routingKey"])("PagerDuty takes its key as %s", (key) => {
   ]);
 });
 
+test("another product that takes PagerDuty's events may have keys of any length", () => {
+  const { alerts } = load("type: pagerduty, url: 'https://oncall.test/v2/enqueue', secret: short");
+  expect(alerts[0].secrets).toEqual(["short"]);
+});
+
 test.each([
   ["type: webhook, url: 'http://h.test'", /secret: missing/],
   ["type: webhook, secret: AAAA", /url: missing/],
@@ -26,6 +31,10 @@ test.each([
     /group: a webhook alert has no/,
   ],
   [`type: slack, url: '${SLACK}', secret: AAAA`, /secret: a slack alert has no/],
+  [`type: webhook, url: 'http://h.test', secret: ${btoa("x".repeat(23))}`, /fewer than 24 bytes/],
+  ["type: pagerduty, routingKey: u+madeUpRestKey01234", /32 characters, and this has 20.*REST/s],
+  [`type: pagerduty, url: 'https://events.eu.pagerduty.com/v2/enqueue', secret: ${KEY}0`, /has 33/],
+  ["type: pagerduty, url: nowhere, routingKey: short", /url: expected an http/],
   ["type: pagerduty", /routingKey: missing/],
   [`type: pagerduty, secret: ${KEY}, routingKey: ${KEY}`, /more than one routing key/],
   ["type: pagerduty, routingKey: 'a b'", /expected a routing key/],
@@ -37,7 +46,7 @@ test.each([
   [`type: slack, url: '${SLACK}'`, SLACK],
   [`type: slack, url: '${SLACK}'`, "madeUpSlackToken01234567"],
   [`type: pagerduty, routingKey: ${KEY}`, KEY],
-  [`type: webhook, url: 'http://h.test', secret: [AAAA, whsec_${KEY}]`, KEY],
+  [`type: webhook, url: 'http://h.test', secret: [${"A".repeat(32)}, whsec_${KEY}]`, KEY],
 ])("with %s, %s is hidden and not inherited", (alert, secret) => {
   const config = load(alert, { COPY: secret, OTHER: "kept" });
   expect(config.redact(`said ${secret}`)).toBe("said [secret]");

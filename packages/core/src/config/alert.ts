@@ -7,7 +7,10 @@ const ALERT_TYPES = ["webhook", "slack", "pagerduty"] as const;
 export type AlertType = (typeof ALERT_TYPES)[number];
 
 const PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue";
+const PAGERDUTY_KEY_LENGTH = 32;
 const MAX_SECRETS = 8;
+/** As Standard Webhooks has it. One signed request lets anyone try to guess the secret offline. */
+const MIN_SECRET_BYTES = 24;
 
 export interface Route {
   minSeverity: Severity;
@@ -42,11 +45,13 @@ const keys = section({
       "The webhook, or Slack's incoming webhook. PagerDuty needs it only outside the US region.",
     ),
   secret: list(text).describe(
-    `A webhook's signing secret: \`whsec_\` and base64. To rotate it, list up to ${MAX_SECRETS}: each adds a signature.`,
+    `A webhook's signing secret: \`whsec_\` and at least ${MIN_SECRET_BYTES} bytes in base64. To rotate it, list up to ${MAX_SECRETS}: each adds a signature.`,
   ),
   routingKey: text
     .optional()
-    .describe("PagerDuty's Events API v2 integration key. It may also be given as `secret`."),
+    .describe(
+      "PagerDuty's Events API v2 integration key, of 32 characters. It may also be given as `secret`.",
+    ),
   minSeverity: word(SEVERITIES)
     .optional()
     .describe("Send only findings of this severity or worse. Default: `low`."),
@@ -83,18 +88,26 @@ function signingFaults({ secret }: Entry): Fault[] {
   if (secret.length > MAX_SECRETS) {
     return [[["secret"], `more than the limit of ${MAX_SECRETS} secrets`, "Remove the old ones."]];
   }
-  return secret.flatMap((each, index): Fault[] =>
-    value.isWebhookSecret(each) ? [] : [[["secret", index], "expected a secret in base64", remedy]],
-  );
+  return secret.flatMap((each, index): Fault[] => {
+    const bytes = value.webhookSecretBytes(each);
+    if (bytes >= MIN_SECRET_BYTES) return [];
+    const tooShort = `a secret of fewer than ${MIN_SECRET_BYTES} bytes is too easy to guess`;
+    return [[["secret", index], bytes === 0 ? "expected a secret in base64" : tooShort, remedy]];
+  });
 }
 
-function routingKeyFaults({ secret, routingKey }: Entry): Fault[] {
+function routingKeyFaults({ secret, routingKey, url = PAGERDUTY_URL }: Entry): Fault[] {
   const [key, ...others] = routingKey === undefined ? secret : [routingKey, ...secret];
   const path = [secret.length > 0 ? "secret" : "routingKey"];
   const remedy = "Copy the Integration Key of an Events API v2 integration.";
   if (key === undefined) return [[path, "missing: a routing key is needed", remedy]];
   if (others.length > 0) return [[path, "there is more than one routing key", "Keep one."]];
-  return /^[!-~]+$/.test(key) ? [] : [[path, "expected a routing key", remedy]];
+  if (!/^[!-~]+$/.test(key)) return [[path, "expected a routing key", remedy]];
+  // Other products take the same events, with keys of their own.
+  const isPagerDuty = new URL(url).hostname.endsWith(".pagerduty.com");
+  if (!isPagerDuty || key.length === PAGERDUTY_KEY_LENGTH) return [];
+  const message = `PagerDuty's routing keys have ${PAGERDUTY_KEY_LENGTH} characters, and this has ${key.length}`;
+  return [[path, message, `${remedy} A key for the REST API does not work.`]];
 }
 
 function faultsOf(entry: Entry): Fault[] {

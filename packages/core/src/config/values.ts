@@ -201,9 +201,10 @@ export const baseUrl = scalar(
   },
 );
 
-export function isWebhookSecret(text: string): boolean {
+/** How many bytes a webhook's secret stands for, or 0 if it is not base64. */
+export function webhookSecretBytes(text: string): number {
   const key = text.replace(/^whsec_/, "");
-  return key !== "" && z.base64().safeParse(key).success;
+  return z.base64().safeParse(key).success ? atob(key).length : 0;
 }
 
 export const probeId = scalar("a probe id", "Give one such as egress.udp.", (text) =>
