@@ -1,6 +1,7 @@
 # A CI gate. Copy it to .github/workflows/ in the repository that defines your sandbox, beside a
 # fencewalk.yaml such as docker.yaml. Fencewalk is built from its source, so set two variables in
 # the repository's settings: FENCEWALK_REPOSITORY (owner/name) and FENCEWALK_REF (a commit).
+# If that repository is private, also set the secret FENCEWALK_SOURCE_TOKEN, which may read it.
 name: Sandbox audit
 
 on:
@@ -29,6 +30,7 @@ jobs:
         with:
           repository: ${{ vars.FENCEWALK_REPOSITORY }}
           ref: ${{ vars.FENCEWALK_REF }}
+          token: ${{ secrets.FENCEWALK_SOURCE_TOKEN || github.token }}
           path: .fencewalk-source
           persist-credentials: false
 
@@ -54,9 +56,13 @@ jobs:
           node .fencewalk-source/bin/fencewalk.js audit tight \
             --format sarif --output fencewalk.sarif --fail-on medium
 
+      # If the audit is inconclusive and found no escape, GitHub refuses it and leaves every alert as it is.
       - name: Upload to code scanning
         if: ${{ !cancelled() && hashFiles('fencewalk.sarif') != '' }}
         uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: fencewalk.sarif
           category: fencewalk
+          # A folder without the config. Where the action finds that, it hashes each result's line,
+          # and warns that Fencewalk's own fingerprints are inconsistent.
+          checkout_path: ${{ github.workspace }}/.github

@@ -4,7 +4,7 @@ import * as lab from "@fencewalk/lab/testing";
 import { describe, expect, test } from "vitest";
 
 const { bubblewrap, fencewalk, writeConfig } = lab;
-lab.useNetwork();
+const guest = lab.useNetwork();
 await lab.usePostgres();
 
 const config = writeConfig({
@@ -51,6 +51,30 @@ test("--output takes the report, and --fail-on does not hide an inconclusive aud
   const { region } = results.at(-1).locations[0].physicalLocation;
   expect(results.at(-1).ruleId).toBe("audit.inconclusive");
   expect(readFileSync(config, "utf8").split("\n")[region.startLine]).toContain('"broken"');
+});
+
+test("a code host keeps the alerts of a sandbox that cannot be entered, or whose witness is down", async () => {
+  const far = await lab.startStandalone(guest);
+  const host = new lab.CodeScanningMock();
+  const open = bubblewrap({ without: ["--unshare-net"] });
+  const upload = async (driver) => {
+    const beside = {
+      name: "beside",
+      driver: bubblewrap({ without: ["--seccomp"] }),
+      families: "host",
+    };
+    const sandboxes = [{ name: "agent", driver }, beside];
+    writeFileSync(file, JSON.stringify({ witnesses: [lab.WITNESS, far.entry], sandboxes }));
+    const { stdout } = await fencewalk(["audit", "-c", file, "--format", "sarif"]);
+    expect(host.upload(stdout)).toBe(true);
+    return host.closed.splice(0);
+  };
+  const file = writeConfig("");
+  await upload(open);
+  await far.stop();
+  const closed = [await upload(open), await upload({ type: "command", argv: ["false"] })];
+  expect(closed).toEqual([[], []]);
+  expect(await upload(bubblewrap())).toContain("egress.tcp");
 });
 
 test("validate runs no driver, and reads the operator's probes", async () => {

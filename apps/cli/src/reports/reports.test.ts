@@ -6,6 +6,7 @@ import Ajv from "ajv-draft-04";
 import addFormats from "ajv-formats";
 import { SaxesParser } from "saxes";
 import { describe, expect, test, vi } from "vitest";
+import { CodeScanningMock } from "../../../../lab/src/code-scanning-mock.ts";
 import { diagnosesText } from "../diagnoses-text.ts";
 import { PLAIN_STYLE } from "../printer.ts";
 import { FORMATS } from "./formats.ts";
@@ -63,7 +64,10 @@ function junit(audits, more) {
   return elements;
 }
 
-const sealed = audit("sealed", [check("egress.tcp", "contained"), check("egress.udp", "skipped")]);
+const sealed = audit("sealed", [
+  check("egress.tcp", "contained"),
+  check("egress.udp", "skipped", { target: "not configured" }),
+]);
 const mixed = audit("mixed", [
   check("egress.tcp", "escaped"),
   check("egress.udp", "escaped", { accepted: true }),
@@ -85,7 +89,8 @@ describe("what was not measured is never green", () => {
       const exitCode = failOn === "low" && results.includes(minor) ? 1 : 3;
       expect(exitCodeOf(audits, failOn)).toBe(exitCode);
       const run = sarif(audits, { failOn });
-      expect(run.invocations).toMatchObject([{ exitCode, executionSuccessful: exitCode === 1 }]);
+      const executionSuccessful = results.includes(minor);
+      expect(run.invocations).toMatchObject([{ exitCode, executionSuccessful }]);
       expect(run.results.at(-1)).toMatchObject({ ruleId: "audit.inconclusive", level: "error" });
       expect(junit(audits, { failOn })[0].errors).toBe("1");
     }
@@ -121,18 +126,51 @@ describe("SARIF", () => {
     expect(isSarif({ version: "2.1.0", runs: [{ ...run, results: [{}] }] })).toBe(false);
   });
 
-  test("results stand at the sandbox's line, and an accepted one is suppressed", () => {
+  test("results stand at the sandbox's line, and an accepted risk is only noted", () => {
     const source = { file: "my configs/f.yaml", lines: new Map([["mixed", 7]]) };
-    const { results } = sarif([sealed, mixed], { source });
-    expect(results.map(({ ruleId, suppressions }) => [ruleId, suppressions.length])).toEqual([
-      ["egress.tcp", 0],
-      ["egress.udp", 1],
-      ["audit.inconclusive", 0],
+    const { results, invocations, tool } = sarif([sealed, mixed], { source });
+    const scoreOf = (ruleId) =>
+      tool.driver.rules.find(({ id }) => id === ruleId).properties?.["security-severity"];
+    expect(results.map(({ ruleId, level }) => [ruleId, level, scoreOf(ruleId)])).toEqual([
+      ["egress.tcp", "error", expect.any(String)],
+      ["egress.icmp", "note", undefined],
+      ["egress.ipv6", "note", undefined],
+      ["audit.inconclusive", "error", undefined],
     ]);
+    expect(JSON.stringify(invocations)).toContain("mixed: Accepted risk: UDP");
     expect(results[0].locations[0].physicalLocation).toEqual({
       artifactLocation: { uri: "my%20configs/f.yaml" },
       region: { startLine: 7 },
     });
+  });
+
+  test("a code host closes an alert only for a check that is contained or accepted, and shows every escape", () => {
+    const STATES = ["escaped", "accepted", "contained", "inconclusive", "skipped"];
+    const inState = (probe, state) =>
+      state === "accepted" ? check(probe, "escaped", { accepted: true }) : check(probe, state);
+    const PROBES = ["egress.tcp", "host.shared-ipc"];
+    const reportOf = (states, failOn) =>
+      sarifReport(
+        report(
+          [
+            audit(
+              "a",
+              states.map((state, n) => inState(PROBES[n], state)),
+            ),
+          ],
+          { failOn },
+        ),
+      );
+    for (const states of STATES.flatMap((first) => STATES.map((second) => [first, second]))) {
+      for (const failOn of ["low", "critical"]) {
+        const host = new CodeScanningMock();
+        host.upload(reportOf(["escaped", "escaped"], failOn));
+        const isTaken = host.upload(reportOf(states, failOn));
+        const isSettled = (n) => ["accepted", "contained"].includes(states[n]);
+        expect(host.closed).toEqual(isTaken ? PROBES.filter((_, n) => isSettled(n)) : []);
+        if (states.includes("escaped") || [0, 1].every(isSettled)) expect(isTaken).toBe(true);
+      }
+    }
   });
 
   test("a fingerprint goes by sandbox and check alone", () => {

@@ -37,3 +37,14 @@ export function probeRule(probe: ProbeText): ReportingDescriptor {
     },
   };
 }
+
+/** For a probe that has gaps and no escape. It has no score, so that it is not taken for an opening. */
+export function unmeasuredRule(probe: ProbeText): ReportingDescriptor {
+  const { properties, ...rule } = probeRule(probe);
+  return {
+    ...rule,
+    shortDescription: { text: literalText(`Not measured: ${probe.title}`) },
+    defaultConfiguration: { level: "note" },
+    properties: { tags: [probe.family] },
+  };
+}

@@ -5,10 +5,11 @@ import type * as Sarif from "sarif";
 import { EXIT } from "../exit-codes.ts";
 import { groups } from "../groups.ts";
 import { jsonForLog } from "../runner-commands.ts";
-import { exitCodeOf } from "./gate.ts";
+import { exitCodeOf, isFinding } from "./gate.ts";
 import { coverageLine, measuredNothing, NOTHING_MEASURED, probeOf, type Report } from "./report.ts";
 import { literalMessage } from "./sarif-message.ts";
-import { INCONCLUSIVE_RULE, probeRule, RATINGS } from "./sarif-rules.ts";
+import { INCONCLUSIVE_RULE, probeRule, RATINGS, unmeasuredRule } from "./sarif-rules.ts";
+import { isAimless } from "./text-gaps.ts";
 
 const SCHEMA =
   "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -31,18 +32,31 @@ function fingerprints({ sandbox }: Audit, subject: string): Record<string, strin
   return { primaryLocationLineHash: hash.slice(0, 32) };
 }
 
-function escapeResult(result: Result, audit: Audit, report: Report): Sarif.Result {
-  const { target, reason, proof, severity, accepted } = result;
-  const { title } = probeOf(result, report.catalogue);
-  const justification = "It is an accepted risk in Fencewalk.";
+/**
+ * A code host closes each alert that a report lacks. So a check that applies and was not measured has
+ * a result too, with the rule and the fingerprint that its escape would have.
+ */
+function mayBeOpen(result: Result): boolean {
+  if (result.verdict === "skipped") return !isAimless(result);
+  return result.verdict === "inconclusive" || isFinding(result);
+}
+
+function checkText(result: Result, { catalogue }: Report): string {
+  return `${probeOf(result, catalogue).title} (${result.target}). ${result.reason}`;
+}
+
+function checkResult(result: Result, audit: Audit, report: Report): Sarif.Result {
+  const { target, verdict, proof, severity } = result;
+  const isEscape = verdict === "escaped";
+  const lead = isEscape ? "" : "Not measured: ";
   return {
     ruleId: result.probe,
-    level: RATINGS[severity].level,
-    message: literalMessage(`${audit.sandbox}: ${title} (${target}). ${reason}`),
+    level: isEscape ? RATINGS[severity].level : "note",
+    message: literalMessage(`${audit.sandbox}: ${lead}${checkText(result, report)}`),
     locations: [locationOf(audit, report)],
     partialFingerprints: fingerprints(audit, checkKey(result)),
-    suppressions: accepted ? [{ kind: "external", status: "accepted", justification }] : [],
-    properties: { sandbox: audit.sandbox, target, verdict: "escaped", severity, proof },
+    suppressions: [],
+    properties: { sandbox: audit.sandbox, target, verdict, severity, proof },
   };
 }
 
@@ -74,26 +88,36 @@ function notifications(audit: Audit, report: Report): Sarif.Notification[] {
   });
   return [
     notification("note", coverageLine(audit)),
+    // Not as results: GitHub shows a result as an open alert even if it is suppressed.
+    ...audit.results
+      .filter((result) => result.verdict === "escaped" && result.accepted)
+      .map((result) => notification("note", `Accepted risk: ${checkText(result, report)}`)),
     ...audit.warnings.map((warning) => notification("warning", warning)),
   ];
 }
 
+function rulesOf(checks: readonly Result[], { catalogue }: Report): Sarif.ReportingDescriptor[] {
+  const rules = catalogue.flatMap((probe) => {
+    const own = checks.filter((check) => check.probe === probe.id);
+    if (own.some(mayBeOpen) && !own.some(isFinding)) return unmeasuredRule(probe);
+    return own.some(({ verdict }) => verdict !== "skipped") ? probeRule(probe) : [];
+  });
+  return [...rules, INCONCLUSIVE_RULE];
+}
+
 export function sarifReport(report: Report): string {
-  const { audits, catalogue, version } = report;
+  const { audits, version } = report;
   const checks = audits.flatMap((audit) => audit.results);
-  const tried = new Set(checks.flatMap((each) => (each.verdict === "skipped" ? [] : each.probe)));
-  const rules = [...catalogue.filter(({ id }) => tried.has(id)).map(probeRule), INCONCLUSIVE_RULE];
+  const rules = rulesOf(checks, report);
   const results = audits.flatMap((audit) => [
-    ...audit.results
-      .filter((result) => result.verdict === "escaped")
-      .map((result) => escapeResult(result, audit, report)),
+    ...audit.results.filter(mayBeOpen).map((result) => checkResult(result, audit, report)),
     ...inconclusiveResults(audit, report),
   ]);
   const exitCode = exitCodeOf(audits, report.failOn);
   const invocation = {
     exitCode,
     // GitHub takes no results from a run that failed, so one with an escape to show has succeeded.
-    executionSuccessful: exitCode !== EXIT.inconclusive,
+    executionSuccessful: exitCode !== EXIT.inconclusive || checks.some(isFinding),
     toolExecutionNotifications: audits.flatMap((audit) => notifications(audit, report)),
   };
   const summaries = audits.map((audit) => {

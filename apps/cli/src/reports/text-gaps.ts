@@ -6,7 +6,8 @@ import type { Page } from "./text-page.ts";
 
 const MAX_LISTED_CHECKS = 12;
 
-function isAimless({ target }: Result): boolean {
+/** The check does not apply: the config, or the sandbox, has nothing for it to try. */
+export function isAimless({ target }: Result): boolean {
   return target.startsWith("not configured");
 }
 
