@@ -24,6 +24,7 @@ const PACKAGES = {
   nft: "nftables",
   nginx: "nginx-light",
   openssl: "openssl",
+  pgbouncer: "pgbouncer",
   prometheus: "prometheus",
   promtool: "prometheus",
   python3: "python3",

@@ -1,3 +1,4 @@
+export * from "../code-scanning-mock.ts";
 export * from "../http-server.ts";
 export * from "../metadata-mock.ts";
 export * from "../network.ts";
@@ -14,9 +15,11 @@ export * from "./databases.ts";
 export * from "./fencewalk.ts";
 export * from "./filters.ts";
 export * from "./images.ts";
+export * from "./pgbouncer.ts";
 export * from "./scratch.ts";
 export * from "./servers.ts";
 export * from "./service-client.ts";
 export * from "./stage-set.ts";
 export * from "./standalone.ts";
+export * from "./tcp-forwarder.ts";
 export * from "./walls.ts";

@@ -21,7 +21,11 @@ function diagnose(subject: string, check: () => Promise<Outcome>): Promise<Diagn
   );
 }
 
-async function examinePostgres(sql: postgres.Sql, known: number): Promise<Outcome> {
+async function examinePostgres(
+  sql: postgres.Sql,
+  known: number,
+  isPooled: boolean,
+): Promise<Outcome> {
   const [server] = await sql`select
     split_part(current_setting('server_version'), ' ', 1) as version,
     has_database_privilege(current_database(), 'create')
@@ -34,13 +38,16 @@ async function examinePostgres(sql: postgres.Sql, known: number): Promise<Outcom
   const applied = server.isInUse ? (await sql`select from fencewalk.migrations`).count : 0;
   refuseNewerSchema(applied, known);
   const state = applied === known ? "is current" : 'will be brought up to date by "serve"';
-  return { ok: true, detail: `Postgres ${server.version} answers. The schema ${state}.` };
+  const how = isPooled ? " through a pooler" : "";
+  return { ok: true, detail: `Postgres ${server.version} answers${how}. The schema ${state}.` };
 }
 
 export function checkPostgres(url: string, migrationsFolder: string): Promise<Diagnosis> {
   return diagnose("database", async () => {
     const known = readMigrationFiles({ migrationsFolder }).length;
-    const [client, outcome] = await openPostgres(url, (sql) => examinePostgres(sql, known));
+    const [client, outcome] = await openPostgres(url, (sql, isPooled) =>
+      examinePostgres(sql, known, isPooled),
+    );
     await client.end({ timeout: 1 });
     return outcome;
   });

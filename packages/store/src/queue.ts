@@ -32,6 +32,8 @@ interface Line extends Closable {
 /** BullMQ on one of its backends. */
 export interface QueueBackend {
   openQueue(name: string): Line;
+  /** Where counting the jobs would not show that one can be added. */
+  ping?(): Promise<unknown>;
   startWorker(
     name: string,
     processor: Processor<Job>,
@@ -91,7 +93,12 @@ export class AuditQueue {
   }
 
   async ping(): Promise<void> {
-    await this.lineOf(DEFAULT_POOL).getWaitingCount();
+    try {
+      await (this.backend.ping?.() ?? this.lineOf(DEFAULT_POOL).getWaitingCount());
+    } catch (error) {
+      this.report(error);
+      throw error;
+    }
   }
 
   async close(): Promise<void> {
@@ -108,7 +115,7 @@ export class AuditQueue {
   }
 
   /** While Redis is down, every connection fails many times a second. */
-  private report(error: Error): void {
+  private report(error: unknown): void {
     if (performance.now() - this.reportedAt < REPORT_EVERY_MS) return;
     this.reportedAt = performance.now();
     this.log.warn({ cause: errorMessage(error) }, "queue error");

@@ -1,9 +1,7 @@
 import type { Log } from "@fencewalk/core";
 import { Queue, Worker } from "bullmq";
 import { drizzle } from "drizzle-orm/postgres-js";
-import { Redis } from "ioredis";
-import type { Sql } from "postgres";
-import { openPostgres, openRedis } from "./connections.ts";
+import { newRedis, openPostgres, openRedis } from "./connections.ts";
 import { DRIZZLE_OPTIONS } from "./database.ts";
 import { checkIn, type Migration, migrate } from "./migrate.ts";
 import { OUTBOX_CHANNEL } from "./outbox/signal.ts";
@@ -22,23 +20,30 @@ export interface ServerOptions {
 
 type Place = Pick<ServerOptions, "databaseUrl" | "migrationsFolder">;
 
-function openMigrated({ databaseUrl, migrationsFolder }: Place): Promise<[Sql, Migration]> {
-  return openPostgres(databaseUrl, (opened) =>
+/** No query of a running service is this slow, so its connection is taken for dead. */
+const QUERY_TIMEOUT_S = 60;
+
+/** On a connection of its own, since a migration may take any time. */
+export async function migrateServer({ databaseUrl, migrationsFolder }: Place): Promise<Migration> {
+  const [client, migration] = await openPostgres(databaseUrl, (opened) =>
     migrate(drizzle(opened, DRIZZLE_OPTIONS), migrationsFolder).catch(withoutQuery),
   );
-}
-
-export async function migrateServer(place: Place): Promise<Migration> {
-  const [client, migration] = await openMigrated(place);
   await client.end({ timeout: 5 });
   return migration;
 }
 
 export async function openServerStorage(options: ServerOptions): Promise<Storage> {
-  const { redisUrl } = options;
-  const [client, schema] = await openMigrated(options);
-  const database = drizzle(client, DRIZZLE_OPTIONS);
-  const prefix = `fencewalk:${await installationId(database).catch(withoutQuery)}`;
+  const { databaseUrl, redisUrl } = options;
+  const schema = await migrateServer(options);
+  const [client, { database, id, isPooled }] = await openPostgres(
+    databaseUrl,
+    async (opened, isPooled) => {
+      const database = drizzle(opened, DRIZZLE_OPTIONS);
+      return { database, isPooled, id: await installationId(database).catch(withoutQuery) };
+    },
+    QUERY_TIMEOUT_S,
+  );
+  const prefix = `fencewalk:${id}`;
   const producer = await openRedis(redisUrl).catch(async (error) => {
     await client.end({ timeout: 0 });
     throw error;
@@ -53,11 +58,10 @@ export async function openServerStorage(options: ServerOptions): Promise<Storage
           prefix,
           skipWaitingForReady: true,
         }),
+      // A write, since a replica or a server that is out of memory still answers reads.
+      ping: () => producer.set(`${prefix}:ping`, "", "EX", 60),
       startWorker: (name, processor, concurrency) => {
-        const connection = new Redis(redisUrl, { maxRetriesPerRequest: null }).on(
-          "error",
-          () => {},
-        );
+        const connection = newRedis(redisUrl, { maxRetriesPerRequest: null }).on("error", () => {});
         connections.push(connection);
         return new Worker(name, processor, {
           ...WORKER_OPTIONS,
@@ -76,7 +80,8 @@ export async function openServerStorage(options: ServerOptions): Promise<Storage
     checkIn: () => checkIn(database, schema.to).catch(withoutQuery),
     findWriteFault: () => findServerFault(database),
     watchOutbox: async (wake) => {
-      await client.listen(OUTBOX_CHANNEL, wake);
+      // A pooler would give the session that listens to other clients. Workers also look every second.
+      if (!isPooled) await client.listen(OUTBOX_CHANNEL, wake);
     },
     // Postgres has autovacuum and a checkpointer.
     maintain: () => Promise.resolve(),
