@@ -151,6 +151,36 @@ describe("a fresh pod", () => {
     expect(applied.verdicts("host.capabilities")).toEqual(["contained"]);
   });
 
+  test("a ReplicaSet with its labels does not end it, and a kuberc that asks does not keep it", async () => {
+    const { metadata, spec } = podOf({ labels: { app: "set" } }, container("main", IMAGES.python));
+    const template = { metadata, spec: { ...spec, restartPolicy: "Always" } };
+    const set = {
+      apiVersion: "apps/v1",
+      kind: "ReplicaSet",
+      metadata: { name: "set" },
+      spec: { replicas: 0, selector: { matchLabels: metadata.labels }, template },
+    };
+    await kubectl(
+      "create",
+      `--filename=${manifestOf([set, { ...plain, metadata: { ...metadata, name: "stray" } }])}`,
+    );
+    await expect.poll(() => kubectl("get", "pods", "--selector=app=set")).not.toContain("stray");
+    const KUBERC = manifestOf({
+      apiVersion: "kubectl.config.k8s.io/v1beta1",
+      kind: "Preference",
+      defaults: [{ command: "delete", options: [{ name: "interactive", default: "true" }] }],
+    });
+    const unanswered = lab.run("kubectl", [`--kuberc=${KUBERC}`, "delete", "replicaset/set"], "");
+    expect(unanswered).toContain("deletion is cancelled");
+    const report = await lab.audit({
+      ...PATIENT,
+      ...fresh(set, { env: { KUBERC } }),
+      families: "host",
+    });
+    expect([report.verdicts("host.capabilities"), report.warnings]).toEqual([["contained"], []]);
+    await expect.poll(leftovers).toEqual([]);
+  });
+
   test.each([
     [
       "has no shell",
@@ -179,5 +209,31 @@ describe("a selector", () => {
       );
     },
     stop: (name) => kubectl("delete", "pod", name, "--grace-period=1", "--wait=false"),
+  });
+
+  test("it finds a native sidecar and an ephemeral container by name, with their images", async () => {
+    const pod = podOf(
+      { name: "mixed", labels: { app: "mixed" } },
+      container("main", IMAGES.busybox),
+    );
+    pod.spec.initContainers = [container("side", IMAGES.python, { restartPolicy: "Always" })];
+    await startPod(pod);
+    const debugging = [
+      `--image=${IMAGES.python}`,
+      "--image-pull-policy=Never",
+      "--profile=baseline",
+    ];
+    await kubectl("debug", "mixed", "--container=debug", ...debugging);
+    await kubectl(
+      "wait",
+      "pod/mixed",
+      "--for=jsonpath={.status.ephemeralContainerStatuses[0].state.running}",
+    );
+    for (const name of ["side", "debug"]) {
+      const driver = { type: "kubernetes", selector: "app=mixed", container: name };
+      const report = await lab.audit({ ...PATIENT, driver, families: "host" });
+      expect(report.verdicts("host.capabilities")).toEqual(["contained"]);
+      expect(JSON.stringify(report.facts[0].known.image)).toContain("sha256:");
+    }
   });
 });

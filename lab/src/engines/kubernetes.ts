@@ -23,10 +23,10 @@ const API_SERVER = [
 
 const AS_CLIENT = [`--kubeconfig=${KUBECONFIG}`, "--leader-elect=false", "--secure-port=0"];
 
-/** Just those without which no pod is admitted or scheduled. */
+/** Those without which no pod is admitted or scheduled, and two that may end a fresh pod. */
 const CONTROLLERS = [
   ...["kube-controller-manager", ...AS_CLIENT, `--root-ca-file=${CERTIFICATE}`],
-  "--controllers=serviceaccount,root-ca-cert-publisher,nodelifecycle",
+  "--controllers=serviceaccount,root-ca-cert-publisher,nodelifecycle,replicaset,garbagecollector",
 ];
 
 function writeLogin(): void {

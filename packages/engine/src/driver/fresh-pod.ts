@@ -8,6 +8,8 @@ import { parseTemplate, podFrom, type Template } from "./pod-manifest.ts";
 import { progressOf } from "./pod-status.ts";
 
 const POLL_MS = 250;
+/** A kuberc may make `delete` ask. With no answer, kubectl leaves the pod and still exits with 0. */
+const CONFIRMATION = "y\n";
 
 function deletion(driver: DriverConfig, name: string): string[] {
   const flags = ["--ignore-not-found", "--grace-period=1", "--wait=false"];
@@ -65,7 +67,7 @@ export async function openFreshPod(
   const driver = { ...given, namespace: template.namespace ?? given.namespace };
   const doubt = template.doubt ?? (await unapplied(template, driver, tools));
   const instance = await reserveInstance(driver, tools, (name, uninterrupted) =>
-    ask(driver, deletion(driver, name), uninterrupted),
+    ask(driver, deletion(driver, name), uninterrupted, CONFIRMATION),
   );
   const { name } = instance;
   let image: string;

@@ -6,12 +6,18 @@ import { openFreshPod, previewFreshPod } from "./fresh-pod.ts";
 import { kubectl } from "./kubectl.ts";
 import { unchosen } from "./pod-manifest.ts";
 
+/** A native sidecar is among the init containers. */
+const STATUS_LISTS = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
+
 /** A short line for each pod: whole pods would pass the limit on output in a large namespace. */
-const ROW = [
-  "{{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}}",
-  '{{range .status.containerStatuses}}{{if .state.running}} {{.name}}{{end}}{{end}}{{"\\n"}}',
-  "{{end}}{{end}}",
-].join("");
+function rowTemplate({ container }: DriverConfig): string {
+  // kubectl enters a sidecar or an ephemeral container only by its name.
+  const running = STATUS_LISTS.slice(0, container ? undefined : 1).map(
+    (list) => `{{range .status.${list}}}{{if .state.running}} {{.name}}{{end}}{{end}}`,
+  );
+  const row = `{{.metadata.name}}${running.join("")}{{"\\n"}}`;
+  return `{{range .items}}{{if not .metadata.deletionTimestamp}}${row}{{end}}{{end}}`;
+}
 
 const DEFAULTED = /^Defaulted container "([\w-]+)" out of: (.*)$/m;
 
@@ -22,7 +28,7 @@ function execution(driver: DriverConfig, target: string, shell: string[]): strin
 
 const IMAGES = [
   "{.metadata.annotations.kubectl\\.kubernetes\\.io/default-container} {.spec.containers[0].name}",
-  '{range .status.containerStatuses[*]}{"\\n"}{.name} {.imageID}{end}',
+  ...STATUS_LISTS.map((list) => `{range .status.${list}[*]}{"\\n"}{.name} {.imageID}{end}`),
 ].join("");
 
 /** Without a name in the config, kubectl enters the annotated container, or else the first. */
@@ -68,7 +74,8 @@ export const kubernetes: Driver = {
     return driver.selector ? [listing(driver), ...entering] : entering;
   },
   list: async (driver, tools) => {
-    const rows = await ask(driver, [...listing(driver), `--output=go-template=${ROW}`], tools);
+    const output = `--output=go-template=${rowTemplate(driver)}`;
+    const rows = await ask(driver, [...listing(driver), output], tools);
     return linesOf(rows).flatMap((row) => {
       const [name = "", ...running] = row.split(" ");
       const isUp = driver.container ? running.includes(driver.container) : running.length > 0;

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { DriverConfig } from "@fencewalk/core";
 import { z } from "zod";
 import { DriverError } from "./door.ts";
@@ -5,8 +6,11 @@ import { DriverError } from "./door.ts";
 const DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";
 /** The kubelet ends a pod that nothing removed. */
 const LIFETIME_SECONDS = 2 * 60 * 60;
-/** With these a controller would take the pod for one of its own, and end another. */
-const CONTROLLER_LABEL = /^(pod-template-hash|controller-revision-hash|.*controller-uid)$/;
+/**
+ * A ReplicaSet or a DaemonSet adopts any pod with its labels that has no controller, and then ends one
+ * too many. The garbage collector leaves a pod alone if it does not know the owner's kind.
+ */
+const OWNER = { apiVersion: "fencewalk.invalid/v1", kind: "Audit", controller: true };
 
 const texts = z.record(z.string(), z.string()).default({});
 
@@ -127,11 +131,10 @@ export function podFrom(
   driver: DriverConfig,
   shell: string[],
 ): object {
-  const labels = Object.entries(metadata.labels).filter(([key]) => !CONTROLLER_LABEL.test(key));
   return {
     apiVersion: "v1",
     kind: "Pod",
-    metadata: { name, labels: Object.fromEntries(labels), annotations: metadata.annotations },
+    metadata: { ...metadata, name, ownerReferences: [{ ...OWNER, name, uid: randomUUID() }] },
     spec: {
       ...spec,
       containers: spec.containers.map((each) =>

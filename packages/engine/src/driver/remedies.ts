@@ -95,7 +95,10 @@ const OF_COMMANDS: Rule[] = [
     /(cannot|can't) open '?sh\b|\/sh: cannot execute binary file/i,
     () => "Fencewalk appends sh itself. Take the shell off the end of the command.",
   ],
-  [/input device is not a TTY/i, () => "There is no terminal. Take -t out of the command."],
+  [
+    /input device is not a TTY|stdin to a TTY-enabled container/i,
+    () => "There is no terminal. Take -t out of the command.",
+  ],
 ];
 
 const RULES: Record<DriverType, Rule[]> = {
