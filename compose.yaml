@@ -45,6 +45,8 @@ services:
     image: ${POSTGRES_IMAGE:-postgres:17}
     network_mode: none
     environment:
+      # From version 18 on, the image has another default, and refuses to start with this volume.
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: fencewalk
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?write .env first, as docs/deploy.md shows}
       # The image would trust whoever comes by the socket.
