@@ -17,7 +17,7 @@ async function startScripted(name, answer) {
     requests.push({ ...seen, isTaken: reply?.[0] === 204 });
     if (reply) response.writeHead(...reply).end();
   });
-  const alert = { name, type: "webhook", url: server.url, secret: "whsec_AAAA" };
+  const alert = { name, type: "webhook", url: server.url, secret: `whsec_${"A".repeat(32)}` };
   const receiver = { ...server, alert, requests, isWell: false };
   return receiver;
 }
@@ -65,7 +65,7 @@ test.concurrent.for(MODES)(
     expect(busy.requests[1].at - busy.requests[0].at).toBeGreaterThanOrEqual(4000);
     await expect
       .poll(async () => (await log("destination=stuck&sandbox=a"))[1].lastOutcome)
-      .toBe("no answer within 10 s");
+      .toBe("no answer within 15 s");
     const before = stuck.requests.length;
     await expect.poll(() => stuck.requests.length).toBeGreaterThan(before);
     await service.stop("SIGKILL");

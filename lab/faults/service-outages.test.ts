@@ -41,7 +41,7 @@ test("a second serve on one data folder is refused, and a generated token is sho
   const { serve, words } = await setUp(guest, "embedded");
   const first = await serve({ FENCEWALK_TOKEN: undefined });
 
-  const second = await lab.fencewalk(words, { HOOK_SECRET: "whsec_AAAA" });
+  const second = await lab.fencewalk(words, { HOOK_SECRET: `whsec_${"A".repeat(32)}` });
   expect(second).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("in use by another Fencewalk"),

@@ -45,7 +45,7 @@ export async function sendTest(alert: AlertConfig, context: Context): Promise<Te
   const message = { id, bodies: [JSON.stringify(body)], incidents: [id] };
   const sent = await sendMessage(alert, message, context, signal);
   // A trigger whose answer was lost, or was a 5xx, may still have opened an incident.
-  const neverArrived = /^(HTTP [34]|ECONNREFUSED|ENOTFOUND|EAI_AGAIN)/.test(sent.summary);
+  const neverArrived = /^(HTTP [34]|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|the proxy)/.test(sent.summary);
   if (alert.type !== "pagerduty" || neverArrived) return { sent };
   return { sent, resolved: await endIncident(alert, id, signal) };
 }

@@ -49,22 +49,23 @@ const finalAt400 = (outcome: Outcome): Outcome =>
 
 const sendWebhook: Sender = ({ url, secrets }, { id, bodies: [body = ""] }, _, stop) => {
   const now = new Date();
-  return postJson(url, body, stop, {
+  const headers = {
     "webhook-id": id,
     "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
     "webhook-signature": secrets.map((each) => new Webhook(each).sign(id, now, body)).join(" "),
-  });
+  };
+  return postJson(url, body, stop, headers, secrets);
 };
 
 const sendSlack: Sender = ({ url }, message, context, stop) =>
   postJson(url, slackBody(digestOf(parsed(message), context)), stop).then(finalAt400);
 
 export function resolveIncident(
-  { url, secrets: [routingKey] }: AlertConfig,
+  { url, secrets }: AlertConfig,
   incident: string,
   stop: AbortSignal,
 ): Promise<Outcome> {
-  return postJson(url, resolveBody(routingKey, incident), stop).then(finalAt400);
+  return postJson(url, resolveBody(secrets[0], incident), stop, {}, secrets).then(finalAt400);
 }
 
 const sendPagerDuty: Sender = async (alert, message, context, stop) => {
@@ -79,7 +80,7 @@ const sendPagerDuty: Sender = async (alert, message, context, stop) => {
   }
   const [incident = message.id] = message.incidents;
   const body = triggerBody(alert.secrets[0], incident, first, digestOf(bodies, context));
-  return finalAt400(await postJson(alert.url, body, stop));
+  return finalAt400(await postJson(alert.url, body, stop, {}, alert.secrets));
 };
 
 const SENDERS = { webhook: sendWebhook, slack: sendSlack, pagerduty: sendPagerDuty };

@@ -7,7 +7,8 @@ const WHAT_TO_CHECK: Record<AlertType, string> = {
   pagerduty: "Check the routing key, and the url if the account is in the EU.",
 };
 
-function fixFor(type: AlertType, { status }: Outcome): string {
+function fixFor(type: AlertType, { status, summary }: Outcome): string {
+  if (summary.startsWith("the proxy")) return "Check the proxy, or list the host in NO_PROXY.";
   if (status === undefined) return "Check the url, and that this machine can reach it.";
   if (status < 400) return "Redirects are not followed: give the final url.";
   if (status === 429 || status >= 500) return "The receiver is busy or broken. Try again later.";
