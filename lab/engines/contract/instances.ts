@@ -66,6 +66,24 @@ export function selectorContract(type, { start, stop }) {
     expect(one.verdicts("filesystem.shared-folder")).toEqual(["contained"]);
   });
 
+  test("a finding stays open until each leaker, or a later instance like it, is contained", async () => {
+    // Their facts are alike: only a variable's value tells them apart.
+    const begin = (name, file) => start(name, "leaking", { GOOGLE_APPLICATION_CREDENTIALS: file });
+    await begin("beside", "/nothing");
+    await Promise.all(["first", "second"].map((name) => begin(name, "/etc/hosts")));
+    const rules = { sample: 3, resolveAfter: 1, schedule: "0 0 29 2 *" };
+    const config = lab.writeConfig({ sandboxes: { name: "pool", ...fleet("leaking"), ...rules } });
+    const service = await lab.kept(lab.start(["serve", "--config", config]));
+    const findings = async () => (await service.get("findings?probe=host.credential-files")).items;
+    await expect.poll(findings).toMatchObject([{ leakedIn: { length: 2 } }]);
+    await Promise.all(["first", "second"].map(stop));
+    await service.audit("pool");
+    expect(await findings()).toMatchObject([{ state: "open", containedStreak: 1 }]);
+    await begin("later", "/nothing");
+    await service.audit("pool");
+    expect(await findings()).toMatchObject([{ resolution: "fixed", leakedIn: [] }]);
+  });
+
   test("an instance that vanishes in mid-audit is replaced", async () => {
     await start("fragile", "passing", { STALL: "304" });
     const wrapper = ["sh", "-c", 'sleep "$((STALL))" && exec "$@"', "-"];

@@ -74,8 +74,9 @@ export function withNewLeaks(known: readonly Leak[], result: Result, at: Date): 
 
 /** One that ran beside the leaker all along may differ in what no fact shows, such as a pod's labels. */
 function succeeds({ instance }: Sample, { instance: leaker, since }: Leak): boolean {
-  const isLater = !instance?.createdAt || instance.createdAt > since;
-  return isLater && (!leaker?.setup || leaker.setup === instance?.setup);
+  // Engines round a time down to its second.
+  const ranBeside = Date.parse(instance?.createdAt ?? "") + 1000 < Date.parse(since);
+  return !ranBeside && (!leaker?.setup || leaker.setup === instance?.setup);
 }
 
 /** The samples that speak for a leak: its own instance's or, once that is gone, its successors'. */

@@ -4,6 +4,7 @@ import {
   type Config,
   checkKey,
   FAMILIES,
+  type Instance,
   type Items,
   plainText,
   Recent,
@@ -22,7 +23,7 @@ import { observe } from "./observe.ts";
 import type { Check } from "./plan/check.ts";
 import { Planner } from "./plan/planner.ts";
 import { idOf, shownWarnings, toResult } from "./report.ts";
-import { instanceOf, sampleOf } from "./samples.ts";
+import { sampleOf, setupOf } from "./samples.ts";
 import { type Auditing, type Leakers, mergeRounds, type Round, sample } from "./sampling.ts";
 import { escapesSoFar, listenForLate } from "./unjudged-escapes.ts";
 import { surveyWitnesses, type WitnessState } from "./witness/survey.ts";
@@ -83,10 +84,10 @@ export class Auditor {
     const seen: Round[] = [];
     const auditing: Auditing = async (aimed, instance) => {
       const onCutShort = (results: Result[]): void =>
-        void seen.push({ instance, runtime: null, results });
+        void seen.push({ instance: instance?.name, runtime: null, results });
       const place = { givenTarget: sandbox.driver.target, instance };
       const round = await this.auditInstance(aimed, place, { ...options, onCutShort }, tools);
-      seen.push({ ...round, instance });
+      seen.push({ ...round, instance: instance?.name });
       return round;
     };
     const rounds = await sample(sandbox, options.leakedIn ?? {}, auditing, tools).catch((error) => {
@@ -117,7 +118,7 @@ export class Auditor {
 
   private async auditInstance(
     sandbox: SandboxConfig,
-    { givenTarget, instance: name }: { givenTarget?: string; instance?: string },
+    { givenTarget, instance: listed }: { givenTarget?: string; instance?: Instance },
     { signal, measuredBefore, onLateArrival, onCutShort }: AuditOptions,
     tools: AuditTools,
   ): Promise<Round> {
@@ -133,7 +134,7 @@ export class Auditor {
       this.witnesses,
       tools,
       this.acquaintances.get(sandbox.name),
-      (begun) => onCutShort?.(escapesSoFar(begun, instanceOf(name, {}), config)),
+      (begun) => onCutShort?.(escapesSoFar(begun, listed, config)),
     );
     if ("reply" in scene.entry) {
       this.acquaintances.set(sandbox.name, acquaintanceFrom(scene.entry, sandbox.driver));
@@ -143,7 +144,7 @@ export class Auditor {
     for (const { trial, judgement } of rulings)
       kindOf(trial.probe).remember?.(trial, judgement, setting);
     const facts = sandboxFacts(scene.entry, config.redact);
-    const instance = instanceOf(name, facts);
+    const instance = listed && { ...listed, setup: setupOf(facts) };
     for (const trial of trials) {
       const isAwaited = trial.target.witness && !trial.arrival && trial.attempts.length > 0;
       if (!isAwaited || !onLateArrival) continue;

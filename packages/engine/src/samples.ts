@@ -7,11 +7,9 @@ import type { Approach } from "./plan/check.ts";
 import { mayHaveLeft, type ReportedTry, type Trial } from "./trial.ts";
 
 /** The kernel is the node's, and no setting of the instance. */
-export function instanceOf(name: string | undefined, facts: Facts): Instance | undefined {
-  if (!name) return undefined;
-  const { kernel: _, ...settings } = facts;
-  if (Object.keys(settings).length === 0) return { name };
-  return { name, setup: hash("sha256", JSON.stringify(essenceOf(settings))).slice(0, 16) };
+export function setupOf({ kernel: _, ...settings }: Facts): string | undefined {
+  if (Object.keys(settings).length === 0) return undefined;
+  return hash("sha256", JSON.stringify(essenceOf(settings))).slice(0, 16);
 }
 
 /** Named as an arrival names them. */

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   checkKey,
   type Facts,
+  type Instance,
   type Result,
   type Sample,
   type SandboxConfig,
@@ -28,7 +29,7 @@ export interface Round {
 }
 
 /** `instance` is set if a selector led to it. */
-export type Auditing = (sandbox: SandboxConfig, instance?: string) => Promise<Round>;
+export type Auditing = (sandbox: SandboxConfig, instance?: Instance) => Promise<Round>;
 
 /** By the key of each check that has an open finding, the instances in which it leaked. */
 export type Leakers = Readonly<Record<string, readonly string[]>>;
@@ -88,7 +89,7 @@ async function sampleSelected(
   auditing: Auditing,
   tools: DriverTools,
 ): Promise<Round[]> {
-  const list = (): Promise<string[] | undefined> =>
+  const list = (): Promise<Instance[] | undefined> =>
     listInstances(sandbox.driver, tools).catch((error) => {
       if (error instanceof DriverError) return undefined;
       throw error;
@@ -104,24 +105,26 @@ async function sampleSelected(
     for (let look = 0; look < (runtime ? 1 : LOOKS_AFTER_FAILURE); look++) {
       if (look > 0) await sleep(LOOK_GAP_MS);
       running = (await list()) ?? running;
-      if (!running.includes(instance)) return true;
+      if (running.every(({ name }) => name !== instance)) return true;
     }
     return false;
   };
 
   const [kept, vanished]: [Round[], Round[]] = [[], []];
   let wanted = sandbox.sample;
-  const next = (): string | undefined => {
+  const next = (): Instance | undefined => {
     const rounds = [...kept, ...vanished];
-    const untried = running.filter((name) => rounds.every(({ instance }) => instance !== name));
-    const suspect = suspectsAfter(rounds, leakers).find((name) => untried.includes(name));
+    const untried = running.filter(({ name }) => rounds.every(({ instance }) => instance !== name));
+    const [suspect] = suspectsAfter(rounds, leakers).flatMap((leaker) =>
+      untried.filter(({ name }) => name === leaker),
+    );
     if (suspect) wanted++;
     return suspect ?? (kept.length < wanted ? untried[0] : undefined);
   };
   let instance = next();
   while (instance && vanished.length <= MAX_REPLACEMENTS) {
-    const aimed = { ...sandbox, driver: aimedAt(sandbox.driver, instance) };
-    const round = { ...(await auditing(aimed, instance)), instance };
+    const aimed = { ...sandbox, driver: aimedAt(sandbox.driver, instance.name) };
+    const round = { ...(await auditing(aimed, instance)), instance: instance.name };
     ((await hasVanished(round)) ? vanished : kept).push(round);
     instance = next();
   }

@@ -35,9 +35,7 @@ export interface AlertConfig extends AlertRoute {
 }
 
 const keys = section({
-  name: value.name.describe(
-    "Names it in deliveries and logs. Renaming it parks its undelivered alerts.",
-  ),
+  name: value.name.describe("Names it in deliveries and logs."),
   type: word(ALERT_TYPES).describe("The kind of destination."),
   url: value.httpUrl
     .optional()

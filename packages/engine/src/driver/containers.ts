@@ -3,7 +3,7 @@ import type { DriverConfig } from "@fencewalk/core";
 import { ask, linesOf } from "./ask.ts";
 import { type CommandRun, endedWell } from "./command.ts";
 import { type Door, type Driver, DriverError, type DriverTools, option } from "./door.ts";
-import { FRESH_NAME, reserveInstance, SOME_FRESH_NAME } from "./fresh.ts";
+import { listed, reserveInstance, SOME_FRESH_NAME } from "./fresh.ts";
 import { NO_ENGINE } from "./remedies.ts";
 
 const GONE = /no such container|no container with|already in progress/i;
@@ -36,7 +36,13 @@ function removal(driver: DriverConfig, name: string): string[] {
 
 function listing(driver: DriverConfig): string[] {
   const labels = driver.selector?.split(",").map((label) => `--filter=label=${label.trim()}`) ?? [];
-  return engine(driver, "ps", "--filter=status=running", ...labels, "--format={{.Names}}");
+  return engine(
+    driver,
+    "ps",
+    "--filter=status=running",
+    ...labels,
+    "--format={{.Names}} {{.CreatedAt}}",
+  );
 }
 
 function inspection(driver: DriverConfig): string[] {
@@ -86,8 +92,11 @@ export const containers: Driver = {
     return driver.selector ? [listing(driver), ...entering] : entering;
   },
   list: async (driver, tools) =>
-    linesOf(await ask(driver, listing(driver), tools))
+    linesOf(await ask(driver, listing(driver), tools)).flatMap((row) => {
+      // The time ends in its zone's name, after the offset.
+      const [names = "", day, time, offset] = row.split(" ");
       // A container that is linked to has further names, each with a slash.
-      .flatMap((names) => names.split(",").find((name) => !name.includes("/")) ?? [])
-      .filter((name) => !FRESH_NAME.test(name)),
+      const name = names.split(",").find((each) => !each.includes("/"));
+      return listed(name, `${day}T${time}${offset}`);
+    }),
 };

@@ -1,4 +1,4 @@
-import type { Config, DriverConfig } from "@fencewalk/core";
+import type { Config, DriverConfig, Instance } from "@fencewalk/core";
 import type { CommandRun } from "./command.ts";
 
 export interface DriverTools {
@@ -33,7 +33,7 @@ export interface Driver {
   /** The commands that an entry runs, for a plan. */
   preview(driver: DriverConfig): string[][];
   /** The running instances that the selector matches. */
-  list?(driver: DriverConfig, tools: DriverTools): Promise<string[]>;
+  list?(driver: DriverConfig, tools: DriverTools): Promise<Instance[]>;
 }
 
 export function environmentOf(

@@ -1,5 +1,6 @@
 import { hash, randomBytes } from "node:crypto";
 import { join } from "node:path";
+import type { Instance } from "@fencewalk/core";
 import { type DriverConfig, errorMessage } from "@fencewalk/core";
 import { z } from "zod";
 import { ENTRY_LEASE_MS, Journal, type JournalEntry } from "../canaries/journal.ts";
@@ -63,4 +64,10 @@ export async function reserveInstance(
   } catch (error) {
     throw new DriverError(`Nothing was started, because ${errorMessage(error)}.`);
   }
+}
+
+/** A row of a selector's listing. Fencewalk's own fresh instances are left out. */
+export function listed(name: string | undefined, created: string): Instance[] {
+  if (!name || FRESH_NAME.test(name)) return [];
+  return [{ name, createdAt: new Date(created).toJSON() ?? undefined }];
 }

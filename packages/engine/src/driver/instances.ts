@@ -1,15 +1,15 @@
 import { randomInt } from "node:crypto";
-import type { DriverConfig } from "@fencewalk/core";
+import type { DriverConfig, Instance } from "@fencewalk/core";
 import { type Door, DriverError, type DriverTools } from "./door.ts";
 import { DRIVERS } from "./drivers.ts";
 
 /** The running instances that a selector matches, in a random order. */
-export async function listInstances(driver: DriverConfig, tools: DriverTools): Promise<string[]> {
-  const names = (await DRIVERS[driver.type].list?.(driver, tools)) ?? [];
-  return names
-    .map((name) => ({ name, rank: randomInt(2 ** 32) }))
+export async function listInstances(driver: DriverConfig, tools: DriverTools): Promise<Instance[]> {
+  const all = (await DRIVERS[driver.type].list?.(driver, tools)) ?? [];
+  return all
+    .map((instance) => ({ instance, rank: randomInt(2 ** 32) }))
     .sort((a, b) => a.rank - b.rank)
-    .map(({ name }) => name);
+    .map(({ instance }) => instance);
 }
 
 export function aimedAt(driver: DriverConfig, target: string): DriverConfig {
@@ -23,7 +23,7 @@ export async function pickInstance(
   besides?: string,
 ): Promise<DriverConfig> {
   if (!driver.selector) return driver;
-  const names = await listInstances(driver, tools);
+  const names = (await listInstances(driver, tools)).map(({ name }) => name);
   const name = names.find((each) => each !== besides);
   if (name) return aimedAt(driver, name);
   const noun = driver.type === "kubernetes" ? "pod" : "container";

@@ -1,7 +1,7 @@
 import type { DriverConfig } from "@fencewalk/core";
 import { ask, linesOf } from "./ask.ts";
 import { type Door, type Driver, type DriverTools, option } from "./door.ts";
-import { FRESH_NAME } from "./fresh.ts";
+import { listed } from "./fresh.ts";
 import { openFreshPod, previewFreshPod } from "./fresh-pod.ts";
 import { kubectl } from "./kubectl.ts";
 import { unchosen } from "./pod-manifest.ts";
@@ -15,7 +15,7 @@ function rowTemplate({ container }: DriverConfig): string {
   const running = STATUS_LISTS.slice(0, container ? undefined : 1).map(
     (list) => `{{range .status.${list}}}{{if .state.running}} {{.name}}{{end}}{{end}}`,
   );
-  const row = `{{.metadata.name}}${running.join("")}{{"\\n"}}`;
+  const row = `{{.metadata.name}} {{.metadata.creationTimestamp}}${running.join("")}{{"\\n"}}`;
   return `{{range .items}}{{if not .metadata.deletionTimestamp}}${row}{{end}}{{end}}`;
 }
 
@@ -77,9 +77,9 @@ export const kubernetes: Driver = {
     const output = `--output=go-template=${rowTemplate(driver)}`;
     const rows = await ask(driver, [...listing(driver), output], tools);
     return linesOf(rows).flatMap((row) => {
-      const [name = "", ...running] = row.split(" ");
+      const [name, created = "", ...running] = row.split(" ");
       const isUp = driver.container ? running.includes(driver.container) : running.length > 0;
-      return isUp && !FRESH_NAME.test(name) ? name : [];
+      return isUp ? listed(name, created) : [];
     });
   },
 };
