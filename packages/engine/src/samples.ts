@@ -9,7 +9,11 @@ import { mayHaveLeft, type ReportedTry, type Trial } from "./trial.ts";
 /** The kernel is the node's, and no setting of the instance. */
 export function setupOf({ kernel: _, ...settings }: Facts): string | undefined {
   if (Object.keys(settings).length === 0) return undefined;
-  return hash("sha256", JSON.stringify(essenceOf(settings))).slice(0, 16);
+  // Podman mounts in another order at each start.
+  const items = Object.entries(essenceOf(settings) as object).flatMap(([fact, each]) =>
+    (Array.isArray(each) ? each : Object.entries(each)).map((item) => JSON.stringify([fact, item])),
+  );
+  return hash("sha256", items.sort().join()).slice(0, 16);
 }
 
 /** Named as an arrival names them. */
