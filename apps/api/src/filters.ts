@@ -8,14 +8,14 @@ export const DAY_MS = 24 * 60 * 60_000;
 const MAX_BUCKETS = 2000;
 const MAX_SEARCH_LENGTH = 200;
 
-const search = z
+export const search = z
   .string()
   .trim()
   .max(MAX_SEARCH_LENGTH, `give at most ${MAX_SEARCH_LENGTH} characters`)
   .optional();
 
 export const sandboxFilters = {
-  q: search.describe("Part of its name, profile or target, in any case."),
+  q: search.describe("Words, each part of its name, profile or target, in any case."),
   status: someOf([...sandboxStatusSchema.options, "skipped"])
     .optional()
     .describe("One or several, with commas. With family, that of the family's cell."),
@@ -28,7 +28,9 @@ export const sandboxFilters = {
 
 export const findingFilters = {
   state: oneOf(["open", "resolved"]).optional(),
-  q: search.describe("Part of its sandbox's name, probe, target or reason, in any case."),
+  q: search.describe(
+    "Words, each part of its sandbox, probe, title, target, reason, severity, state or tags. If no finding has them, a probe's fix may.",
+  ),
   sandbox: sandboxName.optional(),
   family: oneOf(FAMILIES).optional(),
   severity: someOf(SEVERITIES).optional().describe("One or several, with commas."),

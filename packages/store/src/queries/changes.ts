@@ -1,8 +1,9 @@
 import { type Change, type ChangeSet, changesSince, type Page } from "@fencewalk/core";
-import { and, desc, eq, gte, lt, sql } from "drizzle-orm";
+import { and, desc, eq, gte, isNull, lt, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { factSpans, sandboxes } from "../schema.ts";
 import { afterNumber, type PageRequest, toPage } from "./page.ts";
+import { hasEachWord, inColumn, textsMention } from "./search.ts";
 
 /** How far back to look for a fact that the last audits could not read. */
 const ROWS_REMEMBERED = 4;
@@ -25,21 +26,28 @@ export async function changesAt(
 /** Newest first. */
 export async function listChanges(
   database: Database,
-  request: PageRequest & { sandbox?: string; from?: Date; to?: Date },
+  request: PageRequest & { q?: string; sandbox?: string; from?: Date; to?: Date },
 ): Promise<Page<ChangeSet>> {
   const { id, sandboxId, fromSequence, startedAt, changes, instances } = factSpans;
   const ownId = sql`(select id from ${sandboxes} where name = ${request.sandbox})`;
+  const summaries = sql`jsonb_path_query_array(${changes}, '$[*].summary')::text`;
   const wanted = and(
     sql`${changes} is distinct from '[]'::jsonb and ${fromSequence} > 1`,
     request.sandbox ? eq(sandboxId, ownId) : undefined,
     request.from && gte(startedAt, request.from),
     request.to && lt(startedAt, request.to),
+    hasEachWord(request.q, (word) => [
+      inColumn(sandboxes.name, word),
+      isNull(changes),
+      // As JSON, which is faster than each summary apart. What it lets through is checked below.
+      inColumn(summaries, JSON.stringify(word).slice(1, -1)),
+    ]),
   );
   const needed = sql<
     Row["instances"]
   >`case when ${changes} is null then ${instances} else '[]' end`;
   const found: { key: number; set: ChangeSet }[] = [];
-  // A row without stored changes may turn out to have none, so one batch may not fill the page.
+  // A row without stored changes may turn out not to be wanted, so one batch may not fill the page.
   for (let before = afterNumber(request); ; ) {
     const rows = await database
       .select({
@@ -55,7 +63,8 @@ export async function listChanges(
     for (const row of rows) {
       const told = row.changes ?? (await changesAt(database, row));
       const set = { sandbox: row.sandbox, at: row.startedAt.toISOString(), changes: told };
-      if (told.length > 0) found.push({ key: row.id, set });
+      const texts = [row.sandbox, ...told.map(({ summary }) => summary)];
+      if (told.length > 0 && textsMention(request.q, texts)) found.push({ key: row.id, set });
     }
     if (found.length > request.limit || rows.length <= request.limit) break;
     before = rows.at(-1)?.id;

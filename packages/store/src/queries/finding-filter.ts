@@ -1,11 +1,19 @@
-import type { CheckId, Family, FindingView, Severity } from "@fencewalk/core";
-import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import {
+  type CheckId,
+  type Family,
+  type FindingView,
+  REOPENINGS_TO_FLAP,
+  SEVERITIES,
+  type Severity,
+} from "@fencewalk/core";
+import { and, eq, gt, gte, inArray, isNotNull, isNull, not, type SQL, sql } from "drizzle-orm";
+import type { Database } from "../database.ts";
 import { checks, findings, sandboxes } from "../schema.ts";
 import { holds } from "./fragments.ts";
+import { hasEachWord, inTitle, type Search, textsMention } from "./search.ts";
 
-export interface FindingFilter {
+export interface FindingFilter extends Search {
   state?: FindingView["state"];
-  q?: string;
   sandbox?: string;
   family?: Family;
   severity?: Severity[];
@@ -28,8 +36,44 @@ const searchText = sql`coalesce(${findings.searchText}, (
   from ${checks} own join ${sandboxes} box on box.id = own.sandbox_id
   where own.id = ${findings.checkId}))`;
 
+/** Not the check's column, or a search would have to join every finding that it looks at. */
+const searchedProbe = sql`split_part(${searchText}, chr(10), 2)`;
+
+/** The words that a list shows beside a finding. */
+const LABELS: Record<string, SQL | undefined> = {
+  ...Object.fromEntries(SEVERITIES.map((each) => [each, eq(findings.severity, each)])),
+  open: and(IN_STATE.open, not(findings.accepted)),
+  accepted: eq(findings.accepted, true),
+  fixed: eq(findings.resolution, "fixed"),
+  retired: eq(findings.resolution, "retired"),
+  regression: isNotNull(findings.lastContainedAt),
+  flapping: gte(findings.reopenings, REOPENINGS_TO_FLAP),
+  closing: and(IN_STATE.open, gt(findings.containedStreak, 0)),
+};
+
+/** Fixes come last, as they name many things in passing: most would be found by "Docker". */
+async function searching(database: Database, search: Search): Promise<SQL | undefined> {
+  const shown = hasEachWord(search.q, (word) => [
+    sql`strpos(${searchText}, ${word}::text) > 0`,
+    inTitle(searchedProbe, word, search),
+    ...Object.entries(LABELS).map(([label, applies]) =>
+      label.includes(word) ? applies : undefined,
+    ),
+  ]);
+  if (!shown) return undefined;
+  const byFix = (search.catalogue ?? [])
+    .filter(({ id, title, fix }) => textsMention(search.q, [id, title, fix]))
+    .map(({ id }) => id);
+  if (byFix.length === 0) return shown;
+  const [any] = await database.select({ id: findings.id }).from(findings).where(shown).limit(1);
+  return any ? shown : sql`${searchedProbe} in ${byFix}`;
+}
+
 /** For findings that are joined with their checks and sandboxes. */
-export function matching(filter: FindingFilter): SQL | undefined {
+export async function matching(
+  database: Database,
+  filter: FindingFilter,
+): Promise<SQL | undefined> {
   return and(
     filter.state && IN_STATE[filter.state],
     filter.sandbox ? eq(sandboxes.name, filter.sandbox) : undefined,
@@ -37,6 +81,6 @@ export function matching(filter: FindingFilter): SQL | undefined {
     filter.severity && inArray(findings.severity, filter.severity),
     filter.probe ? eq(checks.probe, filter.probe) : undefined,
     holds(sql`${findings.accepted}`, filter.accepted),
-    filter.q ? sql`strpos(${searchText}, ${filter.q.toLowerCase()}::text) > 0` : undefined,
+    await searching(database, filter),
   );
 }

@@ -72,7 +72,8 @@ const WORST_KEY = new RegExp(`^(${SEVERITIES.join("|")}) \\d{1,14}$`);
 /** One severity after the other. Neither that nor an id ever changes, so a cursor keeps its place. */
 async function worst(
   database: Database,
-  request: PageRequest & FindingFilter,
+  wanted: SQL | undefined,
+  request: PageRequest,
 ): Promise<FindingView[]> {
   const [reached = SEVERITIES[0], id] = afterKey(request, WORST_KEY)?.split(" ") ?? [];
   const views: FindingView[] = [];
@@ -82,9 +83,7 @@ async function worst(
       eq(findings.severity, severity),
       olderThan(severity === reached ? id : undefined),
     );
-    views.push(
-      ...(await newest(database, and(matching(request), rest), request.limit + 1 - views.length)),
-    );
+    views.push(...(await newest(database, and(wanted, rest), request.limit + 1 - views.length)));
   }
   return views;
 }
@@ -93,14 +92,11 @@ export async function listFindings(
   database: Database,
   request: PageRequest & FindingFilter,
 ): Promise<Page<FindingView>> {
+  const wanted = await matching(database, request);
   const isByWorst = request.order === "worst";
   const views = isByWorst
-    ? await worst(database, request)
-    : await newest(
-        database,
-        and(matching(request), olderThan(afterNumber(request))),
-        request.limit + 1,
-      );
+    ? await worst(database, wanted, request)
+    : await newest(database, and(wanted, olderThan(afterNumber(request))), request.limit + 1);
   return toPage(
     views,
     request,
