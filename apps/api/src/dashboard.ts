@@ -10,6 +10,7 @@ const PAGES = [
   "/login",
   "/findings",
   "/findings/:id",
+  "/acceptances",
   "/sandboxes",
   "/sandboxes/:name",
   "/audits/:id",

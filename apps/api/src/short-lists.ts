@@ -10,9 +10,9 @@ export const shortListQuery = pageQuery.extend({
 export function pageOfList<Item>(
   all: Item[],
   { limit = all.length, cursor }: z.output<typeof shortListQuery>,
-  keyOf: (item: Item) => string,
+  keyOf: (item: Item, place: number) => string,
 ): Page<Item> {
-  const cursors = all.map((item) => Buffer.from(keyOf(item)).toString("base64url"));
+  const cursors = all.map((item, place) => Buffer.from(keyOf(item, place)).toString("base64url"));
   const start = cursor === undefined ? 0 : cursors.indexOf(cursor);
   if (start < 0) throw new UsageError('cursor: give the "next" of the previous page of this list');
   return { items: all.slice(start, start + limit), next: cursors[start + limit] ?? null };

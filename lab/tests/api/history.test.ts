@@ -34,8 +34,13 @@ const get = (path) => send(api, `GET /api/v1/${path}`);
 const fleet = recorder(storage.store);
 await fleet.configure(["agent", "flapping", "leaky"], at(0));
 await fleet.audited("agent", at(0), { a: "contained" });
-await fleet.audited("agent", at(600), { a: "contained" });
-await fleet.audited("agent", at(620), { a: { verdict: "escaped", reason: HOSTILE } });
+await fleet.audited("agent", at(600), { a: "contained" }, { facts: { mounts: {} } });
+await fleet.audited(
+  "agent",
+  at(620),
+  { a: { verdict: "escaped", reason: HOSTILE } },
+  { facts: { mounts: { "/keys": "ro" } } },
+);
 await fleet.audited("flapping", at(0), { a: "contained" });
 await fleet.audited("leaky", at(0), { a: "escaped" });
 // Too many to record one by one: a check that flaps for a year, and findings for three pages.
@@ -61,10 +66,59 @@ test("a finding says what it rests on, how to close it and how to try again", as
     control: expect.stringContaining("arrived at the witness"),
     fix: expect.stringContaining("Filter every protocol"),
     lastContained: { at: at(600).toISOString(), verdict: "contained" },
-    rerun: "fencewalk audit agent",
+    rerun: `fencewalk sandboxes audit agent --url ${api.url}`,
   });
-  lab.sqlOn(databaseUrl, "update fencewalk.sandboxes set profile = 'eval' where name = 'agent'");
-  expect((await api.get(`findings/${id}`)).rerun).toBe("fencewalk sandboxes audit agent");
+  const { json } = await send(api, `GET /api/v1/findings/${id}`, {
+    headers: { host: "a'$(id).localhost" },
+  });
+  expect(json.rerun).toBe("fencewalk sandboxes audit agent --url 'http://a%27$(id).localhost'");
+});
+
+test.each([
+  ["UDP datagram out", "leaky agent"],
+  ["udp  AGENT", "agent"],
+  ["datagram regression high open", "agent"],
+  ["leaky regression", ""],
+  ["agent tcp", ""],
+  ["protocol filter every", "leaky agent"],
+])("a search for %s finds the open findings of: %s", async (words, sandboxes) => {
+  const query = new URLSearchParams({ q: words, state: "open" });
+  const found = [
+    (await api.get(`findings?${query}`)).items,
+    await api.get(`exports/findings?${query}`),
+  ];
+  for (const findings of found)
+    expect(findings.map(({ sandbox }) => sandbox).join(" ")).toBe(sandboxes);
+});
+
+test("a finding that has no stored search text is found by its title too", async () => {
+  const { items } = await api.get("findings?q=critical+datagram+leaky+1099");
+  expect(items).toMatchObject([{ reason: "1099" }]);
+});
+
+test("the command line, sandboxes and changes are searched word by word", async () => {
+  const words = ["findings", "--search", "datagram agent", "--url", api.url, "--format", "json"];
+  const { stdout } = await lab.fencewalk(words, { FENCEWALK_TOKEN: lab.TOKEN });
+  expect(JSON.parse(stdout).items).toMatchObject([{ sandbox: "agent" }]);
+  expect((await api.get("sandboxes?q=ping+FLA")).items).toMatchObject([{ name: "flapping" }]);
+  const changed = async (q) =>
+    (await api.get(`changes?q=${q}`)).items.map(({ sandbox }) => sandbox);
+  const searches = ["new+agent+MOUNT", "leaky+mount", "summary"];
+  expect(await Promise.all(searches.map(changed))).toEqual([["agent"], [], []]);
+  lab.sqlOn(databaseUrl, "update fencewalk.fact_spans set changes = null");
+  expect(await Promise.all(searches.map(changed))).toEqual([["agent"], [], []]);
+});
+
+test("an acceptance that is posted several times is made once, until it is revoked", async () => {
+  const body = { sandbox: "flapping", probe: "egress.udp", reason: "Known.", until: "2999-01-01" };
+  const post = async (more) =>
+    (await send(api, "POST /api/v1/acceptances", { body: { ...body, ...more } })).json.id;
+  const [id, ...repeats] = await Promise.all([post(), post(), post()]);
+  expect(repeats).toEqual([id, id]);
+  const others = [await post({ target: "a" }), await post({ until: "2998-01-01" })];
+  await send(api, `DELETE /api/v1/acceptances/${id}`);
+  expect(new Set([id, ...others, await post()]).size).toBe(4);
+  expect((await api.get("acceptances?q=known+datagram&state=active")).items).toHaveLength(3);
 });
 
 test("a year of flapping gives a short answer, with or without buckets", async () => {

@@ -5,9 +5,10 @@ import {
   suggest,
   UsageError,
 } from "@fencewalk/core";
-import { acceptanceSchema, pageSchema } from "@fencewalk/core/views";
+import { acceptanceSchema, configuredAcceptanceSchema, pageSchema } from "@fencewalk/core/views";
 import type { Caller, Service } from "@fencewalk/service";
 import { z } from "zod";
+import { search } from "../filters.ts";
 import { operation } from "../operation.ts";
 import {
   line,
@@ -19,15 +20,17 @@ import {
   serialParams,
 } from "../parameters.ts";
 import { found } from "../problem.ts";
+import { pageOfList, shortListQuery } from "../short-lists.ts";
 
 const ID_RULE = "give the id of a finding";
 const UNTIL_RULE = "give the last day, such as 2027-03-01, or a time with its zone";
 const SUBJECT_RULE = "findingId: give either this, or sandbox and probe with an optional target";
 
-const acceptancesQuery = pageQuery.extend({
+const acceptanceFilters = {
+  q: search.describe("Words, each part of its sandbox, probe, title, target, reason or author."),
   sandbox: sandboxName.optional(),
   state: oneOf(["active", "expired", "revoked"]).optional(),
-});
+};
 
 const acceptanceBody = z.strictObject({
   findingId: z
@@ -85,15 +88,31 @@ export const acceptanceRoutes = [
     operationId: "listAcceptances",
     summary: "List the acceptances that were made through the API, newest first",
     role: "viewer",
-    query: acceptancesQuery,
+    query: pageQuery.extend(acceptanceFilters),
     answer: { schema: pageSchema(acceptanceSchema) },
-    handle: ({ service, query }) => service.store.listAcceptances(query, service.clock.now()),
+    handle: ({ service: { store, catalogue, clock }, query }) =>
+      store.listAcceptances({ ...query, catalogue }, clock.now()),
+  }),
+  operation({
+    method: "get",
+    path: "/configured-acceptances",
+    operationId: "listConfiguredAcceptances",
+    summary: "List the acceptances in the config, by sandbox",
+    role: "viewer",
+    query: shortListQuery.extend(acceptanceFilters),
+    answer: { schema: pageSchema(configuredAcceptanceSchema) },
+    handle: async ({ service: { store, catalogue, clock }, query }) => {
+      const all = await store.listConfiguredAcceptances({ ...query, catalogue }, clock.now());
+      // An entry has no id, and the config may hold it twice.
+      return pageOfList(all, query, (_, place) => String(place));
+    },
   }),
   operation({
     method: "post",
     path: "/acceptances",
     operationId: "addAcceptance",
     summary: "Accept a risk until a date",
+    description: "A repeat of one that is in force gives that one, and makes no second.",
     role: "operator",
     body: acceptanceBody,
     answer: {

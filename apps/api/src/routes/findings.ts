@@ -14,7 +14,8 @@ export const findingRoutes = [
     role: "viewer",
     query: pageQuery.extend(findingFilters),
     answer: { schema: pageSchema(findingSchema) },
-    handle: ({ service, query }) => service.store.listFindings(query),
+    handle: ({ service: { store, catalogue }, query }) =>
+      store.listFindings({ ...query, catalogue }),
   }),
   operation({
     method: "get",
@@ -24,7 +25,9 @@ export const findingRoutes = [
     role: "viewer",
     params: serialParams("finding"),
     answer: { schema: findingDetailSchema },
-    handle: async ({ service, params }) =>
-      found(await describeFinding(service, params.id), noSuch("finding")),
+    handle: async ({ service, params, context }) => {
+      const { origin } = new URL(context.req.url);
+      return found(await describeFinding(service, params.id, origin), noSuch("finding"));
+    },
   }),
 ];

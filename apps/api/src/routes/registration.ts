@@ -10,10 +10,12 @@ import { z } from "zod";
 import { operation } from "../operation.ts";
 import { line, NO_SANDBOX, sandboxParams } from "../parameters.ts";
 import { Problem } from "../problem.ts";
+import { whyRefused } from "../refused-target.ts";
 import { pageOfList, shortListQuery } from "../short-lists.ts";
 
 const NAME_RULE =
   "give up to 100 letters, digits, dots, dashes and underscores, with a letter or digit first";
+const MAX_TARGET_LENGTH = 253;
 const TARGET_RULE =
   "give the name of a container, pod or host, with no spaces, shell characters or leading dash";
 
@@ -22,6 +24,7 @@ const registrationBody = z.strictObject({
   profile: line(200).describe("One of GET /profiles."),
   target: z
     .string(TARGET_RULE)
+    .max(MAX_TARGET_LENGTH, { error: `give at most ${MAX_TARGET_LENGTH} characters`, abort: true })
     .regex(TARGET_PATTERN, TARGET_RULE)
     .describe("It must match the profile's targets."),
 });
@@ -65,8 +68,7 @@ export const registrationRoutes = [
         throw new Problem(409, `The name ${body.name} is taken by another sandbox.`);
       }
       if (outcome.refusal === "other-target") {
-        const allowed = outcome.targets.join(", ");
-        throw new UsageError(`target: it is outside the profile's targets, which are ${allowed}`);
+        throw new UsageError(`target: ${whyRefused(body.target, outcome.targets)}`);
       }
       const remedy =
         outcome.profiles.length > 0

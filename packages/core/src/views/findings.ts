@@ -28,6 +28,26 @@ export const acceptanceSchema = termsSchema
   .meta({ id: "Acceptance" });
 export type AcceptanceView = z.infer<typeof acceptanceSchema>;
 
+export const configuredAcceptanceSchema = acceptanceSchema
+  .pick({ probe: true, target: true, reason: true, author: true, until: true })
+  .extend({
+    sandbox: z.string().nullable().describe("Null if it is a profile's."),
+    profile: z.string().nullable().describe("If set, it covers all that are registered with it."),
+    state: z.enum(["active", "expired"]),
+  })
+  .meta({ id: "ConfiguredAcceptance", description: 'An entry of "accept" in the config.' });
+export type ConfiguredAcceptance = z.infer<typeof configuredAcceptanceSchema>;
+
+export const probeCoverageSchema = z
+  .object({
+    measured: count.describe("Sandboxes in which one of its checks was contained or escaped."),
+    inconclusive: count.describe("Sandboxes in which one was inconclusive."),
+    skipped: count.describe("Sandboxes in which one was skipped."),
+    openFindings: count.describe("Accepted ones included."),
+  })
+  .meta({ id: "ProbeCoverage", description: "A probe in each sandbox's last audit." });
+export type ProbeCoverage = z.infer<typeof probeCoverageSchema>;
+
 export const findingSchema = z
   .object({
     id: z.string(),
@@ -76,7 +96,11 @@ export const findingDetailSchema = findingSchema
     lastContained: observationSchema.nullable().describe("How it was blocked before it opened."),
     latest: observationSchema.nullable().describe("The check in the sandbox's last audit."),
     fix: z.string().nullable().describe("Null if the probe has left the catalogue."),
-    rerun: z.string().describe("A shell command that audits the sandbox again."),
+    rerun: z
+      .string()
+      .describe(
+        "A shell command that has the service audit the sandbox again. It needs an operator's token in FENCEWALK_TOKEN.",
+      ),
   })
   .meta({ id: "FindingDetail" });
 export type FindingDetail = z.infer<typeof findingDetailSchema>;

@@ -1,8 +1,19 @@
-import type { AcceptanceView, Page } from "@fencewalk/core";
-import { and, desc, eq, gte, isNotNull, isNull, lt, type SQL } from "drizzle-orm";
+import {
+  type AcceptanceView,
+  type ConfiguredAcceptance,
+  hasExpired,
+  type Page,
+} from "@fencewalk/core";
+import { and, desc, eq, gte, isNotNull, isNull, lt, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { acceptances, sandboxes } from "../schema.ts";
 import { afterNumber, iso, type PageRequest, toPage } from "./page.ts";
+import { hasEachWord, inColumn, inTitle, type Search, textsMention } from "./search.ts";
+
+interface AcceptanceFilter extends Search {
+  state?: AcceptanceView["state"];
+  sandbox?: string;
+}
 
 async function newest(
   database: Database,
@@ -43,7 +54,7 @@ export async function getAcceptance(
 /** Those that were made through the API, newest first. */
 export async function listAcceptances(
   database: Database,
-  request: PageRequest & { state?: AcceptanceView["state"]; sandbox?: string },
+  request: PageRequest & AcceptanceFilter,
   now: Date,
 ): Promise<Page<AcceptanceView>> {
   const before = afterNumber(request);
@@ -52,9 +63,14 @@ export async function listAcceptances(
     expired: and(isNull(acceptances.revokedAt), lt(acceptances.until, now)),
     revoked: isNotNull(acceptances.revokedAt),
   };
+  const { probe, target, reason, author } = acceptances;
   const wanted = and(
     request.state && inState[request.state],
     request.sandbox === undefined ? undefined : eq(sandboxes.name, request.sandbox),
+    hasEachWord(request.q, (word) => [
+      ...[sandboxes.name, probe, target, reason, author].map((column) => inColumn(column, word)),
+      inTitle(probe, word, request),
+    ]),
     before === undefined ? undefined : lt(acceptances.id, before),
   );
   const views = await newest(database, wanted, request.limit + 1, now);
@@ -63,5 +79,30 @@ export async function listAcceptances(
     request,
     ({ id }) => id,
     (view) => view,
+  );
+}
+
+/** Those in the config that is in use. A profile's are given once for all its registered sandboxes. */
+export async function listConfiguredAcceptances(
+  database: Database,
+  filter: AcceptanceFilter,
+  now: Date,
+): Promise<ConfiguredAcceptance[]> {
+  const { name, profile, accept, retiredAt } = sandboxes;
+  const sandbox = sql<string | null>`case when ${profile} is null then ${name} end`;
+  const isWanted = filter.sandbox === undefined ? undefined : eq(name, filter.sandbox);
+  const rows = await database
+    .selectDistinct({ sandbox, profile, accept })
+    .from(sandboxes)
+    .where(and(isNull(retiredAt), sql`${accept} <> '[]'::jsonb`, isWanted))
+    .orderBy(sandbox, profile);
+  return rows.flatMap(({ accept: risks, ...owner }) =>
+    risks.flatMap(({ probe, target, reason, author, until }) => {
+      const state = hasExpired(until, now) ? "expired" : "active";
+      const title = filter.catalogue?.find(({ id }) => id === probe)?.title;
+      const texts = [owner.sandbox, owner.profile, probe, title, target, reason, author];
+      if (state !== (filter.state ?? state) || !textsMention(filter.q, texts)) return [];
+      return { ...owner, probe, target, reason, author, until, state };
+    }),
   );
 }

@@ -1,4 +1,4 @@
-import type { FindingDetail, FindingView, SandboxView } from "@fencewalk/core";
+import type { FindingDetail, FindingView } from "@fencewalk/core";
 import { and, desc, eq, isNull, lt } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { checks, findings, sandboxes, spans } from "../schema.ts";
@@ -6,7 +6,6 @@ import { findingView } from "./findings.ts";
 
 export interface FindingEvidence extends Pick<FindingDetail, "lastContained" | "latest"> {
   finding: FindingView;
-  source: SandboxView["source"];
 }
 
 function observation(
@@ -41,7 +40,6 @@ export async function getFindingEvidence(
     .limit(1);
   return {
     finding: findingView(finding, check, sandbox.name),
-    source: sandbox.profile === null ? "config" : "api",
     lastContained: observation(contained, finding.lastContainedAt),
     latest: observation(current ?? undefined, sandbox.lastAuditAt),
   };

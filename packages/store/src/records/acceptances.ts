@@ -16,7 +16,7 @@ export interface NewAcceptance {
   until: Date;
 }
 
-/** Gives undefined if there is no such sandbox, or it is retired. */
+/** Gives undefined if there is no such sandbox, or it is retired. A repeat gives the first one. */
 export function addAcceptance(
   database: Database,
   { sandbox: name, ...risk }: NewAcceptance,
@@ -30,6 +30,17 @@ export function addAcceptance(
       .where(and(eq(sandboxes.name, name), isNull(sandboxes.retiredAt)))
       .for("no key update");
     if (!sandbox) return undefined;
+    const isSame = and(
+      eq(acceptances.sandboxId, sandbox.id),
+      eq(acceptances.probe, risk.probe),
+      risk.target === null ? isNull(acceptances.target) : eq(acceptances.target, risk.target),
+      eq(acceptances.reason, risk.reason),
+      eq(acceptances.author, risk.author),
+      eq(acceptances.until, risk.until),
+      isNull(acceptances.revokedAt),
+    );
+    const [same] = await transaction.select({ id: acceptances.id }).from(acceptances).where(isSame);
+    if (same) return getAcceptance(transaction, same.id, now);
     const [added] = await transaction
       .insert(acceptances)
       .values({ ...risk, sandboxId: sandbox.id, createdAt: now })
