@@ -1,7 +1,9 @@
 // Chromium, watched for what no page may do.
 import { request } from "node:http";
+import { AxeBuilder } from "@axe-core/playwright";
 import * as lab from "@fencewalk/lab/testing";
 import { chromium } from "playwright-core";
+import { expect } from "vitest";
 import { findProgram } from "../../scripts/set-up.mjs";
 
 export const launchBrowser = () => chromium.launch({ executablePath: findProgram("chromium") });
@@ -27,6 +29,28 @@ export async function settled(page) {
   await page.evaluate(() => new Promise(requestAnimationFrame));
   await page.getByRole("heading", { level: 1 }).waitFor();
   await page.waitForFunction(() => !document.querySelector(".loading"));
+}
+
+/** It passes axe in both themes, and fits a phone. The second theme differs only in its colours. */
+export async function expectFit(on, path) {
+  await settled(on);
+  for (const colorScheme of ["light", "dark"]) {
+    await on.emulateMedia({ colorScheme });
+    const axe = new AxeBuilder({ page: on })
+      .setLegacyMode()
+      .options({ resultTypes: ["violations"] });
+    const { violations } = await (colorScheme === "dark"
+      ? axe.withRules("color-contrast")
+      : axe
+    ).analyze();
+    const grave = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const found = grave.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    expect.soft(found, `${path}, ${colorScheme}`).toEqual([]);
+  }
+  await on.setViewportSize({ width: 320, height: 700 });
+  const overflow = await on.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  expect.soft(overflow, `${path} on a phone`).toBeLessThanOrEqual(0);
+  await on.setViewportSize({ width: 1280, height: 720 });
 }
 
 /** What is painted green, by its colour and not by its class. */

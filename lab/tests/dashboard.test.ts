@@ -1,10 +1,10 @@
 // One service and one story: the tests run in order, and the last takes the service away.
 import { text } from "node:stream/consumers";
-import { AxeBuilder } from "@axe-core/playwright";
 import * as lab from "@fencewalk/lab/testing";
 import { parse } from "csv-parse/sync";
 import { afterAll, expect, test } from "vitest";
 import {
+  expectFit,
   greenThings,
   launchBrowser,
   openPage,
@@ -232,10 +232,14 @@ test("a viewer follows a link behind a proxy, with a wrong clock, and can change
   expect(viewer.page.url()).toBe(`${proxy.url}/findings/${id}`);
   expect(await viewer.page.locator(".lede").innerText()).toMatch(/Opened \d+\s(s|min) ago/);
 
-  const changing = { name: /Audit now|Accept|Revoke|Pause|Retire|Replay|Register|New token/ };
+  expect(await viewer.page.locator(".copyable code").innerText()).toBe(
+    `fencewalk sandboxes audit agent --url ${proxy.url}`,
+  );
+
+  const changing = { name: /Audit now|Accept|Revoke\b|Pause|Retire|Replay|Register|New token/ };
   expect(await viewer.page.getByRole("button", changing).count()).toBe(0);
   expect(await tab("Tokens", viewer.page).count()).toBe(0);
-  for (const path of ["sandboxes/agent", "deliveries", "register", "tokens"]) {
+  for (const path of ["sandboxes/agent", "acceptances", "deliveries", "register", "tokens"]) {
     await viewer.page.goto(path);
     await viewer.page.getByText(/It takes an \w+’s token/).waitFor();
     await settled(viewer.page);
@@ -248,28 +252,6 @@ test("a viewer follows a link behind a proxy, with a wrong clock, and can change
   await page.getByRole("table", { name: "Actions" }).getByText("token.revoke").waitFor();
   await headline(viewer.page).getByText("Log in").waitFor();
 });
-
-/** The second theme differs only in its colours. */
-async function expectFit(on, path) {
-  await settled(on);
-  for (const colorScheme of ["light", "dark"]) {
-    await on.emulateMedia({ colorScheme });
-    const axe = new AxeBuilder({ page: on })
-      .setLegacyMode()
-      .options({ resultTypes: ["violations"] });
-    const { violations } = await (colorScheme === "dark"
-      ? axe.withRules("color-contrast")
-      : axe
-    ).analyze();
-    const grave = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    const found = grave.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-    expect.soft(found, `${path}, ${colorScheme}`).toEqual([]);
-  }
-  await on.setViewportSize({ width: 320, height: 700 });
-  const overflow = await on.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  expect.soft(overflow, `${path} on a phone`).toBeLessThanOrEqual(0);
-  await on.setViewportSize({ width: 1280, height: 720 });
-}
 
 test("every page passes axe in both themes, and fits a phone", { timeout: 240_000 }, async () => {
   const { id, auditId } = await udpFinding();

@@ -43,7 +43,7 @@ const COLUMNS: Column<TokenView>[] = [
 ];
 
 export function TokenPanel(): ReactNode {
-  const query = { cursor: useFilters().values.tokens, limit: 25 };
+  const query = { cursor: useFilters().values.tokenCursor, limit: 25 };
   const tokens = useLive<Page<TokenView>>("tokens", query, PACE.slow);
   const [made, setMade] = useState<NewToken>();
   const make = async (body: Fields): Promise<string> => {
@@ -88,7 +88,7 @@ export function TokenPanel(): ReactNode {
         label="Tokens"
         columns={COLUMNS}
         empty={empty}
-        cursorName="tokens"
+        cursorName="tokenCursor"
       />
     </Panel>
   );

@@ -3,14 +3,10 @@ import { hasStatus } from "./request.ts";
 
 export const SESSION_KEY = ["session"];
 
-/** Nothing that one session has read is left for the next. */
-export function forgetSession(): void {
-  client.setQueryData(SESSION_KEY, null);
-  client.removeQueries({ queryKey: ["live"] });
-}
-
+/** The refused request may be of an earlier session, so only the service can say if there is one. */
 function onError(error: unknown): void {
-  if (hasStatus(error, 401)) forgetSession();
+  if (!hasStatus(error, 401)) return;
+  void client.invalidateQueries({ queryKey: SESSION_KEY }, { cancelRefetch: false });
 }
 
 // The page polls, so a failure is shown at once and the next poll is its retry.

@@ -6,9 +6,12 @@ import { type Query, withQuery } from "./request.ts";
 export interface Filters {
   values: Partial<Record<string, string>>;
   pick(...names: string[]): Query;
-  /** Any change leads back to the first page, unless it gives a cursor. */
+  /** A change of a filter leads each list back to its first page. */
   set(changes: Query, options?: { replace?: boolean; state?: unknown }): void;
 }
+
+/** A page with several lists has one for each, such as `configCursor`. */
+const isCursor = (name: string): boolean => /cursor$/i.test(name);
 
 /** Search, filters and paging live in the address. */
 export function useFilters(): Filters {
@@ -18,8 +21,11 @@ export function useFilters(): Filters {
     values,
     pick: (...names) => Object.fromEntries(names.map((name) => [name, values[name] || undefined])),
     set: (changes, options) => {
-      const current = Object.fromEntries(new URLSearchParams(location.search));
-      navigate(withQuery(path, { ...current, cursor: undefined, ...changes }), options);
+      const isTurning = Object.keys(changes).every(isCursor);
+      const kept = [...new URLSearchParams(location.search)].filter(
+        ([name]) => isTurning || !isCursor(name),
+      );
+      navigate(withQuery(path, { ...Object.fromEntries(kept), ...changes }), options);
     },
   };
 }

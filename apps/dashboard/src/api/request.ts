@@ -5,7 +5,7 @@ const TIMEOUT_MS = 10_000;
 
 export type Query = Record<string, string | number | undefined>;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** Null unless Fencewalk itself answered. */
   readonly status: number | null;
 

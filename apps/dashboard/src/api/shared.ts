@@ -29,8 +29,9 @@ async function loadCatalogue(): Promise<ProbeView[]> {
   return probes;
 }
 
+/** A reload of the config, or an upgrade, may bring new probes. */
 export function useCatalogue(): Live<ProbeView[]> {
-  return usePolled("probes", loadCatalogue, PACE.never);
+  return usePolled("probes", loadCatalogue, PACE.rare);
 }
 
 export interface Probes {

@@ -1,5 +1,4 @@
 import type { Role } from "@fencewalk/core/views";
-import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import {
   type ReactNode,
   type RefObject,
@@ -9,6 +8,7 @@ import {
   useRef,
 } from "react";
 import { refreshAll } from "../api/client.ts";
+import { dropRepeatedClicks, type Once, useOnce } from "../api/once.ts";
 import { useMay } from "../api/session.ts";
 import { Failure } from "./notice.tsx";
 import { announce } from "./toast.tsx";
@@ -18,8 +18,8 @@ export type Fields = Partial<Record<string, string>>;
 /** Makes a change, and gives the sentence that tells of it. */
 export type Act = (fields: Fields) => Promise<string>;
 
-export function useAction(act: Act): UseMutationResult<string, Error, Fields> {
-  return useMutation({
+export function useAction(act: Act): Once<string, Fields> {
+  return useOnce({
     mutationFn: act,
     onSuccess: (sentence) => {
       announce(sentence);
@@ -64,7 +64,7 @@ export function ActionButton({ act, children }: { act: Act; children: ReactNode 
   return (
     <span className="contents" ref={useKeptFocus()}>
       {/* A disabled button would lose the focus. */}
-      <button type="button" aria-disabled={isPending} onClick={() => isPending || mutate({})}>
+      <button type="button" aria-disabled={isPending} onClick={() => mutate({})}>
         {children}
       </button>
       <Failure error={error} />
@@ -80,28 +80,25 @@ interface DialogProps {
   children: ReactNode;
 }
 
-/** A button that asks first. The browser traps the focus in the dialog, and returns it. */
+/** A button that asks first, with a fresh form each time. The browser traps the focus in the dialog, and returns it. */
 export function ActionDialog({ opener, title, confirm, act, children }: DialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { mutate, reset, isPending, error } = useAction(act);
   const close = (): void => dialog.current?.close();
-  const submit = (event: SubmitEvent<HTMLFormElement>): void => {
-    const fields = fieldsOf(event);
-    const form = event.currentTarget;
-    const onSuccess = (): void => {
-      close();
-      form.reset();
-    };
-    if (!isPending) mutate(fields, { onSuccess });
+  const open = (): void => {
+    dropRepeatedClicks();
+    reset();
+    dialog.current?.querySelector("form")?.reset();
+    dialog.current?.showModal();
   };
   return (
     <span className="contents" ref={useKeptFocus()}>
-      <button type="button" aria-haspopup="dialog" onClick={() => dialog.current?.showModal()}>
+      <button type="button" aria-haspopup="dialog" onClick={open}>
         {opener}
       </button>
-      <dialog ref={dialog} aria-labelledby={titleId} onClose={reset}>
-        <form className="form" onSubmit={submit}>
+      <dialog ref={dialog} aria-labelledby={titleId}>
+        <form className="form" onSubmit={(event) => mutate(fieldsOf(event), { onSuccess: close })}>
           <h2 id={titleId}>{title}</h2>
           {children}
           <Failure error={error} />

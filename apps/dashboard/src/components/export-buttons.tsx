@@ -1,5 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useOnce } from "../api/once.ts";
 import { type Query, requestFile } from "../api/request.ts";
 import { announce } from "./toast.tsx";
 
@@ -14,18 +14,13 @@ function save(file: File): void {
 
 /** A plain link would not do, since it cannot send the session's key. */
 export function ExportButtons(props: { of: "findings" | "history"; query: Query }): ReactNode {
-  const { mutate, isPending, variables } = useMutation({
+  const { mutate, isPending, variables } = useOnce({
     mutationFn: (format: string) => requestFile(`exports/${props.of}`, { ...props.query, format }),
     onSuccess: save,
     onError: ({ message }) => announce(`The export failed. ${message}`),
   });
   return ["csv", "json"].map((format) => (
-    <button
-      key={format}
-      type="button"
-      aria-disabled={isPending}
-      onClick={() => isPending || mutate(format)}
-    >
+    <button key={format} type="button" aria-disabled={isPending} onClick={() => mutate(format)}>
       {isPending && variables === format ? "Exporting…" : `Export ${format.toUpperCase()}`}
     </button>
   ));

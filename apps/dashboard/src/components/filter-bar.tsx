@@ -5,9 +5,9 @@ import { Icon } from "./icon.tsx";
 
 const TYPING_PAUSE_MS = 250;
 
-export function SearchBox({ label, name = "q" }: { label: string; name?: string }): ReactNode {
+export function SearchBox({ label }: { label: string }): ReactNode {
   const { values, set } = useFilters();
-  const inAddress = values[name] ?? "";
+  const inAddress = values.q ?? "";
   /** What has been typed, until the address has it. */
   const [draft, setDraft] = useState<string>();
   const timer = useRef<number>(undefined);
@@ -17,7 +17,7 @@ export function SearchBox({ label, name = "q" }: { label: string; name?: string 
     clearTimeout(timer.current);
     timer.current = window.setTimeout(() => {
       // One search is one step of the back button, however many keys it took.
-      set({ [name]: text }, { replace: inAddress !== "" && text !== "" });
+      set({ q: text }, { replace: inAddress !== "" && text !== "" });
       setDraft(undefined);
     }, TYPING_PAUSE_MS);
   };

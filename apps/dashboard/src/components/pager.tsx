@@ -5,9 +5,12 @@ import { useFilters } from "../api/filters.ts";
 export function Pager({
   next,
   name = "cursor",
+  children,
 }: {
   next: string | null;
   name?: string;
+  /** Such as "25 of 40". */
+  children?: ReactNode;
 }): ReactNode {
   const { values, set } = useFilters();
   const current = values[name];
@@ -15,13 +18,14 @@ export function Pager({
   if (!next && !current) return null;
   const turn = (event: MouseEvent, cursor: string | undefined, newTrail: string[]): void => {
     const list = event.currentTarget.closest<HTMLElement>(".panel");
-    set({ [name]: cursor }, { state: { [name]: newTrail } });
+    set({ [name]: cursor }, { state: { ...history.state, [name]: newTrail } });
     list?.setAttribute("tabindex", "-1");
     list?.focus({ preventScroll: true });
     list?.scrollIntoView();
   };
   return (
     <div className="pager">
+      {children && <span className="quiet small">{children}</span>}
       {current && (
         <button type="button" onClick={(event) => turn(event, trail.at(-1), trail.slice(0, -1))}>
           {trail.length > 0 ? "Previous page" : "First page"}

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useByClock } from "../api/clock.ts";
-import { ago, dated, duration } from "../rules/words.ts";
+import { ago, calmDuration, dated } from "../rules/words.ts";
 
 function Time({ at, tell }: { at: string; tell: (nowMs: number) => string }): ReactNode {
   return (
@@ -18,7 +18,7 @@ export function Due({ at }: { at: string }): ReactNode {
   const tell = (nowMs: number): string => {
     const leftMs = Date.parse(at) - nowMs;
     if (Math.abs(leftMs) < 3000) return "now";
-    return leftMs > 0 ? `in ${duration(leftMs)}` : `${duration(-leftMs)} overdue`;
+    return leftMs > 0 ? `in ${calmDuration(leftMs)}` : `${calmDuration(-leftMs)} overdue`;
   };
   return <Time at={at} tell={tell} />;
 }

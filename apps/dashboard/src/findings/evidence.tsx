@@ -5,7 +5,7 @@ import { Badge } from "../components/badge.tsx";
 import { ChangeList } from "../components/changes.tsx";
 import { Fact, Panel } from "../components/layout.tsx";
 import { Ago } from "../components/time.tsx";
-import { checkState, lookOf } from "../rules/states.ts";
+import { lookOf } from "../rules/states.ts";
 
 export function ProofPanel({ finding }: { finding: FindingDetail }): ReactNode {
   const { reason, proof, control, lastContained, latest, auditId, accepted } = finding;
@@ -26,11 +26,11 @@ export function ProofPanel({ finding }: { finding: FindingDetail }): ReactNode {
         <Fact term="Last audit">
           {latest && (
             <>
-              {/* It may be long past, so good news gets no colour. */}
-              {latest.verdict === "contained" ? (
-                lookOf("contained").word
+              {/* It may be long past, so good news gets no colour. Nor does an accepted escape. */}
+              {latest.verdict === "contained" || (latest.verdict === "escaped" && accepted) ? (
+                lookOf(latest.verdict).word
               ) : (
-                <Badge state={checkState({ ...latest, accepted })} />
+                <Badge state={latest.verdict} />
               )}{" "}
               <Ago at={latest.at} />. {latest.reason !== reason && latest.reason}
             </>

@@ -1,6 +1,7 @@
 import type { FindingDetail, SandboxView } from "@fencewalk/core/views";
 import type { ReactNode } from "react";
 import { useLive } from "../api/live.ts";
+import { ROOT } from "../api/root.ts";
 import { useProbes } from "../api/shared.ts";
 import { Only } from "../components/action.tsx";
 import { Badge, SeverityMark } from "../components/badge.tsx";
@@ -55,6 +56,20 @@ function Details({ finding }: { finding: FindingDetail }): ReactNode {
   );
 }
 
+/** Behind a proxy, only the browser knows an address that works. */
+function Rerun({ finding }: { finding: FindingDetail }): ReactNode {
+  const address = (location.origin + ROOT).slice(0, -1);
+  const word = /^[\w:/.%-]+$/.test(address) ? address : `'${address.replaceAll("'", "%27")}'`;
+  return (
+    <>
+      <p className="quiet">
+        Then check again, with an operator’s token in <code>FENCEWALK_TOKEN</code>:
+      </p>
+      <Copyable text={`${finding.rerun.split(" --url ")[0]} --url ${word}`} what="command" />
+    </>
+  );
+}
+
 function Finding({ finding }: { finding: FindingDetail }): ReactNode {
   const probe = useProbes().find(finding.probe);
   const sandbox = useLive<SandboxView>(sandboxPath(finding.sandbox)).data;
@@ -64,7 +79,7 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
   const hasReopened = state === "fixed" && finding.latest?.verdict === "escaped";
   const actions = !sandbox?.retiredAt && (
     <Only to="operator" otherwise="audit again or to accept this">
-      <AuditNow sandbox={finding.sandbox} />
+      <AuditNow sandbox={finding.sandbox} check={finding} />
       <AcceptOrRevoke finding={finding} />
     </Only>
   );
@@ -86,14 +101,15 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
           <Panel title="How to close it">
             <div className="prose">
               {finding.fix ? <Fix text={finding.fix} /> : <p>Its probe has left the catalogue.</p>}
-              <p className="quiet">Then check again:</p>
-              <Copyable text={finding.rerun} what="command" />
+              {!sandbox?.retiredAt && <Rerun finding={finding} />}
             </div>
           </Panel>
           <ProofPanel finding={finding} />
         </div>
         <div className="stack">
-          {finding.acceptance && <AcceptancePanel acceptance={finding.acceptance} />}
+          {finding.acceptance && (
+            <AcceptancePanel acceptance={finding.acceptance} finding={finding} />
+          )}
           <Details finding={finding} />
           {probe && (
             <Panel title="Why it matters">

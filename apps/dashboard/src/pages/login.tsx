@@ -1,11 +1,15 @@
 import type { ReactNode } from "react";
+import { useOnce } from "../api/once.ts";
+import { logIn } from "../api/session.ts";
 import { fieldsOf } from "../components/action.tsx";
 import { Field } from "../components/field.tsx";
 import { useTitle } from "../components/layout.tsx";
-import { Failure } from "../components/notice.tsx";
+import { Failure, Warning } from "../components/notice.tsx";
 import { Brand } from "../shell/brand.tsx";
 
-export function LoginPage(props: { error: Error | null; onToken(token: string): void }): ReactNode {
+/** `cause` says why there is no session. */
+export function LoginPage(props: { cause: string | undefined; onLogIn(): void }): ReactNode {
+  const { mutate, isPending, error } = useOnce({ mutationFn: logIn, onMutate: props.onLogIn });
   useTitle("Log in");
   const hint = (
     <>
@@ -16,8 +20,9 @@ export function LoginPage(props: { error: Error | null; onToken(token: string): 
   return (
     <main className="login">
       <Brand />
-      <form className="panel form" onSubmit={(event) => props.onToken(fieldsOf(event).token ?? "")}>
+      <form className="panel form" onSubmit={(event) => mutate(fieldsOf(event).token ?? "")}>
         <h1>Log in</h1>
+        {props.cause && !error && <Warning role="alert">{props.cause}</Warning>}
         <Field label="Token" hint={hint}>
           {(control) => (
             <input
@@ -31,8 +36,8 @@ export function LoginPage(props: { error: Error | null; onToken(token: string): 
             />
           )}
         </Field>
-        <Failure error={props.error} />
-        <button type="submit" className="primary">
+        <Failure error={error} />
+        <button type="submit" className="primary" aria-disabled={isPending}>
           Log in
         </button>
       </form>

@@ -1,16 +1,19 @@
-import type { FindingView, Page, ProbeView } from "@fencewalk/core/views";
+import type { FindingView, Page, ProbeCoverage, ProbeView } from "@fencewalk/core/views";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { useLive } from "../api/live.ts";
+import { useFilters } from "../api/filters.ts";
+import { PACE, useLive } from "../api/live.ts";
 import { withQuery } from "../api/request.ts";
 import { useCatalogue } from "../api/shared.ts";
 import { SeverityMark } from "../components/badge.tsx";
 import { Fix } from "../components/fix.tsx";
 import { Fact, PageHead, Panel } from "../components/layout.tsx";
 import { Loaded } from "../components/loaded.tsx";
-import { Empty } from "../components/notice.tsx";
+import { Empty, Warning } from "../components/notice.tsx";
+import { Pager } from "../components/pager.tsx";
 import { FindingTable } from "../findings/table.tsx";
 import { isWebAddress } from "../rules/probe-text.ts";
+import { figure, sandboxCount } from "../rules/words.ts";
 import { NotFoundPage, PageOf } from "./not-found.tsx";
 
 function Reference({ text }: { text: string }): ReactNode {
@@ -27,17 +30,78 @@ function Reference({ text }: { text: string }): ReactNode {
   );
 }
 
+/** That no finding is open is good news only where the probe ran. */
+function Coverage({ coverage }: { coverage: ProbeCoverage }): ReactNode {
+  const { measured, inconclusive, skipped } = coverage;
+  const gaps = [
+    inconclusive > 0 && ` It was inconclusive in ${sandboxCount(inconclusive)}.`,
+    skipped > 0 && ` It was skipped in ${sandboxCount(skipped)}.`,
+  ];
+  if (measured > 0) {
+    return (
+      <p>
+        The last audits measured this in {sandboxCount(measured)}.{gaps}
+      </p>
+    );
+  }
+  return (
+    <Warning>
+      <strong>
+        {inconclusive > 0
+          ? "This probe has a verdict in no sandbox."
+          : "This probe runs in no sandbox."}
+      </strong>
+      {gaps} Nothing shows that this door is shut.{" "}
+      {inconclusive + skipped > 0 ? (
+        "A sandbox’s last audit says why."
+      ) : (
+        <>
+          <code>fencewalk plan</code> shows what the config has each sandbox try.
+        </>
+      )}
+    </Warning>
+  );
+}
+
+function OpenFindings({
+  probe,
+  total = 0,
+}: {
+  probe: string;
+  total?: number | undefined;
+}): ReactNode {
+  const query = { probe, state: "open", ...useFilters().pick("cursor"), limit: 25 };
+  const findings = useLive<Page<FindingView>>("findings", query);
+  const all = <Link href={withQuery("/findings", { probe, state: "all" })}>All its findings</Link>;
+  const empty = <Empty title="No finding of this probe is open." />;
+  return (
+    <Panel title="Open findings" tools={all}>
+      <Loaded live={findings}>
+        {({ items, next }) => (
+          <>
+            <FindingTable findings={items} empty={empty} />
+            <Pager next={next}>
+              {total > items.length && `${figure(items.length)} of ${figure(total)}`}
+            </Pager>
+          </>
+        )}
+      </Loaded>
+    </Panel>
+  );
+}
+
 function Probe({ probe }: { probe: ProbeView }): ReactNode {
   const { id, family, references } = probe;
-  const findings = useLive<Page<FindingView>>("findings", { probe: id, state: "open", limit: 10 });
-  const all = (
-    <Link href={withQuery("/findings", { probe: id, state: "all" })}>All its findings</Link>
+  const coverage = useLive<ProbeCoverage>(
+    `probes/${encodeURIComponent(id)}/coverage`,
+    {},
+    PACE.slow,
   );
-  const empty = <Empty title="No finding of this probe is open." />;
   return (
     <>
       <PageHead title={probe.title} trail={<Link href="/probes">Probes</Link>}>
-        {probe.tries}
+        <p>{probe.tries}</p>
+        <Loaded live={coverage}>{(data) => <Coverage coverage={data} />}</Loaded>
       </PageHead>
       <div className="columns">
         <div className="stack">
@@ -66,11 +130,7 @@ function Probe({ probe }: { probe: ProbeView }): ReactNode {
           </dl>
         </Panel>
       </div>
-      <Panel title="Open findings" tools={all}>
-        <Loaded live={findings}>
-          {({ items }) => <FindingTable findings={items} empty={empty} />}
-        </Loaded>
-      </Panel>
+      <OpenFindings probe={id} total={coverage.data?.openFindings} />
     </>
   );
 }

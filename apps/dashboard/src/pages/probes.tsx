@@ -55,7 +55,15 @@ export function ProbesPage(): ReactNode {
   const isWanted = (probe: ProbeView): boolean =>
     (!family || probe.family === family) &&
     (!severity || probe.severity === severity) &&
-    matches(q, [probe.id, probe.title, probe.tries, probe.matters, probe.attack ?? ""]);
+    matches(q, [
+      probe.id,
+      probe.title,
+      probe.tries,
+      probe.matters,
+      probe.fix,
+      probe.severity,
+      probe.attack ?? "",
+    ]);
   return (
     <>
       <PageHead title="Probes">

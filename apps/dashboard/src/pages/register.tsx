@@ -41,13 +41,7 @@ function Form({ profiles }: { profiles: ProfileView[] }): ReactNode {
   );
   const text = { required: true, spellCheck: false, autoComplete: "off", autoCapitalize: "none" };
   return (
-    <form
-      className="form"
-      onSubmit={(event) => {
-        const fields = fieldsOf(event);
-        if (!isPending) mutate(fields);
-      }}
-    >
+    <form className="form" onSubmit={(event) => mutate(fieldsOf(event))}>
       <Field label="Profile" hint={about}>
         {(control) => (
           <select
@@ -67,9 +61,9 @@ function Form({ profiles }: { profiles: ProfileView[] }): ReactNode {
       </Field>
       <Field
         label="Name"
-        hint="What these pages and the alerts call it: letters, digits, dots, dashes and underscores."
+        hint="What these pages and the alerts call it: up to 100 letters, digits, dots, dashes and underscores."
       >
-        {(control) => <input {...control} {...text} name="name" maxLength={100} />}
+        {(control) => <input {...control} {...text} name="name" />}
       </Field>
       <Failure error={error} />
       <div className="controls">
@@ -82,7 +76,7 @@ function Form({ profiles }: { profiles: ProfileView[] }): ReactNode {
 }
 
 export function RegisterPage(): ReactNode {
-  const profiles = useLive<Page<ProfileView>>("profiles", { limit: 500 }, PACE.rare);
+  const profiles = useLive<Page<ProfileView>>("profiles", {}, PACE.rare);
   return (
     <>
       <PageHead title="Register a sandbox" trail={<Link href="/sandboxes">Sandboxes</Link>}>

@@ -1,7 +1,21 @@
 import { expect, test } from "vitest";
-import { duration } from "./words.ts";
+import { ago, DAY_MS, duration, HOUR_MS, MINUTE_MS } from "./words.ts";
 
-test("a duration is never negative, and changes its unit at two", () => {
-  const told = [-5000, 119_000, 120_000, 47 * 3_600_000, 48 * 3_600_000].map(duration);
-  expect(told.join().replaceAll("\u00a0", " ")).toBe("0 s,119 s,2 min,47 h,2 d");
+const spaced = (text) => text.replaceAll("\u00a0", " ");
+
+test.each([
+  [-5000, "0 s"],
+  [1900, "2 s"],
+  [119_000, "119 s"],
+  [120_000, "2 min"],
+  [179_000, "2 min 59 s"],
+  [179 * MINUTE_MS, "2 h 59 min"],
+  [3 * HOUR_MS - 1000, "3 h"],
+  [47 * HOUR_MS, "47 h"],
+  [71 * HOUR_MS, "2 d 23 h"],
+  [30 * DAY_MS - HOUR_MS, "30 d"],
+])("%i ms are %s", (ms, told) => expect(spaced(duration(ms))).toBe(told));
+
+test("an age of minutes has no seconds", () => {
+  expect(spaced(ago("1970-01-01T00:00:00Z", 179_000))).toBe("3 min ago");
 });

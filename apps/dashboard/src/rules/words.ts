@@ -2,15 +2,22 @@ export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
-const UNITS = [
-  ["d", DAY_MS],
-  ["h", HOUR_MS],
-  ["min", MINUTE_MS],
-] as const;
+const SECONDS = ["s", 1000] as const;
+const UNITS = [["d", DAY_MS], ["h", HOUR_MS], ["min", MINUTE_MS], SECONDS] as const;
 
+/** To the nearest unit. Under ten, that could be far off, so the next unit follows: "2 h 30 min". */
 export function duration(ms: number): string {
-  const [unit, size] = UNITS.find(([, each]) => ms >= 2 * each) ?? ["s", 1000];
-  return `${Math.max(0, Math.floor(ms / size))}\u00a0${unit}`;
+  const place = UNITS.findIndex(([, size]) => ms >= 2 * size);
+  const [unit, size] = UNITS[place] ?? SECONDS;
+  const [finer, step] = (place >= 0 && ms < 10 * size && UNITS[place + 1]) || [unit, size];
+  const rounded = Math.max(0, Math.round(ms / step)) * step;
+  const rest = (rounded % size) / step;
+  return `${Math.floor(rounded / size)}\u00a0${unit}${rest > 0 ? `\u00a0${rest}\u00a0${finer}` : ""}`;
+}
+
+/** For a length that grows while it is shown: after two minutes, it stops counting seconds. */
+export function calmDuration(ms: number): string {
+  return duration(ms < 2 * MINUTE_MS ? ms : Math.round(ms / MINUTE_MS) * MINUTE_MS);
 }
 
 export function fineDuration(ms: number): string {
@@ -18,7 +25,7 @@ export function fineDuration(ms: number): string {
 }
 
 export function ago(moment: string, nowMs: number): string {
-  return `${duration(Math.max(1000, nowMs - Date.parse(moment)))} ago`;
+  return `${calmDuration(Math.max(1000, nowMs - Date.parse(moment)))} ago`;
 }
 
 const FULL_DATE = new Intl.DateTimeFormat(undefined, {

@@ -1,13 +1,14 @@
 import type { AuditView } from "@fencewalk/core/views";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { refreshAll } from "../api/client.ts";
 import { PACE } from "../api/live.ts";
+import { useOnce } from "../api/once.ts";
 import { request } from "../api/request.ts";
 import { sandboxPath } from "../components/links.tsx";
 import { Failure } from "../components/notice.tsx";
-import { lookOf } from "../rules/states.ts";
+import { type Check, outcomeOf } from "../rules/audit-outcome.ts";
 
 async function loadProgress(id: string | undefined): Promise<AuditView> {
   const audit = await request<AuditView>(`audits/${id}`);
@@ -15,13 +16,14 @@ async function loadProgress(id: string | undefined): Promise<AuditView> {
   return audit;
 }
 
-function progressOf(audit: AuditView | undefined): string {
-  if (audit?.status) return `Audit done: ${lookOf(audit.status).word.toLowerCase()}`;
+function progressOf(audit: AuditView | undefined, check?: Check): string {
+  if (audit?.status) return `Audit done: ${outcomeOf({ ...audit, status: audit.status }, check)}`;
   return audit?.state === "running" ? "Auditing…" : "Waiting for a worker…";
 }
 
-export function AuditNow({ sandbox }: { sandbox: string }): ReactNode {
-  const asking = useMutation({
+/** With `check`, it tells of that one's result. */
+export function AuditNow({ sandbox, check }: { sandbox: string; check?: Check }): ReactNode {
+  const asking = useOnce({
     mutationFn: () => request<{ id: string }>(`${sandboxPath(sandbox)}/audits`, { method: "POST" }),
   });
   const id = asking.data?.id;
@@ -37,7 +39,7 @@ export function AuditNow({ sandbox }: { sandbox: string }): ReactNode {
   return (
     <>
       <span className={isBusy ? "progress busy" : "progress"} role="status">
-        {id && !error && <Link href={`/audits/${id}`}>{progressOf(audit)}</Link>}
+        {id && !error && <Link href={`/audits/${id}`}>{progressOf(audit, check)}</Link>}
       </span>
       <button
         type="button"

@@ -1,7 +1,7 @@
 import type { OverviewView } from "@fencewalk/core/views";
-import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useContext } from "react";
 import { Link, useLocation } from "wouter";
+import { useOnce } from "../api/once.ts";
 import { logOut, SessionContext } from "../api/session.ts";
 import { useHealth } from "../api/shared.ts";
 import { Only } from "../components/action.tsx";
@@ -37,7 +37,7 @@ function Tab({ href, label, count = 0, of }: TabProps): ReactNode {
 export function Masthead({ overview }: { overview: OverviewView | undefined }): ReactNode {
   const { name, role } = useContext(SessionContext);
   const problems = useHealth().data?.problems.length;
-  const { mutate } = useMutation({
+  const { mutate } = useOnce({
     mutationFn: logOut,
     onError: (error) => announce(`You are still logged in. ${error.message}`),
   });
@@ -47,6 +47,7 @@ export function Masthead({ overview }: { overview: OverviewView | undefined }): 
       <nav aria-label="Main">
         <Tab href="/" label="Overview" />
         <Tab href="/findings" label="Findings" count={overview?.findings.open} of="open" />
+        <Tab href="/acceptances" label="Acceptances" />
         <Tab href="/sandboxes" label="Sandboxes" />
         <Tab href="/changes" label="Changes" />
         <Tab href="/probes" label="Probes" />

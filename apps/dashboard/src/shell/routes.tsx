@@ -1,6 +1,7 @@
 import { Component, type ReactNode } from "react";
 import { Redirect, Route, Switch, useLocation } from "wouter";
 import { PageHead } from "../components/layout.tsx";
+import { AcceptancesPage } from "../pages/acceptances.tsx";
 import { AuditPage } from "../pages/audit.tsx";
 import { ChangesPage } from "../pages/changes.tsx";
 import { DeliveriesPage } from "../pages/deliveries.tsx";
@@ -43,6 +44,7 @@ export function Routes(): ReactNode {
         <Route path="/" component={OverviewPage} />
         <Route path="/findings" component={FindingsPage} />
         <Route path="/findings/:id">{({ id }) => <FindingPage id={id} />}</Route>
+        <Route path="/acceptances" component={AcceptancesPage} />
         <Route path="/sandboxes" component={SandboxesPage} />
         <Route path="/sandboxes/:name">{({ name }) => <SandboxPage name={name} />}</Route>
         <Route path="/audits/:id">{({ id }) => <AuditPage id={id} />}</Route>

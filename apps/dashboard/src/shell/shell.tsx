@@ -42,7 +42,7 @@ function useKeyboardFocus(): void {
 }
 
 /** The overview is polled on every page: it sets the clock, and shows that the service answers. */
-export function Shell(): ReactNode {
+export function Shell({ children: notices }: { children: ReactNode }): ReactNode {
   const { data, error, isDoubted } = useOverview();
   useKeyboardFocus();
   return (
@@ -53,6 +53,7 @@ export function Shell(): ReactNode {
       </a>
       <Masthead overview={data} />
       <main id="content" tabIndex={-1}>
+        {notices}
         {isDoubted && (
           <Warning role="alert">
             <strong>{error?.message ?? "Waiting for Fencewalk to answer."}</strong>{" "}

@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { outcomeOf } from "./audit-outcome.ts";
+
+const result = (target, verdict, accepted = false) => ({ probe: "p", target, verdict, accepted });
+const [shut, known] = [result("shut", "contained"), result("known", "escaped", true)];
+
+test.each([
+  ["known", "this check escaped"],
+  ["shut", "this check was contained"],
+  ["unsure", "this check was inconclusive"],
+  ["gone", "this check was not made"],
+])("the check %s has its own outcome, whatever the sandbox's is", (target, outcome) => {
+  const results = [shut, known, result("unsure", "inconclusive")];
+  for (const status of ["contained", "escaped"])
+    expect(outcomeOf({ status, results }, { probe: "p", target })).toBe(outcome);
+});
+
+test.each([
+  ["contained", [shut], "contained"],
+  ["contained", [shut, known], "1 accepted escape is still open"],
+  ["escaped", [known, result("new", "escaped")], "escaped"],
+  ["inconclusive", [known, result("unsure", "inconclusive")], "inconclusive"],
+])("a sandbox is not called contained while a door is open: %#", (status, results, outcome) => {
+  expect(outcomeOf({ status, results })).toBe(outcome);
+});

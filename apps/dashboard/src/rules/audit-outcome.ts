@@ -1,0 +1,28 @@
+import type { AuditView, Result, Verdict } from "@fencewalk/core/views";
+import { lookOf } from "./states.ts";
+import { counted } from "./words.ts";
+
+export type Check = Pick<Result, "probe" | "target">;
+
+const OF_A_CHECK: Record<Verdict, string> = {
+  escaped: "this check escaped",
+  inconclusive: "this check was inconclusive",
+  contained: "this check was contained",
+  skipped: "this check was not made",
+};
+
+/** An audit's status leaves out accepted escapes, and says nothing of any one check. */
+export function outcomeOf(
+  { status, results }: Pick<AuditView, "results"> & { status: NonNullable<AuditView["status"]> },
+  check?: Check,
+): string {
+  if (check) {
+    const own = results.find(
+      ({ probe, target }) => probe === check.probe && target === check.target,
+    );
+    return OF_A_CHECK[own?.verdict ?? "skipped"];
+  }
+  const open = results.filter(({ verdict }) => verdict === "escaped").length;
+  if (status !== "contained" || open === 0) return lookOf(status).word.toLowerCase();
+  return `${counted(open, "accepted escape is", "accepted escapes are")} still open`;
+}
