@@ -24,8 +24,12 @@ const registrationBody = z.strictObject({
   profile: line(200).describe("One of GET /profiles."),
   target: z
     .string(TARGET_RULE)
-    .max(MAX_TARGET_LENGTH, { error: `give at most ${MAX_TARGET_LENGTH} characters`, abort: true })
-    .regex(TARGET_PATTERN, TARGET_RULE)
+    .regex(TARGET_PATTERN, {
+      error: ({ input }) =>
+        String(input).length > MAX_TARGET_LENGTH
+          ? `give at most ${MAX_TARGET_LENGTH} characters`
+          : TARGET_RULE,
+    })
     .describe("It must match the profile's targets."),
 });
 
