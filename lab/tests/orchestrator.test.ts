@@ -89,7 +89,7 @@ test("with no sandbox, the status is not green", async () => {
 
 test.each([
   [{ target: "prod-1" }, "target: it is outside the profile's targets, which are eval-*"],
-  [{ target: "eval-x/../prod-1" }, "target: it is outside"],
+  [{ target: "eval-x/../prod-1" }, 'target: it may not contain ".."'],
   ...["eval-a b", "eval-$(id)", "eval-a;b", "-eval-a", "eval-a\n", "", 7, undefined].map(
     (target) => [{ target }, "target: "],
   ),

@@ -6,7 +6,7 @@ import type { Verdict } from "./vocabulary.ts";
 export const DEFAULT_RESOLVE_AFTER = 2;
 /** An escape within this many audits of a fix reopens it. */
 const CALM_AUDITS = 10;
-const REOPENINGS_TO_FLAP = 2;
+export const REOPENINGS_TO_FLAP = 2;
 
 /** A check's last finding, if that was fixed. */
 export interface LastFix {

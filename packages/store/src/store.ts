@@ -6,10 +6,15 @@ import { catchUpAlerts } from "./outbox/in-step.ts";
 import { replayDelivery, replayParked, retryNow } from "./outbox/replay.ts";
 import { settleDelivery } from "./outbox/settle.ts";
 import { takeDeliveries } from "./outbox/take.ts";
-import { getAcceptance, listAcceptances } from "./queries/acceptances.ts";
+import {
+  getAcceptance,
+  listAcceptances,
+  listConfiguredAcceptances,
+} from "./queries/acceptances.ts";
 import { getAudit, listAudits } from "./queries/audits.ts";
 import { listDeliveries, listDestinations } from "./queries/deliveries.ts";
 import { getFinding, listFindings } from "./queries/findings.ts";
+import { getProbeCoverage } from "./queries/probe-coverage.ts";
 import { listProfiles } from "./queries/profiles.ts";
 import { READS } from "./queries/reads.ts";
 import { listSandboxes } from "./queries/sandboxes.ts";
@@ -106,6 +111,8 @@ const OPERATIONS = {
   expireAcceptances,
   getAcceptance,
   listAcceptances,
+  listConfiguredAcceptances,
+  getProbeCoverage,
   listDeliveries,
 };
 

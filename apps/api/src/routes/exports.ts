@@ -53,8 +53,11 @@ export const exportRoutes = [
     role: "viewer",
     query: formatQuery.extend(findingFilters),
     answer: { schema: z.array(findingSchema), orText: ["text/csv"] },
-    handle: (call) =>
-      send(call, "findings", FINDING_COLUMNS, allFindings(call.service.store, call.query)),
+    handle: (call) => {
+      const { store, catalogue } = call.service;
+      const batches = allFindings(store, { ...call.query, catalogue });
+      return send(call, "findings", FINDING_COLUMNS, batches);
+    },
   }),
   operation({
     method: "get",

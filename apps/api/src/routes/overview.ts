@@ -1,6 +1,6 @@
 import { changeSetSchema, overviewSchema, pageSchema, trendSchema } from "@fencewalk/core/views";
 import { z } from "zod";
-import { buckets, DAY_MS, periodFields, periodOf } from "../filters.ts";
+import { buckets, DAY_MS, periodFields, periodOf, search } from "../filters.ts";
 import { operation } from "../operation.ts";
 import { flag, NO_SANDBOX, oneOf, pageQuery, sandboxName } from "../parameters.ts";
 import { found } from "../problem.ts";
@@ -43,7 +43,10 @@ export const overviewRoutes = [
     operationId: "listChanges",
     summary: "List what changed in the sandboxes, newest first",
     role: "viewer",
-    query: pageQuery.extend({ sandbox: sandboxName.optional() }),
+    query: pageQuery.extend({
+      q: search.describe("Words, each part of the sandbox's name or of a change's summary."),
+      sandbox: sandboxName.optional(),
+    }),
     answer: { schema: pageSchema(changeSetSchema) },
     problems: { 404: NO_SANDBOX },
     handle: async ({ service: { store, clock }, query }) => {

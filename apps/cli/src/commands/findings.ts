@@ -46,7 +46,11 @@ function explain(page: AnswerPage, finding: FindingDetail, link: string): void {
   };
   for (const [heading, lines] of Object.entries(sections)) {
     if (lines.length > 0) page.print(0, `\n${page.paint("bold", heading)}`);
-    for (const line of lines) page.print(2, line);
+    for (const line of lines) {
+      // Wrapped, the command would be two when it is pasted.
+      if (line === finding.rerun) page.lines.push(`  ${line}`);
+      else page.print(2, line);
+    }
   }
 }
 

@@ -28,7 +28,7 @@ export function ago(time: string | null, now = Date.now()): string {
   if (time === null) return "never";
   const seconds = Math.max(0, (now - Date.parse(time)) / 1000);
   const [unit, length] = UNITS.find(([, each]) => seconds >= 2 * each) ?? ["s", 1];
-  return `${Math.floor(seconds / length)} ${unit} ago`;
+  return `${Math.round(seconds / length)} ${unit} ago`;
 }
 
 export class AnswerPage extends Printer {

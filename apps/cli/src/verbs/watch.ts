@@ -24,7 +24,7 @@ export const watchVerbs: Verbs = (program, { finish }) => {
     .addOption(wordOption("--family <family>", "only this family's", FAMILIES))
     .addOption(wordOption("--severity <severity>", "only those of this severity", SEVERITIES))
     .option("--probe <id>", "only this probe's")
-    .option("--search <text>", "only those that hold this text")
+    .option("--search <text>", "only those that hold each of these words")
     .option("--limit <number>", "how many at most (default: 100 as text, else all)", wholeNumber)
     .action(async (id, options) => {
       const { explainFinding, listFindings } = await import("../commands/findings.ts");

@@ -39,6 +39,11 @@ export function Ailments({ overview }: { overview: OverviewView }): ReactNode {
   const { blind } = overview.sandboxes;
   const ailments = [
     ...problems.slice(0, MAX_PROBLEMS).map((text) => ({ text, href: "/health", link: "Health" })),
+    problems.length > MAX_PROBLEMS && {
+      text: `${counted(problems.length - MAX_PROBLEMS, "more problem is", "more problems are")} known.`,
+      href: "/health",
+      link: "Health",
+    },
     blind > 0 && {
       text: `Fencewalk cannot measure ${sandboxCount(blind)}.`,
       href: "/sandboxes?blind=true",

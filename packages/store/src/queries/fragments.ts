@@ -1,5 +1,5 @@
 // Pieces of SQL that mean the same on Postgres and PGlite.
-import { not, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { not, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { type Database, rowsFor } from "../database.ts";
 
 /** The planner takes each time for a group of its own, and would sort, on disk, what fits a small hash. */
@@ -23,10 +23,4 @@ export function inMs(time: SQLWrapper): SQL<number> {
 export function holds(condition: SQL, wanted: boolean | undefined): SQL | undefined {
   if (wanted === undefined) return undefined;
   return wanted ? condition : not(condition);
-}
-
-/** Whether a column has the text, in any case. No character is a wildcard. */
-export function mentions(text: string | undefined, columns: SQLWrapper[]): SQL | undefined {
-  if (!text) return undefined;
-  return or(...columns.map((column) => sql`strpos(lower(${column}), lower(${text}::text)) > 0`));
 }

@@ -2,8 +2,9 @@ import type { Family, SandboxStatus } from "@fencewalk/core";
 import { and, eq, gt, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { type SandboxRow, sandboxes } from "../schema.ts";
-import { holds, mentions, timeAt } from "./fragments.ts";
+import { holds, timeAt } from "./fragments.ts";
 import { afterName, type PageRequest } from "./page.ts";
+import { mentions } from "./search.ts";
 
 export interface SandboxFilter {
   q?: string;
