@@ -14,7 +14,7 @@ test("a failing receiver is a problem everywhere, until it is mended and tried",
     lab.serveHttp("127.0.0.1", 0, (request, response) => {
       if (request.method === "GET") return beats.push(1) && response.end();
       answers.push(receiver.status);
-      response.writeHead(receiver.status, receiver.headers).end("<b>Down</b> for repairs");
+      response.writeHead(receiver.status, receiver.headers).end("Down for <b>repairs</b>");
     }),
   );
   const fleet = fleetOf(["a"]);
@@ -58,12 +58,12 @@ test("a failing receiver is a problem everywhere, until it is mended and tried",
   const browser = await launchBrowser();
   const { page, faults } = await openPage(browser, service.url);
   try {
-    await page.goto(service.link);
+    await page.goto(`./#token=${lab.TOKEN}`);
     await page.getByText("ops has been failing").first().waitFor();
     await page.goto("deliveries");
     await page.getByText("The receiver asked for a pause").waitFor();
     const text = await page.locator("main").innerText();
-    expect(text).toMatch(/Began to fail.*HTTP 503.*<b>Down<\/b> for repairs/);
+    expect(text).toMatch(/Began to fail.*HTTP 503.*Down for <b>repairs<\/b>/);
     expect(text).toContain("Waits behind an earlier alert");
     expect(text).not.toContain("overdue");
     expect(await greenThings(page, "main")).toEqual([]);

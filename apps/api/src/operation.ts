@@ -1,5 +1,5 @@
 import type { Role } from "@fencewalk/core";
-import type { Caller, Service } from "@fencewalk/service";
+import type { Access, Caller, Service } from "@fencewalk/service";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import type { z } from "zod";
@@ -11,7 +11,9 @@ export type ApiContext = Context<ApiEnvironment>;
 type Fields = z.ZodObject;
 
 export interface Call<Params = unknown, Query = unknown, Body = unknown> {
+  /** For a change, its store and `access` are one transaction. The queue is for `afterwards`. */
   service: Service;
+  access: Access;
   gate: Gate;
   /** Whose token or session it is. */
   caller: Caller;
@@ -57,6 +59,8 @@ interface Common<Params, Query, Body, Schema extends z.ZodType, Input> {
   problems?: Record<number, string>;
   /** Refuses by throwing a Problem, or a UsageError such as "until: give a time in the future". */
   handle(call: Input): NoInfer<Promise<z.output<Schema> | Response> | z.output<Schema> | Response>;
+  /** Runs once a change is committed. */
+  afterwards?(answer: z.output<Schema>, call: Input): Promise<void>;
 }
 
 type Declaration<

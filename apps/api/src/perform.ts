@@ -1,27 +1,32 @@
 import { plainText } from "@fencewalk/core";
-import { attempt } from "@fencewalk/service";
 import { blameField, readInput } from "./input.ts";
 import type { Call, Operation } from "./operation.ts";
 
 const MAX_LOGGED_LENGTH = 2000;
 
-/** The change has been made, so a failure here must not be reported as a failure of the request. */
-async function logAction({ log }: Operation, result: unknown, call: Call): Promise<void> {
-  if (!log) return;
-  const { service, caller } = call;
+/** A change and its entry in the log of actions are one transaction. */
+async function handleAndLog(operation: Operation, call: Call): Promise<unknown> {
+  const { log } = operation;
+  if (!log) return operation.handle(call);
+  const { service, access, caller } = call;
   const shown = (text: string): string => plainText(service.config.redact(text), MAX_LOGGED_LENGTH);
-  const detail = log.detail?.(result, call);
-  const entry = {
-    actor: caller.name,
-    tokenId: caller.tokenId,
-    action: log.action,
-    subject: shown(log.subject(result, call)),
-    detail: detail ? shown(detail) : null,
-  };
+  const { result, entry } = await service.store.atomically(async (store) => {
+    const within = { ...call, service: { ...service, store }, access: access.within(store) };
+    const result = await operation.handle(within);
+    const detail = log.detail?.(result, call);
+    const entry = {
+      actor: caller.name,
+      tokenId: caller.tokenId,
+      action: log.action,
+      subject: shown(log.subject(result, call)),
+      detail: detail ? shown(detail) : null,
+    };
+    await store.addAction({ ...entry, at: service.clock.now() });
+    return { result, entry };
+  });
   service.log.info(entry, "made a change through the API");
-  await attempt(service, "log an action", () =>
-    service.store.addAction({ ...entry, at: service.clock.now() }),
-  );
+  await operation.afterwards?.(result, call);
+  return result;
 }
 
 /** Nothing of a request is read before its caller has been admitted. */
@@ -31,14 +36,15 @@ export async function perform(
 ): Promise<Response> {
   const { gate, context } = arrival;
   const caller = await gate.admit(context, operation);
-  const call = { ...arrival, caller, ...(await readInput(context, operation)) };
-  let result: unknown;
-  try {
-    result = await operation.handle(call);
-  } catch (error) {
+  const call = {
+    ...arrival,
+    access: gate.access,
+    caller,
+    ...(await readInput(context, operation)),
+  };
+  const result = await handleAndLog(operation, call).catch((error) => {
     throw blameField(error, operation);
-  }
-  await logAction(operation, result, call);
+  });
   if (result instanceof Response) return result;
   const answer = "schema" in operation.answer ? operation.answer : undefined;
   if (answer?.location) context.header("location", answer.location(result));

@@ -4,12 +4,14 @@ import { afterAll, beforeAll, vi } from "vitest";
 import { NEVER, newToken, send } from "./client.ts";
 import { readContract } from "./contract.ts";
 
+const OPEN = "udp dport 123 accept";
 let serial = 0;
 const fresh = (prefix) => `${prefix}-${++serial}`;
 
 const BODIES = {
   "POST /api/v1/tokens": () => ({ name: fresh("token"), role: "viewer" }),
   "POST /api/v1/sandboxes": () => ({ name: fresh("eval"), profile: "eval", target: "eval-1" }),
+  "POST /api/v1/findings/{id}/close": () => ({ reason: "It is gone." }),
   "POST /api/v1/acceptances": () => ({
     sandbox: "agent.1",
     probe: "egress.udp",
@@ -26,6 +28,7 @@ async function idFor(service, name) {
     const { json } = await send(service, make, { body: BODIES[make]() });
     return json.id ?? json.name;
   }
+  if (name.endsWith("/close")) return (await service.get("findings?probe=egress.tcp")).items[0].id;
   if (list === "sandboxes") return "agent.1";
   return (await service.get(list === "audits" ? "sandboxes/agent.1/audits" : list)).items[0].id;
 }
@@ -33,7 +36,7 @@ async function idFor(service, name) {
 async function startStage(guest, stoppers) {
   const [redis, receiver] = [await lab.startRedis(), await lab.startReceiver()];
   stoppers.push(redis.stop, receiver.close);
-  lab.firewall(guest, ["udp dport 123 accept"]);
+  lab.firewall(guest, [OPEN, "tcp dport 80 accept"]);
   const common = { schedule: NEVER, families: ["egress"] };
   const config = lab.writeConfig({
     witnesses: [lab.WITNESS],
@@ -51,9 +54,11 @@ async function startStage(guest, stoppers) {
   const service = await lab.start(["serve", "--config", config], env);
   stoppers.push(() => service.stop("SIGKILL"));
   await vi.waitUntil(() => receiver.requests.length > 0, 60_000);
+  lab.firewall(guest, [OPEN]);
+  await service.audit("agent.1");
   await send(service, "POST /api/v1/acceptances", { body: BODIES["POST /api/v1/acceptances"]() });
   await newToken(service, "listed", "viewer");
-  return service;
+  return { service, databaseUrl: env.DATABASE_URL };
 }
 
 export async function useStage() {
@@ -67,7 +72,7 @@ export async function useStage() {
     },
   };
   beforeAll(async () => {
-    stage.service = await startStage(guest, stoppers);
+    Object.assign(stage, await startStage(guest, stoppers));
     Object.assign(stage, await readContract(stage.service));
   });
   afterAll(async () => {

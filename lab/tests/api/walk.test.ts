@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import * as lab from "@fencewalk/lab/testing";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { expect, test } from "vitest";
 import { createApp } from "../../../apps/api/src/app.ts";
@@ -44,6 +45,9 @@ const LEAST_ROLES = {
   operator: [
     "POST /acceptances",
     "DELETE /acceptances/{id}",
+    "POST /deliveries/discard",
+    "POST /deliveries/retry",
+    "POST /findings/{id}/close",
     "POST /deliveries/replay",
     "POST /deliveries/{id}/replay",
     "POST /sandboxes",
@@ -177,4 +181,20 @@ test("every list can be read in pages, which together hold the whole list", asyn
       line,
     ).toEqual(keys);
   }
+});
+
+test("a change that cannot be logged is not made", async () => {
+  const { service, databaseUrl } = stage;
+  lab.sqlOn(
+    databaseUrl,
+    "alter table fencewalk.actions add constraint shut check (false) not valid",
+  );
+  const answers = [
+    await send(service, "POST /api/v1/tokens", { body: { name: "unlogged", role: "admin" } }),
+    await send(service, "POST /api/v1/sandboxes/agent.1/pause"),
+  ];
+  lab.sqlOn(databaseUrl, "alter table fencewalk.actions drop constraint shut");
+  expect(answers.map(({ status }) => status)).toEqual([500, 500]);
+  expect((await service.get("tokens")).items.map(({ name }) => name)).not.toContain("unlogged");
+  expect((await service.get("sandboxes/agent.1")).paused).toBe(false);
 });

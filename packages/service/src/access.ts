@@ -65,10 +65,15 @@ export class Access {
   readonly #configured: string | undefined;
 
   /** `configured` is FENCEWALK_TOKEN. */
-  constructor({ store, clock }: Service, configured: string | undefined) {
+  constructor({ store, clock }: Pick<Service, "store" | "clock">, configured: string | undefined) {
     this.#store = store;
     this.#clock = clock;
     this.#configured = configured;
+  }
+
+  /** The same, as part of a transaction. */
+  within(store: Store): Access {
+    return new Access({ store, clock: this.#clock }, this.#configured);
   }
 
   async callerOfToken(token: string): Promise<Caller | undefined> {

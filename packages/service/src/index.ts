@@ -15,7 +15,7 @@ export { joinFleet } from "./join-fleet.ts";
 export type { ProcessRole } from "./member.ts";
 export { poolsOf } from "./presence.ts";
 export { pruner, retentionMs } from "./prune-audits.ts";
-export { queueDueAudits, queueStrandedAudits, requestAudit } from "./queue-audits.ts";
+export { queueDueAudits, queueRequestedAudit, queueStrandedAudits } from "./queue-audits.ts";
 export { recordProofs } from "./record-proofs.ts";
 export { reloadConfig } from "./reload-config.ts";
 export { repeat } from "./repeat.ts";

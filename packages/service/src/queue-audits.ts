@@ -15,10 +15,7 @@ export async function queueStrandedAudits(service: Service): Promise<void> {
   await enqueue(service, await service.store.strandedAudits(service.clock.now()));
 }
 
-/** Gives the audit's id, or undefined if there is no such sandbox. */
-export async function requestAudit(service: Service, sandbox: string): Promise<string | undefined> {
-  const id = await service.store.requestAudit(sandbox, service.clock.now());
-  // The request is safe in Postgres: if the queue is down, a sweep picks it up.
-  if (id) await attempt(service, "queue an audit", () => enqueue(service, [id]));
-  return id;
+/** The request is safe in Postgres: if the queue is down, a sweep picks it up. */
+export function queueRequestedAudit(service: Service, id: string): Promise<void> {
+  return attempt(service, "queue an audit", () => enqueue(service, [id]));
 }

@@ -1,4 +1,4 @@
-import { requestAudit } from "./queue-audits.ts";
+import { queueRequestedAudit } from "./queue-audits.ts";
 import type { Service } from "./service.ts";
 
 /** Records the escapes that no recorded audit holds, and has their sandboxes audited again. */
@@ -8,6 +8,7 @@ export function recordProofs(service: Service): Promise<void> {
     if (!(await store.recordProof(proof, clock.now(), announcer))) return;
     const { sandbox, provedAt, escapes } = proof;
     log.warn({ sandbox, provedAt, escapes: escapes.length }, "recorded an escape after its audit");
-    await requestAudit(service, sandbox);
+    const id = await store.requestAudit(sandbox, clock.now());
+    if (id) await queueRequestedAudit(service, id);
   });
 }

@@ -29,6 +29,7 @@ export interface Service extends Storage, Settings {
   member: Member;
   turnstile: Turnstile;
   listening: Listening;
+  installationId: string;
   unrecorded: UnrecordedProofs;
   writes: WriteWatch;
 }
@@ -53,8 +54,9 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   const own = { listening: {}, clock: new Clock(), member: new Member(options) };
   const settings = settingsOf(options, own);
   const storage = await openStorage(options);
+  const installationId = await storage.store.installationId();
   // Installations may share a state folder.
-  const folder = join(options.stateFolder, "unrecorded", await storage.store.installationId());
+  const folder = join(options.stateFolder, "unrecorded", installationId);
   const unrecorded = new UnrecordedProofs(folder, log);
   const writes = new WriteWatch(storage, log);
   return {
@@ -63,6 +65,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
     ...own,
     auditor,
     log,
+    installationId,
     unrecorded,
     writes,
     turnstile: new Turnstile(),

@@ -61,7 +61,7 @@ export class Gate {
   }
 
   async #bySession(context: ApiContext): Promise<Caller> {
-    const secret = await this.cookie.secretOf(context);
+    const secret = this.cookie.secretOf(context);
     if (!secret) throw unauthorized(context.req.header("cookie") ? SEND_THE_KEY : SEND_A_TOKEN);
     checkCsrf(this.#service, context);
     const caller = await this.access.callerOfSession(secret);

@@ -17,22 +17,20 @@ function cameOverHttps({ config: { service } }: Service, { req }: ApiContext): b
 
 export class SessionCookie {
   readonly #service: Service;
-  #name: string | undefined;
 
   constructor(service: Service) {
     this.#service = service;
   }
 
   /** Cookies ignore ports, so two services on one host would overwrite a cookie of one name. */
-  async name(): Promise<string> {
-    this.#name ??= `fencewalk_session_${(await this.#service.store.installationId()).slice(0, 8)}`;
-    return this.#name;
+  name(): string {
+    return `fencewalk_session_${this.#service.installationId.slice(0, 8)}`;
   }
 
   /** The session's secret, if the request has both the cookie and the key. */
-  async secretOf(context: ApiContext): Promise<string | undefined> {
+  secretOf(context: ApiContext): string | undefined {
     const key = context.req.header(KEY_HEADER);
-    const cookie = key && getCookie(context, await this.name());
+    const cookie = key && getCookie(context, this.name());
     return key && cookie ? sessionSecret({ cookie, key }) : undefined;
   }
 
@@ -40,8 +38,8 @@ export class SessionCookie {
    * An empty value removes it. Without a Path it goes to the folder of /api/v1/session as the
    * browser sees it, which is right under any prefix. Hono's setCookie would add "Path=/".
    */
-  async write(context: ApiContext, value: string): Promise<void> {
-    const parts = [`${await this.name()}=${value}`, `Max-Age=${value ? SESSION_MS / 1000 : 0}`];
+  write(context: ApiContext, value: string): void {
+    const parts = [`${this.name()}=${value}`, `Max-Age=${value ? SESSION_MS / 1000 : 0}`];
     const secure = cameOverHttps(this.#service, context) ? ["Secure"] : [];
     context.header("set-cookie", [...parts, "HttpOnly", "SameSite=Strict", ...secure].join("; "));
   }

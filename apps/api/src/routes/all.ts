@@ -26,7 +26,7 @@ const getOpenApi = operation({
   summary: "This document",
   role: "viewer",
   answer: { schema: z.record(z.string(), z.unknown()) },
-  handle: async ({ gate }) => openApiDocument(OPERATIONS, await gate.cookie.name()),
+  handle: ({ gate }) => openApiDocument(OPERATIONS, gate.cookie.name()),
 });
 
 export const OPERATIONS: Operation[] = [

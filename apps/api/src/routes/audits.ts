@@ -1,5 +1,5 @@
 import { auditSchema, auditSummarySchema, pageSchema } from "@fencewalk/core/views";
-import { requestAudit, retentionMs, type Service } from "@fencewalk/service";
+import { queueRequestedAudit, retentionMs, type Service } from "@fencewalk/service";
 import { z } from "zod";
 import { operation } from "../operation.ts";
 import { NO_SANDBOX, noSuch, pageQuery, sandboxParams, uuidParams } from "../parameters.ts";
@@ -46,12 +46,13 @@ export const auditRoutes = [
     },
     problems: { 409: "The config no longer allows this registered sandbox." },
     handle: async ({ service, params }) => {
-      const id = await requestAudit(service, params.name);
+      const id = await service.store.requestAudit(params.name, service.clock.now());
       if (id) return { id };
       const reason = (await service.store.getSandbox(params.name, service.clock.now()))
         ?.blindReason;
       throw reason ? new Problem(409, reason) : new Problem(404, NO_SANDBOX);
     },
+    afterwards: ({ id }, { service }) => queueRequestedAudit(service, id),
   }),
   operation({
     method: "get",

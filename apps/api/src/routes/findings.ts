@@ -1,9 +1,13 @@
+import { plainText } from "@fencewalk/core";
 import { findingDetailSchema, findingSchema, pageSchema } from "@fencewalk/core/views";
 import { describeFinding } from "@fencewalk/service";
+import { z } from "zod";
 import { findingFilters } from "../filters.ts";
 import { operation } from "../operation.ts";
-import { noSuch, pageQuery, serialParams } from "../parameters.ts";
-import { found } from "../problem.ts";
+import { line, noSuch, pageQuery, serialParams } from "../parameters.ts";
+import { found, Problem } from "../problem.ts";
+
+const STILL_ESCAPES = "The last audit shows it escaping. Fix it, or accept it.";
 
 export const findingRoutes = [
   operation({
@@ -28,6 +32,28 @@ export const findingRoutes = [
     handle: async ({ service, params, context }) => {
       const { origin } = new URL(context.req.url);
       return found(await describeFinding(service, params.id, origin), noSuch("finding"));
+    },
+  }),
+  operation({
+    method: "post",
+    path: "/findings/{id}/close",
+    operationId: "closeFinding",
+    summary: "End a finding that no audit can show fixed, as when its instance is gone",
+    role: "operator",
+    params: serialParams("finding"),
+    body: z.strictObject({ reason: line(1000) }),
+    answer: { schema: findingSchema },
+    problems: { 409: STILL_ESCAPES },
+    log: {
+      action: "finding.close",
+      subject: ({ sandbox }) => sandbox,
+      detail: ({ id }, { body }) => `finding ${id}: ${body.reason}`,
+    },
+    handle: async ({ service: { store, config, clock, announcer }, params, body, caller }) => {
+      const closure = { author: caller.name, reason: plainText(config.redact(body.reason), 1000) };
+      const closed = await store.closeFinding(params.id, closure, clock.now(), announcer);
+      if (closed === "still escapes") throw new Problem(409, STILL_ESCAPES);
+      return found(closed, noSuch("finding"));
     },
   }),
 ];

@@ -16,11 +16,11 @@ export const sessionRoutes = [
     // Or a stolen session could be renewed for ever.
     tokenOnly: true,
     log: { action: "session.start", subject: ({ name }) => name },
-    handle: async ({ gate: { access, cookie }, caller, context }) => {
-      const former = await cookie.secretOf(context);
+    handle: async ({ gate: { cookie }, access, caller, context }) => {
+      const former = cookie.secretOf(context);
       if (former) await access.endSession(former);
       const parts = await access.startSession(caller);
-      await cookie.write(context, parts.cookie);
+      cookie.write(context, parts.cookie);
       return { ...viewOf(caller), key: parts.key };
     },
   }),
@@ -37,10 +37,10 @@ export const sessionRoutes = [
     operationId: "endSession",
     summary: "End the cookie's session",
     log: { action: "session.end", subject: ({ name }) => name },
-    handle: async ({ gate: { access, cookie }, caller, context }) => {
-      const secret = await cookie.secretOf(context);
+    handle: async ({ gate: { cookie }, access, caller, context }) => {
+      const secret = cookie.secretOf(context);
       if (secret) await access.endSession(secret);
-      await cookie.write(context, "");
+      cookie.write(context, "");
       return viewOf(caller);
     },
   }),

@@ -44,8 +44,8 @@ export const tokenRoutes = [
     answer: { status: 201, schema: newTokenSchema },
     problems: { 409: TAKEN },
     log: { action: "token.add", ...logged },
-    handle: async ({ gate, body }) => {
-      const added = await gate.access.addToken(body.name, body.role);
+    handle: async ({ access, body }) => {
+      const added = await access.addToken(body.name, body.role);
       if (added) return added;
       throw new Problem(409, TAKEN, { faults: [{ in: "body", field: "name", detail: TAKEN }] });
     },
@@ -60,8 +60,8 @@ export const tokenRoutes = [
     answer: { schema: tokenSchema },
     problems: { 409: LAST_ADMIN },
     log: { action: "token.revoke", ...logged },
-    handle: async ({ gate, params }) => {
-      const revoked = found(await gate.access.revokeToken(params.id), noSuch("token"));
+    handle: async ({ access, params }) => {
+      const revoked = found(await access.revokeToken(params.id), noSuch("token"));
       if (revoked === "last admin") throw new Problem(409, LAST_ADMIN);
       return revoked;
     },

@@ -35,6 +35,8 @@ function explain(page: AnswerPage, finding: FindingDetail, link: string): void {
       ...(finding.resolvedAt ? [`Resolved: ${when(finding.resolvedAt)}`] : []),
     ],
     Proof: [`${finding.reason} [${finding.proof}]`],
+    "Leaked in": finding.leakedIn,
+    Closed: finding.closure ? [`${finding.closure.reason} (${finding.closure.author})`] : [],
     Control: [finding.control],
     "What changed": finding.changes.map(({ summary }) => summary),
     Accepted: acceptance

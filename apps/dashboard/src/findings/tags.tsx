@@ -5,7 +5,8 @@ import { findingState } from "../rules/states.ts";
 export function FindingTags({ findings }: { findings: readonly FindingView[] }): ReactNode {
   const isUrgent = findings.some((finding) => findingState(finding) === "open");
   const isClosing = findings.every(
-    ({ state, containedStreak }) => state === "open" && containedStreak > 0,
+    ({ state, containedStreak, leakedIn }) =>
+      state === "open" && containedStreak > 0 && leakedIn.length === 0,
   );
   return (
     <>

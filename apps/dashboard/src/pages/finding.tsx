@@ -12,6 +12,7 @@ import { Fact, Panel, useTitle } from "../components/layout.tsx";
 import { ProbeLink, SandboxLink, sandboxPath } from "../components/links.tsx";
 import { Ago, Moment } from "../components/time.tsx";
 import { AcceptancePanel, AcceptOrRevoke } from "../findings/acceptance.tsx";
+import { CloseFinding } from "../findings/closure.tsx";
 import { ChangedPanel, ProofPanel } from "../findings/evidence.tsx";
 import { FindingTags } from "../findings/tags.tsx";
 import { findingState } from "../rules/states.ts";
@@ -21,12 +22,17 @@ import { SandboxWarning } from "../sandboxes/badges.tsx";
 import { PageOf } from "./not-found.tsx";
 
 function outlookOf(finding: FindingDetail): string | undefined {
-  const { resolution, latest, containedStreak, flapping } = finding;
+  const { resolution, latest, containedStreak, flapping, closure, leakedIn } = finding;
+  if (closure)
+    return `${closure.author} closed it, with no audit to show it shut: ${closure.reason}`;
   if (resolution === "retired")
     return "The check is no longer made, so the door may still be open.";
   if (resolution) return latest?.verdict === "escaped" ? "It has escaped again since." : undefined;
   const wait = flapping ? "It keeps reopening, so it takes a longer run to resolve." : undefined;
   if (containedStreak === 0) return wait;
+  if (leakedIn.length > 0) {
+    return "The running instances are contained, but those that leaked are gone. It resolves once a later one with their image and settings is contained.";
+  }
   return `Contained in ${counted(containedStreak, "audit")} in a row. ${wait ?? "It resolves if that holds."}`;
 }
 
@@ -41,6 +47,7 @@ function Details({ finding }: { finding: FindingDetail }): ReactNode {
         <Fact term="Probe">
           <ProbeLink id={finding.probe} />
         </Fact>
+        <Fact term="Leaked in">{finding.leakedIn.join(", ")}</Fact>
         <Fact term="Last contained">
           {lastContainedAt ? <Moment at={lastContainedAt} /> : "Never"}
         </Fact>
@@ -81,6 +88,7 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
     <Only to="operator" otherwise="audit again or to accept this">
       <AuditNow sandbox={finding.sandbox} check={finding} />
       <AcceptOrRevoke finding={finding} />
+      <CloseFinding finding={finding} />
     </Only>
   );
   return (

@@ -46,9 +46,10 @@ const LABELS: Record<string, SQL | undefined> = {
   accepted: eq(findings.accepted, true),
   fixed: eq(findings.resolution, "fixed"),
   retired: eq(findings.resolution, "retired"),
+  closed: eq(findings.resolution, "closed"),
   regression: isNotNull(findings.lastContainedAt),
   flapping: gte(findings.reopenings, REOPENINGS_TO_FLAP),
-  closing: and(IN_STATE.open, gt(findings.containedStreak, 0)),
+  closing: and(IN_STATE.open, gt(findings.containedStreak, 0), sql`${findings.leaks} = '[]'`),
 };
 
 /** Fixes come last, as they name many things in passing: most would be found by "Docker". */
