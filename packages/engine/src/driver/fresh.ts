@@ -9,7 +9,7 @@ import { DriverError, type DriverTools, environmentOf } from "./door.ts";
 const MAX_SWEPT = 4;
 const ENGINE_VARIABLE = /^(DOCKER_(HOST|CONTEXT|CONFIG)|CONTAINERS?_.*|KUBECONFIG)$/;
 
-export const FRESH_NAME = /^fencewalk-[0-9a-f]{16}$/;
+const FRESH_NAME = /^fencewalk-[0-9a-f]{16}$/;
 /** How a plan shows the name. */
 export const SOME_FRESH_NAME = "fencewalk-ID";
 
