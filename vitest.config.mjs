@@ -26,7 +26,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["{apps,packages}/*/src/**/*.test.ts", "lab/{src,compatibility}/**/*.test.ts"],
+          include: ["{apps,packages}/*/src/**/*.test.ts", "lab/{src,compatibility,soak}/**/*.test.ts"],
           exclude: labTests,
           ...patience,
         },
@@ -43,6 +43,7 @@ export default defineConfig({
       },
       { test: { name: "package", include: ["lab/package/*.test.ts"], ...inLab } },
       { test: { name: "faults", include: ["lab/faults/*.test.ts"], ...inLab, ...quickStarts } },
+      { test: { name: "soak", include: ["lab/soak/*.soak.ts"], ...inLab, ...quickStarts } },
       {
         test: {
           name: "freeze",

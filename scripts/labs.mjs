@@ -17,7 +17,7 @@ const IDLE_SHARE = 0.3;
 
 /** These take longest or wait most. If they started last, they would end with the machine to themselves. */
 const FIRST = [
-  /(unit|store's) tests|harmless|demo|dashboard|faults\/(schedules|fleet|alert-)|contract-(docker|kubernetes|podman)/,
+  /(unit|store's) tests|harmless|demo|dashboard|faults\/(schedules|fleet|soak|alert-)|contract-(docker|kubernetes|podman)/,
   /cases|tests\/(files|service|network-verdicts)|caches|via|own-container|examples-(docker|launchers)/,
   /simple-checks|scouts\/(firewalls|http|launchers|network|sh)|guards|outages|bad-drivers|witness-audits/,
 ];

@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { inject } from "./inject.ts";
+import { judge, RULES } from "./judge.ts";
+import type { Incident } from "./plan.ts";
+import { summary, timelines } from "./report.ts";
+import type { Stage } from "./stage.ts";
+
+/** Only a run that fails waits this long. */
+const SETTLE_LIMIT_MS = 120_000;
+
+export interface Soak {
+  plan: Incident[];
+  /** How long an incident waits for the escape that it is aimed at. */
+  aimMs: number;
+  /** With fewer findings than this the run has shown too little, and fails. */
+  minFindings: number;
+}
+
+/** Waits until nothing is amiss, and gives what still is when the time is up. */
+async function remaining(problems: () => string[]): Promise<string[]> {
+  const deadline = performance.now() + SETTLE_LIMIT_MS;
+  while (problems().length > 0 && performance.now() < deadline) await sleep(250);
+  return problems();
+}
+
+/** Prints a summary, and gives the reasons why the run has failed. */
+export async function runSoak(stage: Stage, { plan, aimMs, minFindings }: Soak): Promise<string[]> {
+  const { record, sandboxes, processes } = stage;
+  const startedAt = Date.now();
+  const idleSince = (time: number): string[] => [
+    ...[...processes.values()].filter(({ isUp }) => !isUp).map(({ name }) => `${name} is not up`),
+    ...sandboxes.unvisitedSince(time).map((name) => `${name} is not being audited`),
+  ];
+  const problems = await remaining(() => idleSince(0));
+  if (problems.length === 0) {
+    sandboxes.isOpening = true;
+    await inject(stage, plan, aimMs);
+    sandboxes.isOpening = false;
+    const healedAt = Date.now();
+    const broken = (): string[] =>
+      judge(record).violations.map(
+        ({ rule, sandbox, port }) => `${RULES[rule]}: ${sandbox} ${port}`,
+      );
+    problems.push(...(await remaining(() => [...idleSince(healedAt), ...broken()])));
+  }
+  const verdict = judge(record);
+  if (verdict.findingsChecked < minFindings) {
+    problems.push(
+      `Only ${verdict.findingsChecked} findings were checked, of ${minFindings} needed`,
+    );
+  }
+  const parts = [...timelines(stage, verdict), summary(stage, verdict, Date.now() - startedAt)];
+  console.log(parts.join("\n\n"));
+  return problems;
+}
