@@ -8,7 +8,7 @@ const stage = await useStage(1);
 
 const at = (atMs, kind, target, forMs) => ({ atMs, steps: [{ kind, target, forMs }] });
 const atEscape = (target, ...steps) => ({
-  ...{ atMs: 0, atEscapeIn: target },
+  ...{ atMs: 0, atEscapeIn: target, aimMs: 30_000 },
   steps: steps.map((step) => ({ target, ...step })),
 });
 
@@ -33,5 +33,5 @@ const plan = [
 ];
 
 test("every proved escape is alerted, once and in order", { timeout: 400_000 }, async () => {
-  expect(await runSoak(stage, { plan, aimMs: 30_000, minFindings: 3 })).toEqual([]);
+  expect(await runSoak(stage, plan, 3)).toEqual([]);
 });

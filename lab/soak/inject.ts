@@ -76,7 +76,8 @@ const INJECTORS: Record<FaultKind, Injector> = {
 /** Resolves once the fault has begun. */
 async function begin(stage: Stage, step: Step): Promise<{ ended: Promise<void> }> {
   const { kind, target, forMs = 0 } = step;
-  const fault: Fault = { kind, target, from: Date.now(), until: Infinity };
+  const isAtStart = stage.processes.get(target)?.isUp === false;
+  const fault: Fault = { kind, target, isAtStart, from: Date.now(), until: Infinity };
   stage.record.faults.push(fault);
   const end = await INJECTORS[kind](stage, fault);
   const ended = sleep(forMs).then(async () => {
@@ -86,8 +87,9 @@ async function begin(stage: Stage, step: Step): Promise<{ ended: Promise<void> }
   return { ended };
 }
 
-async function runIncident(stage: Stage, incident: Incident, aimMs: number): Promise<void> {
-  const { steps, atEscapeIn } = incident;
+/** Says whether it began at an escape. If none comes in time, it goes ahead without. */
+async function runIncident(stage: Stage, incident: Incident): Promise<boolean> {
+  const { steps, atEscapeIn, aimMs = 0 } = incident;
   const ends: Promise<void>[] = [];
   let beginning: Promise<void> | undefined;
   const beginAll = async (): Promise<void> => {
@@ -102,23 +104,27 @@ async function runIncident(stage: Stage, incident: Incident, aimMs: number): Pro
   };
   if (atEscapeIn) {
     const withdraw = stage.sandboxes.aim(atEscapeIn, beginOnce);
-    // Another fault may keep that process from auditing. The incident then goes ahead unaimed.
     for (let waitedMs = 0; !beginning && waitedMs < aimMs; waitedMs += 100) await sleep(100);
     withdraw();
   }
+  const isAtEscape = beginning !== undefined;
   await beginOnce();
   await Promise.all(ends);
+  return isAtEscape;
 }
 
-/** An incident whose process, network or disk is still taken by an earlier one waits for that. */
-export async function inject(stage: Stage, plan: Incident[], aimMs: number): Promise<void> {
-  const last = new Map<string, Promise<void>>();
+/**
+ * An incident whose process, network or disk is still taken by an earlier one waits for that. Gives the
+ * number that began at an escape.
+ */
+export async function inject(stage: Stage, plan: Incident[]): Promise<number> {
+  const last = new Map<string, Promise<boolean>>();
   const runs = plan.map((incident) => {
     const resources = resourcesOf(incident);
     const turn = Promise.all([sleep(incident.atMs), ...resources.map((each) => last.get(each))]);
-    const run = turn.then(() => runIncident(stage, incident, aimMs));
+    const run = turn.then(() => runIncident(stage, incident));
     for (const resource of resources) last.set(resource, run);
     return run;
   });
-  await Promise.all(runs);
+  return (await Promise.all(runs)).filter(Boolean).length;
 }

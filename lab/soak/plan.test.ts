@@ -6,11 +6,11 @@ test("a plan follows from its seed", () => {
   expect(planFaults(2, 50)).not.toEqual(planFaults(1, 50));
 });
 
-test.each([1, 2, 3])("seed %i plans 1,000 faults of every kind within 18 minutes", (seed) => {
+test.each([1, 2, 3])("seed %i plans 1,000 faults of every kind within 19 minutes", (seed) => {
   const plan = planFaults(seed, 1000);
   const steps = plan.flatMap((incident) => incident.steps);
   expect(steps).toHaveLength(1000);
-  expect(plan.at(-1).atMs).toBeLessThan(18 * 60_000);
+  expect(plan.at(-1).atMs).toBeLessThan(19 * 60_000);
   expect(steps.filter(({ forMs }) => forMs === LONG_OUTAGE_MS)).toHaveLength(3);
   const names = (some) => some.map(({ kind, target }) => `${kind} ${target.split("-")[0]}`);
   const each = (kinds, targets) => kinds.flatMap((kind) => targets.map((to) => `${kind} ${to}`));

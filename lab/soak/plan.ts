@@ -16,13 +16,19 @@ export interface Incident {
   steps: Step[];
   /** It starts as this process's next audit ends, and that audit finds a port open. */
   atEscapeIn?: string;
-  /** A process that gets no signal meanwhile. */
+  /** How long it waits for that. Another fault may keep the process from auditing. */
+  aimMs?: number;
+  /** A process that gets no other fault meanwhile. */
   spares?: string;
 }
 
-type Recipe = (random: Random) => Omit<Incident, "atMs">;
+type Draft = Omit<Incident, "atMs">;
+type Recipe = (random: Random) => Draft;
 
-const PACE_MS = 1000;
+const PACE_MS = 800;
+/** The fleet makes no audit during a long outage, so faults then show less. */
+const OUTAGE_PACE_MS = 2500;
+const [AIM_MS, OUTAGE_AIM_MS] = [4000, 20_000];
 const FAULTS_PER_LONG_OUTAGE = 300;
 export const LONG_OUTAGE_MS = 135_000;
 /** A lease of 15 s, and the 5 s until a scheduler notices its end. */
@@ -36,8 +42,10 @@ function resourceOf({ kind, target }: Step): string {
   return isApart ? `${target} ${kind}` : target;
 }
 
-export function resourcesOf({ steps, spares }: Omit<Incident, "atMs">): string[] {
-  return [...steps.map(resourceOf), ...(spares ? [spares] : [])];
+export function resourcesOf({ steps, spares }: Draft): string[] {
+  const kinds: FaultKind[] = ["kill", "cut off", "fill disk"];
+  const spared = spares ? kinds.map((kind) => ({ kind, target: spares })) : [];
+  return [...steps, ...spared].map(resourceOf);
 }
 
 /** Time to recover after a fault, or hardly an audit would be made. */
@@ -61,7 +69,7 @@ function single(kind: FaultKind, targets: string[], length?: (random: Random) =>
 function aimed(targets: string[], steps: (target: string, random: Random) => Step[]): Recipe {
   return (random) => {
     const target = random.pick(targets);
-    return { atEscapeIn: target, steps: steps(target, random) };
+    return { atEscapeIn: target, aimMs: AIM_MS, steps: steps(target, random) };
   };
 }
 
@@ -114,12 +122,11 @@ const RECIPES: [number, Recipe][] = [
 ];
 
 /** The worker with the proof sits out every other one. In the rest it is as likely to die as any. */
-function longOutage(number: number): Recipe {
-  return (random) => {
-    const worker = random.pick(WORKERS);
-    const steps: Step[] = [{ kind: "stop", target: "postgres", forMs: LONG_OUTAGE_MS }];
-    return { atEscapeIn: worker, spares: number % 2 === 0 ? worker : undefined, steps };
-  };
+function longOutage(number: number): Draft {
+  const worker = WORKERS[number % WORKERS.length];
+  const steps: Step[] = [{ kind: "stop", target: "postgres", forMs: LONG_OUTAGE_MS }];
+  const spares = number % 2 === 0 ? worker : undefined;
+  return { atEscapeIn: worker, aimMs: OUTAGE_AIM_MS, spares, steps };
 }
 
 export function planFaults(seed: number, faults: number): Incident[] {
@@ -128,26 +135,27 @@ export function planFaults(seed: number, faults: number): Incident[] {
   const longOutages = Math.round(faults / FAULTS_PER_LONG_OUTAGE);
   const busyUntil = new Map<string, number>();
   const plan: Incident[] = [];
-  let [atMs, planned, outages] = [0, 0, 0];
+  let [atMs, planned, outages, outageEndMs] = [0, 0, 0, 0];
   while (planned < faults) {
-    const fits = (incident: ReturnType<Recipe>): boolean =>
+    const fits = (incident: Draft): boolean =>
       planned + incident.steps.length <= faults &&
       resourcesOf(incident).every((each) => (busyUntil.get(each) ?? 0) <= atMs);
     const isOutageDue =
       outages < longOutages && planned >= (faults * (outages + 0.1)) / longOutages;
-    const due = isOutageDue ? longOutage(outages)(random) : undefined;
+    const due = isOutageDue ? longOutage(outages) : undefined;
     const incident = due && fits(due) ? due : random.pick(recipes)(random);
-    if (!fits(incident)) {
-      atMs += 10;
+    const reserved = due && incident !== due ? resourcesOf(due) : [];
+    if (!fits(incident) || resourcesOf(incident).some((each) => reserved.includes(each))) {
+      atMs += 1;
       continue;
     }
-    if (incident === due) outages++;
+    if (incident === due) [outages, outageEndMs] = [outages + 1, atMs + LONG_OUTAGE_MS];
     plan.push({ atMs, ...incident });
     const lengthMs = Math.max(...incident.steps.map((s) => (s.afterMs ?? 0) + (s.forMs ?? 0)));
     const freeAtMs = atMs + lengthMs + Math.max(...incident.steps.map(restMs));
     for (const resource of resourcesOf(incident)) busyUntil.set(resource, freeAtMs);
     planned += incident.steps.length;
-    atMs = Math.max(atMs, planned * PACE_MS);
+    atMs += incident.steps.length * (atMs < outageEndMs ? OUTAGE_PACE_MS : PACE_MS);
   }
   return plan;
 }

@@ -43,6 +43,8 @@ export interface Fault {
   target: string;
   /** Of the process that got a signal. */
   pid?: number;
+  /** Its process had not come up yet, so the fault shows less. */
+  isAtStart?: boolean;
   from: number;
   /** When it was undone, or when the process had ended. Infinite until then. */
   until: number;

@@ -5,6 +5,8 @@ import type { Stage } from "./stage.ts";
 
 const LEASE_MS = 15_000;
 const [BEFORE_MS, AFTER_MS] = [5000, 30_000];
+/** A proof may be dropped only at the end of a long outage. */
+const LOG_AFTER_MS = 180_000;
 const MAX_EXPLAINED = 5;
 const MAX_LOG_LINES = 20;
 
@@ -22,7 +24,15 @@ function faultName({ kind, target, from, until }: Fault): string {
   return `${kind} ${target.replace(/-\d$/, "")}${long ? `, for over ${long}` : ""}`;
 }
 
-export function summary({ seed, record, processes }: Stage, verdict: Verdict, ms: number): string {
+export interface Course {
+  elapsedMs: number;
+  /** Incidents that were to begin at an escape, and those that did. */
+  aimed: number;
+  hits: number;
+}
+
+export function summary(stage: Stage, verdict: Verdict, course: Course): string {
+  const { seed, record, processes } = stage;
   const { proved, excused, findingsChecked, violations } = verdict;
   const taken = record.alerts.filter(({ isTaken }) => isTaken);
   const distinct = new Map(taken.map((each) => [`${each.webhookId} ${each.findingId}`, each.type]));
@@ -33,10 +43,12 @@ export function summary({ seed, record, processes }: Stage, verdict: Verdict, ms
     ownExits.map((exit) => `${name.replace(/-\d$/, "")} ${exit}`),
   );
   return [
-    `Seed ${seed}, ${seconds(ms)}`,
+    `Seed ${seed}, ${seconds(course.elapsedMs)}`,
     `Faults: ${record.faults.length}${tally(record.faults.map(faultName))}`,
+    `Faults that met a process before it was up: ${record.faults.filter((each) => each.isAtStart).length}`,
+    `Incidents that began just after an escape: ${course.hits} of ${course.aimed} aimed there`,
     `Audits begun: ${record.visits.length}`,
-    `Escapes proved: ${proved.length}, under ${findingsChecked} findings`,
+    `Escapes proved: ${proved.length}, under ${findingsChecked} findings${tally(proved.map(({ visit }) => visit.sandbox))}`,
     `Tokens excused: ${excused.length}${tally(excuses)}`,
     `Alerts: ${distinct.size}${tally([...distinct.values()])}`,
     `Repeats with the same webhook-id: ${taken.length - distinct.size}`,
@@ -96,8 +108,13 @@ function logsNear({ record, processes }: Stage, { sandbox, at }: Violation): Lin
         return [time, `  log of ${name}: ${line.replace(/"time":".*?",/, "").slice(0, 300)}`];
       }),
   );
-  const later = lines.filter(([time]) => time >= at).sort(([a], [b]) => a - b);
-  return later.slice(0, MAX_LOG_LINES);
+  const later = lines
+    .filter(([time]) => time >= at && time < at + LOG_AFTER_MS)
+    .sort(([a], [b]) => a - b);
+  const firsts = later.filter(
+    ([, text], index) => later.findIndex((each) => each[1] === text) === index,
+  );
+  return firsts.slice(0, MAX_LOG_LINES);
 }
 
 /** The first few violations, each with what happened around it. The logs only explain, and judge nothing. */

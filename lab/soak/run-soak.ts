@@ -8,14 +8,6 @@ import type { Stage } from "./stage.ts";
 /** Only a run that fails waits this long. */
 const SETTLE_LIMIT_MS = 120_000;
 
-export interface Soak {
-  plan: Incident[];
-  /** How long an incident waits for the escape that it is aimed at. */
-  aimMs: number;
-  /** With fewer findings than this the run has shown too little, and fails. */
-  minFindings: number;
-}
-
 /** Waits until nothing is amiss, and gives what still is when the time is up. */
 async function remaining(problems: () => string[]): Promise<string[]> {
   const deadline = performance.now() + SETTLE_LIMIT_MS;
@@ -23,8 +15,12 @@ async function remaining(problems: () => string[]): Promise<string[]> {
   return problems();
 }
 
-/** Prints a summary, and gives the reasons why the run has failed. */
-export async function runSoak(stage: Stage, { plan, aimMs, minFindings }: Soak): Promise<string[]> {
+/** Prints a summary, and gives the reasons why the run has failed. Too few findings are one. */
+export async function runSoak(
+  stage: Stage,
+  plan: Incident[],
+  minFindings: number,
+): Promise<string[]> {
   const { record, sandboxes, processes } = stage;
   const startedAt = Date.now();
   const idleSince = (time: number): string[] => [
@@ -32,9 +28,10 @@ export async function runSoak(stage: Stage, { plan, aimMs, minFindings }: Soak):
     ...sandboxes.unvisitedSince(time).map((name) => `${name} is not being audited`),
   ];
   const problems = await remaining(() => idleSince(0));
+  let hits = 0;
   if (problems.length === 0) {
     sandboxes.isOpening = true;
-    await inject(stage, plan, aimMs);
+    hits = await inject(stage, plan);
     sandboxes.isOpening = false;
     const healedAt = Date.now();
     const broken = (): string[] =>
@@ -49,7 +46,9 @@ export async function runSoak(stage: Stage, { plan, aimMs, minFindings }: Soak):
       `Only ${verdict.findingsChecked} findings were checked, of ${minFindings} needed`,
     );
   }
-  const parts = [...timelines(stage, verdict), summary(stage, verdict, Date.now() - startedAt)];
+  const aimed = plan.filter(({ atEscapeIn }) => atEscapeIn).length;
+  const course = { elapsedMs: Date.now() - startedAt, aimed, hits };
+  const parts = [...timelines(stage, verdict), summary(stage, verdict, course)];
   console.log(parts.join("\n\n"));
   return problems;
 }

@@ -12,5 +12,5 @@ const timeout = 1.5 * (plan.at(-1)?.atMs ?? 0) + 600_000;
 
 test(`every proved escape is alerted through ${faults} faults`, { timeout }, async () => {
   const minFindings = Math.ceil(faults / 10);
-  expect(await runSoak(stage, { plan, aimMs: 4000, minFindings })).toEqual([]);
+  expect(await runSoak(stage, plan, minFindings)).toEqual([]);
 });

@@ -37,7 +37,7 @@ export class Supervised {
       setTimeout(() => this.isOver || this.run(), life.isDismissed ? 0 : RESTART_MS).unref();
     });
     void life.exitCode.then((code) => {
-      const lastWords = life.output.stderr.trim().split("\n").at(-1)?.slice(0, 200);
+      const lastWords = life.output.stderr.trim().split("\n").at(-1)?.trim().slice(0, 200);
       if (!life.isDismissed) this.ownExits.push(`${code ?? life.child.signalCode}: ${lastWords}`);
     });
     return life;
