@@ -25,7 +25,9 @@ function faultName({ kind, target, from, until }: Fault): string {
 }
 
 export interface Course {
-  elapsedMs: number;
+  startMs: number;
+  faultsMs: number;
+  settleMs: number;
   /** Incidents that were to begin at an escape, and those that did. */
   aimed: number;
   hits: number;
@@ -43,7 +45,8 @@ export function summary(stage: Stage, verdict: Verdict, course: Course): string 
     ownExits.map((exit) => `${name.replace(/-\d$/, "")} ${exit}`),
   );
   return [
-    `Seed ${seed}, ${seconds(course.elapsedMs)}`,
+    `Seed: ${seed}`,
+    `Time: ${seconds(course.startMs)} to start, ${seconds(course.faultsMs)} of faults, ${seconds(course.settleMs)} to settle`,
     `Faults: ${record.faults.length}${tally(record.faults.map(faultName))}`,
     `Faults that met a process before it was up: ${record.faults.filter((each) => each.isAtStart).length}`,
     `Incidents that began just after an escape: ${course.hits} of ${course.aimed} aimed there`,
@@ -127,4 +130,13 @@ export function timelines(stage: Stage, { violations }: Verdict): string[] {
       ...lines.sort(([a], [b]) => a - b).map(([time, text]) => `  ${clock(time)} ${text}`),
     ].join("\n");
   });
+}
+
+/** For a process that is not up, or a sandbox that nothing audits. */
+export function lastLogs({ processes }: Stage): string {
+  const tails = [...processes.values()].map(({ name, lives }) => {
+    const lines = lives.flatMap(({ output }) => output.stderr.trim().split("\n"));
+    return [`The end of the log of ${name}:`, ...lines.slice(-5)].join("\n  ");
+  });
+  return tails.join("\n");
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inject } from "./inject.ts";
 import { judge, RULES } from "./judge.ts";
 import type { Incident } from "./plan.ts";
-import { summary, timelines } from "./report.ts";
+import { lastLogs, summary, timelines } from "./report.ts";
 import type { Stage } from "./stage.ts";
 
 /** Only a run that fails waits this long. */
@@ -27,28 +27,33 @@ export async function runSoak(
     ...[...processes.values()].filter(({ isUp }) => !isUp).map(({ name }) => `${name} is not up`),
     ...sandboxes.unvisitedSince(time).map((name) => `${name} is not being audited`),
   ];
-  const problems = await remaining(() => idleSince(0));
-  let hits = 0;
-  if (problems.length === 0) {
-    sandboxes.isOpening = true;
-    hits = await inject(stage, plan);
-    sandboxes.isOpening = false;
-    const healedAt = Date.now();
-    const broken = (): string[] =>
-      judge(record).violations.map(
-        ({ rule, sandbox, port }) => `${RULES[rule]}: ${sandbox} ${port}`,
-      );
-    problems.push(...(await remaining(() => [...idleSince(healedAt), ...broken()])));
+  const broken = (): string[] =>
+    judge(record).violations.map(({ rule, sandbox, port }) => `${RULES[rule]}: ${sandbox} ${port}`);
+
+  const unready = await remaining(() => idleSince(0));
+  if (unready.length > 0) {
+    console.log(lastLogs(stage));
+    return unready;
   }
+  const readyAt = Date.now();
+  sandboxes.isOpening = true;
+  const hits = await inject(stage, plan);
+  sandboxes.isOpening = false;
+  const healedAt = Date.now();
+  const problems = await remaining(() => [...idleSince(healedAt), ...broken()]);
+
   const verdict = judge(record);
-  if (verdict.findingsChecked < minFindings) {
-    problems.push(
-      `Only ${verdict.findingsChecked} findings were checked, of ${minFindings} needed`,
-    );
-  }
-  const aimed = plan.filter(({ atEscapeIn }) => atEscapeIn).length;
-  const course = { elapsedMs: Date.now() - startedAt, aimed, hits };
-  const parts = [...timelines(stage, verdict), summary(stage, verdict, course)];
-  console.log(parts.join("\n\n"));
-  return problems;
+  const course = {
+    ...{
+      startMs: readyAt - startedAt,
+      faultsMs: healedAt - readyAt,
+      settleMs: Date.now() - healedAt,
+    },
+    ...{ aimed: plan.filter(({ atEscapeIn }) => atEscapeIn).length, hits },
+  };
+  if (idleSince(healedAt).length > 0) console.log(lastLogs(stage));
+  console.log([...timelines(stage, verdict), summary(stage, verdict, course)].join("\n\n"));
+  const { findingsChecked } = verdict;
+  const tooFew = `Only ${findingsChecked} findings were checked, of ${minFindings} needed`;
+  return findingsChecked < minFindings ? [...problems, tooFew] : problems;
 }
