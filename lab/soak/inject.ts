@@ -4,9 +4,11 @@ import * as lab from "@fencewalk/lab/testing";
 import { type Incident, resourcesOf, type Step } from "./plan.ts";
 import { type Fault, type FaultKind, GRACE_MS } from "./record.ts";
 import { type Stage, setCutOff } from "./stage.ts";
+import { waitUntil } from "./wait-until.ts";
 
 /** The manual allows 15 s beyond the grace. After this a supervisor would kill it. */
 const STOP_LIMIT_MS = GRACE_MS + 20_000;
+const START_LIMIT_MS = 30_000;
 
 /** Each begins its fault, and gives what ends it. */
 type Injector = (stage: Stage, fault: Fault) => Promise<() => unknown>;
@@ -104,7 +106,7 @@ async function runIncident(stage: Stage, incident: Incident): Promise<boolean> {
   };
   if (atEscapeIn) {
     const withdraw = stage.sandboxes.aim(atEscapeIn, beginOnce);
-    for (let waitedMs = 0; !beginning && waitedMs < aimMs; waitedMs += 100) await sleep(100);
+    await waitUntil(() => beginning !== undefined, aimMs);
     withdraw();
   }
   const isAtEscape = beginning !== undefined;
@@ -113,18 +115,30 @@ async function runIncident(stage: Stage, incident: Incident): Promise<boolean> {
   return isAtEscape;
 }
 
+/** Whether a process is on its way up, with no fault in its way. */
+function isComingUp({ processes, record }: Stage, name: string): boolean {
+  const isHindered = record.faults.some(
+    ({ target, until }) => until === Infinity && [name, "postgres", "redis"].includes(target),
+  );
+  return processes.get(name)?.isUp === false && !isHindered;
+}
+
 /**
- * An incident whose process, network or disk is still taken by an earlier one waits for that. Gives the
- * number that began at an escape.
+ * The plan pauses for a process that is coming up, or a busy machine would never get to an audit. An
+ * incident also waits for earlier ones that need the same. Gives the number that began at an escape.
  */
 export async function inject(stage: Stage, plan: Incident[]): Promise<number> {
   const last = new Map<string, Promise<boolean>>();
-  const runs = plan.map((incident) => {
+  const runs: Promise<boolean>[] = [];
+  for (const [index, incident] of plan.entries()) {
+    await sleep(incident.atMs - (plan[index - 1]?.atMs ?? 0));
+    const isEarly = (): boolean => incident.steps.some(({ target }) => isComingUp(stage, target));
+    await waitUntil(() => !isEarly(), START_LIMIT_MS);
     const resources = resourcesOf(incident);
-    const turn = Promise.all([sleep(incident.atMs), ...resources.map((each) => last.get(each))]);
+    const turn = Promise.all(resources.map((each) => last.get(each)));
     const run = turn.then(() => runIncident(stage, incident));
     for (const resource of resources) last.set(resource, run);
-    return run;
-  });
+    runs.push(run);
+  }
   return (await Promise.all(runs)).filter(Boolean).length;
 }

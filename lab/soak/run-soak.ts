@@ -1,17 +1,16 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { inject } from "./inject.ts";
 import { judge, RULES } from "./judge.ts";
 import type { Incident } from "./plan.ts";
 import { lastLogs, summary, timelines } from "./report.ts";
 import type { Stage } from "./stage.ts";
+import { waitUntil } from "./wait-until.ts";
 
 /** Only a run that fails waits this long. */
 const SETTLE_LIMIT_MS = 120_000;
 
 /** Waits until nothing is amiss, and gives what still is when the time is up. */
 async function remaining(problems: () => string[]): Promise<string[]> {
-  const deadline = performance.now() + SETTLE_LIMIT_MS;
-  while (problems().length > 0 && performance.now() < deadline) await sleep(250);
+  await waitUntil(() => problems().length === 0, SETTLE_LIMIT_MS);
   return problems();
 }
 

@@ -8,7 +8,7 @@ const [seed, faults] = [Number(process.env.SOAK_SEED), Number(process.env.SOAK_F
 const plan = planFaults(seed, faults);
 const stage = await useStage(seed);
 /** Ends a run that hangs. The last fault may be a long one, and the start and the end may each wait. */
-const timeout = 1.5 * (plan.at(-1)?.atMs ?? 0) + 600_000;
+const timeout = 3 * (plan.at(-1)?.atMs ?? 0) + 600_000;
 
 test(`every proved escape is alerted through ${faults} faults`, { timeout }, async () => {
   const minFindings = Math.ceil(faults / 10);
