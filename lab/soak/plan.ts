@@ -28,7 +28,7 @@ type Recipe = (random: Random) => Draft;
 const PACE_MS = 800;
 /** The fleet makes no audit during a long outage, so faults then show less. */
 const OUTAGE_PACE_MS = 2500;
-const [AIM_MS, OUTAGE_AIM_MS] = [4000, 20_000];
+const [AIM_MS, OUTAGE_AIM_MS] = [6000, 20_000];
 const FAULTS_PER_LONG_OUTAGE = 300;
 export const LONG_OUTAGE_MS = 135_000;
 /** A lease of 15 s, and the 5 s until a scheduler notices its end. */

@@ -11,7 +11,7 @@ import { type Heard, PAYLOAD_START } from "./witness-tap.ts";
 export const PORTS = [5001, 5002, 5003, 5004, 5005, 5006, 5007, 5008];
 /** A check that escapes within ten audits of a fix is on its way to flapping, and then stays open. */
 const CALM_VISITS = 12;
-const VISITS_PER_OPENING = 5;
+const VISITS_PER_OPENING = 3;
 
 /** The script is read first, so that a frozen worker cannot hold the sandbox's turn. */
 const DRIVER = `script=$(cat); exec 3<>/dev/tcp/127.0.0.1/$0 || exit
