@@ -26,7 +26,10 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["{apps,packages}/*/src/**/*.test.ts", "lab/{src,compatibility,soak}/**/*.test.ts"],
+          include: [
+            "{apps,packages}/*/src/**/*.test.ts",
+            "lab/{src,compatibility,soak}/**/*.test.ts",
+          ],
           exclude: labTests,
           ...patience,
         },
