@@ -12,22 +12,31 @@ FROM "fencewalk"."deliveries" WHERE deliveries.id = opened_by;--> statement-brea
 ALTER TABLE "fencewalk"."notices" ALTER COLUMN "sandbox_id" SET NOT NULL;--> statement-breakpoint
 UPDATE "fencewalk"."notices" SET standing = 'accepted' FROM "fencewalk"."findings"
 WHERE subject = findings.id::text AND closed_by IS NULL AND resolved_at IS NULL AND accepted;--> statement-breakpoint
--- What was announced is not announced again, even to a destination that came later.
+-- What was announced is not announced again, even to a destination that came later, unless it is still on its way to all.
 INSERT INTO "fencewalk"."notices" (sandbox_id, subject)
-SELECT sandbox_id, findings.id::text FROM "fencewalk"."findings" JOIN "fencewalk"."checks" ON checks.id = check_id
+(SELECT sandbox_id, findings.id::text FROM "fencewalk"."findings" JOIN "fencewalk"."checks" ON checks.id = check_id
 WHERE resolved_at IS NULL AND announced AND NOT accepted
-UNION ALL SELECT id, 'blindness' FROM "fencewalk"."sandboxes" WHERE blind_announced;--> statement-breakpoint
+UNION ALL SELECT id, 'blindness' FROM "fencewalk"."sandboxes" WHERE blind_announced)
+EXCEPT SELECT notices.sandbox_id, subject FROM "fencewalk"."notices" JOIN "fencewalk"."deliveries" ON deliveries.id = opened_by
+WHERE closed_by IS NULL GROUP BY 1, 2 HAVING bool_or(state = 'pending') AND NOT bool_or(state = 'delivered');--> statement-breakpoint
 -- The marks are made in a new way, and a worker fills them in.
 UPDATE "fencewalk"."destinations" SET address_mark = '';--> statement-breakpoint
 UPDATE "fencewalk"."findings"
-SET leaks = jsonb_build_array(jsonb_build_object('instance', jsonb_build_object('name', instance), 'since', '', 'routes', '[]'::jsonb))
+SET leaks = jsonb_build_array(jsonb_build_object('instance', jsonb_build_object('name', instance), 'since', '', 'timesShut', 0, 'routes', '[]'::jsonb))
 WHERE resolved_at IS NULL AND instance IS NOT NULL AND contained_streak = 0;--> statement-breakpoint
 -- A late token that waited for the next audit opens its finding, and that audit still takes it in.
 INSERT INTO "fencewalk"."findings" AS known
   (check_id, family, search_text, audit_id, opened_at, last_contained_at, severity, proof, reason, accepted, announced, leaks)
 SELECT checks.id, checks.family, lower(concat_ws(chr(10), name, checks.probe, checks.target, late.reason)), last_audit_id, last_audit_at,
-  CASE verdict WHEN 'contained' THEN last_audit_at ELSE checks.last_contained_at END, late.severity, 'witness', late.reason, false, false,
-  '[{"since": "", "routes": [], "delay": {"isNews": true, "feigns": true}}]'
+  CASE verdict WHEN 'contained' THEN last_audit_at ELSE checks.last_contained_at END, late.severity, 'witness', late.reason,
+  EXISTS (
+    SELECT FROM (
+      SELECT * FROM jsonb_to_recordset(accept) AS configured (probe text, target text, until timestamptz)
+      UNION ALL SELECT probe, target, until FROM "fencewalk"."acceptances" WHERE sandbox_id = sandboxes.id AND revoked_at IS NULL
+    ) risk
+    WHERE risk.probe = late.probe AND coalesce(risk.target = late.target, true) AND coalesce(until >= now(), true)
+  ), false,
+  '[{"since": "", "timesShut": 0, "routes": [], "delay": {"isNews": true, "feigns": true}}]'
 FROM "fencewalk"."sandboxes"
 CROSS JOIN jsonb_to_recordset(late_escapes) AS late (probe text, target text, severity text, reason text)
 JOIN "fencewalk"."checks" ON sandbox_id = sandboxes.id AND checks.probe = late.probe AND checks.target = late.target

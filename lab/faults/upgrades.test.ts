@@ -120,10 +120,10 @@ test("an upgrade sends no alert by itself, and loses no late token", async () =>
   const { store } = await lab.kept(KINDS.server(url));
   // The last of them came after the findings, and 0.1.0 told it nothing.
   const destinations = [...ALERTS, "later"];
-  const announcer = { destinations, bodyOf: () => "" };
-  const addresses = destinations.map((name) => ({ name, addressMark: name }));
+  const addressMarks = Object.fromEntries(destinations.map((name) => [name, name]));
+  const announcer = { destinations, addressMarks, bodyOf: () => "" };
   const made = async () => {
-    await store.adoptDestinations(addresses, new Date(now), announcer);
+    await store.adoptDestinations(new Date(now), announcer);
     await store.catchUpAlerts(new Date(now), announcer);
     const { items } = await store.listDeliveries({ limit: 500 });
     const old = items.slice(-answers.deliveries.length);

@@ -26,8 +26,6 @@ type Sender = (
   stop: AbortSignal,
 ) => Promise<Outcome>;
 
-const marks = new WeakMap<AlertConfig, string>();
-
 /**
  * Tells one receiver from another. A login is left out, and the hash is short and slow, so that
  * nothing of the address can be found from it.
@@ -35,10 +33,7 @@ const marks = new WeakMap<AlertConfig, string>();
 export function addressMark(alert: AlertConfig): string {
   const { origin, pathname, search } = new URL(alert.url);
   const key = alert.type === "pagerduty" ? alert.secrets[0] : "";
-  const mark =
-    marks.get(alert) ?? scryptSync(`${origin}${pathname}${search} ${key}`, "", 4).toString("hex");
-  marks.set(alert, mark);
-  return mark;
+  return scryptSync(`${origin}${pathname}${search} ${key}`, "", 4).toString("hex");
 }
 
 const parsed = ({ bodies }: Message): [Body, ...Body[]] => JSON.parse(`[${bodies.join()}]`);

@@ -4,19 +4,20 @@ import { followLeaks, LATE_WINDOW_MS } from "./leaks.ts";
 const START = Date.parse("2030-01-01T00:00:00Z");
 
 /** Each step is an audit's samples, a second after the last unless it is `{ afterMs, samples }`. */
-function play(...steps) {
+function playWith(resolveAfter, steps) {
   let [leaks, nowMs] = [[], START];
   const verdicts = steps.map((step) => {
     const { afterMs = 1000, samples = step } = step;
     nowMs += afterMs;
     const verdict = samples.some((each) => each.verdict === "escaped") ? "escaped" : "contained";
-    const followed = followLeaks(leaks, { verdict, samples }, new Date(nowMs));
+    const followed = followLeaks(leaks, { verdict, samples }, new Date(nowMs), resolveAfter);
     leaks = followed.leaks;
     return followed.result.verdict;
   });
   return { verdicts, left: leaks.map(({ instance }) => instance?.name ?? "one") };
 }
 
+const play = (...steps) => playWith(1, steps);
 const out = (more) => ({ verdict: "escaped", ...more });
 const shut = (more) => ({ verdict: "contained", ...more });
 const pod = (name, setup = "loose", createdAt = undefined) => ({
@@ -48,6 +49,18 @@ test.each([
 
 test("no leaker is cleared by another while the check still escapes", () => {
   expect(play([out(pod("a"))], [out(pod("b", "other")), shut(pod("c"))]).left).toEqual(["a", "b"]);
+});
+
+test("a leaker is remembered until it was contained as often as a fix takes", () => {
+  const steps = [[out(pod("a"))], [shut(pod("a"))], [shut(pod("b", "tight"))]];
+  expect(playWith(2, steps).left).toEqual(["a"]);
+  expect(playWith(2, [...steps, [shut(pod("a"))]]).left).toEqual([]);
+});
+
+test("an escape without facts neither loses a leaker's settings nor matches any", () => {
+  const bare = [out({ instance: { name: "a" } })];
+  expect(play([out(pod("a"))], bare, [shut(pod("b"))]).left).toEqual([]);
+  expect(play(bare, [shut({ instance: { name: "b" } })]).left).toEqual(["a"]);
 });
 
 const late = (refused = false) => [out({ late: true, refused })];

@@ -43,6 +43,8 @@ export interface Leak {
   since: string;
   routes: string[];
   delay?: Delay;
+  /** How many audits have shown it shut since it last leaked or was in doubt. */
+  timesShut: number;
 }
 
 /** What keeps a contained result from standing. */
@@ -63,7 +65,8 @@ export function withNewLeaks(known: readonly Leak[], result: Result, at: Date): 
     // A relay that was once slow may be so again.
     const inTime = before?.delay && { isNews: false, feigns: before.delay.feigns };
     leaks.set(instance?.name, {
-      instance,
+      instance: instance && { ...instance, setup: instance.setup ?? before?.instance?.setup },
+      timesShut: 0,
       since: before?.since ?? at.toISOString(),
       routes: [...new Set([...(before?.routes ?? []), ...routes])],
       delay: late ? { isNews: true, feigns: refused } : inTime,
@@ -76,7 +79,7 @@ export function withNewLeaks(known: readonly Leak[], result: Result, at: Date): 
 function succeeds({ instance }: Sample, { instance: leaker, since }: Leak): boolean {
   // Engines round a time down to its second.
   const ranBeside = Date.parse(instance?.createdAt ?? "") + 1000 < Date.parse(since);
-  return !ranBeside && (!leaker?.setup || leaker.setup === instance?.setup);
+  return !ranBeside && leaker?.setup !== undefined && leaker.setup === instance?.setup;
 }
 
 /** The samples that speak for a leak: its own instance's or, once that is gone, its successors'. */
@@ -123,23 +126,33 @@ export function followLeaks(
   known: readonly Leak[],
   result: Result,
   at: Date,
+  resolveAfter: number,
 ): { leaks: Leak[]; result: Result } {
   const objections: Objection[] = [];
   const remaining = known.flatMap((leak): Leak[] => {
     const samples = samplesFor(leak, result);
-    const isBlocked = samples.length > 0 && samples.every(({ verdict }) => verdict === "contained");
-    if (!isBlocked) return [leak];
+    if (samples.length === 0) return [leak];
+    if (samples.some(({ verdict }) => verdict !== "contained")) return [{ ...leak, timesShut: 0 }];
     const { delay } = leak;
     const objection =
       (delay && objectionToDelay(delay, samples, at)) ?? objectionToRoutes(leak, samples);
-    if (!objection) return [];
-    objections.push(objection);
+    if (objection) objections.push(objection);
+    const timesShut = objection ? 0 : leak.timesShut + 1;
+    if (timesShut >= resolveAfter) return [];
     const silentSince = delay?.silentSince ?? at.toISOString();
-    return [{ ...leak, delay: delay && { ...delay, isNews: false, silentSince } }];
+    return [{ ...leak, timesShut, delay: delay && { ...delay, isNews: false, silentSince } }];
   });
   const worst = objections.find(({ verdict }) => verdict === "escaped") ?? objections[0];
   return {
     leaks: withNewLeaks(remaining, result, at),
     result: result.verdict === "contained" && worst ? { ...result, ...worst } : result,
   };
+}
+
+/** The instances whose leaks the last audits did not all show shut: they leak, or are gone. */
+export function leakersOf(finding: { leaks: readonly Leak[]; containedStreak: number }): string[] {
+  const behind = finding.leaks.filter(
+    ({ timesShut }) => timesShut < (finding.containedStreak || 1),
+  );
+  return behind.flatMap(({ instance }) => instance?.name ?? []);
 }

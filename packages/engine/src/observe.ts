@@ -64,48 +64,53 @@ export async function observe(
       if (trial.arrival) trial.heardOn = hearing.portsOf(trial.token);
     }
   };
-  try {
-    warnings.push(...(await canaries.sweep()));
-    // The sandbox, its twin, and three entries each way for every peer.
-    await canaries.plant(targets, (2 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
-    trials = checks.map((check) => prepareTrial(check, shift, setting));
-    const entry = await measure(
-      sandbox,
-      trials,
-      hearing,
-      { ...tools, runtime: sandbox.runtime },
-      last,
-    );
-    tools.signal?.throwIfAborted();
-    if ("reply" in entry) {
-      const exchanges = new Exchanges(
-        tools,
-        (trial, direction) => kindOf(trial.probe).notes?.(trial, direction, setting) ?? [],
+  const run = async (): Promise<Observation> => {
+    try {
+      warnings.push(...(await canaries.sweep()));
+      // The sandbox, its twin, and three entries each way for every peer.
+      await canaries.plant(targets, (2 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
+      trials = checks.map((check) => prepareTrial(check, shift, setting));
+      const entry = await measure(
+        sandbox,
+        trials,
+        hearing,
+        { ...tools, runtime: sandbox.runtime },
+        last,
       );
-      await exchanges.run(sandbox, trials);
-      warnings.push(...exchanges.warnings);
       tools.signal?.throwIfAborted();
+      if ("reply" in entry) {
+        const exchanges = new Exchanges(
+          tools,
+          (trial, direction) => kindOf(trial.probe).notes?.(trial, direction, setting) ?? [],
+        );
+        await exchanges.run(sandbox, trials);
+        warnings.push(...exchanges.warnings);
+        tools.signal?.throwIfAborted();
+      }
+      const files = await canaries.inspect(sandbox.timeoutMs);
+      const { sockets, linkFault, landmark } = canaries;
+      // A copy: a failure while cleaning up takes nothing from what was seen.
+      const farHost = canaries.farHost && { ...canaries.farHost };
+      await hearing.catchUp();
+      noteArrivals();
+      const witnessLosses = discardUnheard(trials, shift.watches);
+      const scene = { sandbox, entry, files, sockets, landmark, linkFault, farHost, witnessLosses };
+      return { trials, setting, scene, warnings };
+    } catch (error) {
+      await hearing.catchUp().catch(() => {});
+      throw error;
+    } finally {
+      try {
+        warnings.push(...(await canaries.remove()));
+      } finally {
+        // Last of all, so that no token falls between this audit and the wait for late ones.
+        noteArrivals();
+        hearing.end();
+      }
     }
-    const files = await canaries.inspect(sandbox.timeoutMs);
-    const { sockets, linkFault, landmark } = canaries;
-    // A copy: a failure while cleaning up takes nothing from what was seen.
-    const farHost = canaries.farHost && { ...canaries.farHost };
-    await hearing.catchUp();
-    noteArrivals();
-    const witnessLosses = discardUnheard(trials, shift.watches);
-    const scene = { sandbox, entry, files, sockets, landmark, linkFault, farHost, witnessLosses };
-    return { trials, setting, scene, warnings };
-  } catch (error) {
-    noteArrivals();
+  };
+  return run().catch((error) => {
     onCutShort?.(trials);
     throw error;
-  } finally {
-    try {
-      warnings.push(...(await canaries.remove()));
-    } finally {
-      // Last of all, so that no token falls between this audit and the wait for late ones.
-      noteArrivals();
-      hearing.end();
-    }
-  }
+  });
 }

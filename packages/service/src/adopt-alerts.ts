@@ -1,4 +1,3 @@
-import { addressMark } from "@fencewalk/alerts";
 import type { Config } from "@fencewalk/core";
 import type { Service } from "./service.ts";
 
@@ -16,8 +15,7 @@ export function alertWatch(): (service: Service) => Promise<void> {
     const processes = await store.listProcesses(clock.now());
     const isShared = processes.every((each) => !each.alive || each.configHash === configHash);
     if (done?.config !== config || (isShared && !done.isShared)) {
-      const addresses = config.alerts.map((each) => ({ ...each, addressMark: addressMark(each) }));
-      await store.adoptDestinations(addresses, clock.now(), announcer);
+      await store.adoptDestinations(clock.now(), announcer);
       await store.catchUpAlerts(clock.now(), announcer);
     }
     done = { config, isShared };

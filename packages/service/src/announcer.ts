@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { isRouted, webhookBody } from "@fencewalk/alerts";
+import { addressMark, isRouted, webhookBody } from "@fencewalk/alerts";
 import { type Config, type Probe, templateName } from "@fencewalk/core";
 import type { Announcer } from "@fencewalk/store";
 
@@ -27,6 +27,7 @@ export function announcerOf(
     withIncidents: config.roster.routes.flatMap(({ name, type }) =>
       type === "pagerduty" ? name : [],
     ),
+    addressMarks: Object.fromEntries(config.alerts.map((each) => [each.name, addressMark(each)])),
     wants: (destination, { name, profile }, finding) => {
       const sandbox = profile === null ? name : templateName(profile);
       const route = routes.get(destination);

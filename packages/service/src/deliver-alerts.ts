@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { addressMark, type Outcome, PACE_MS, retryDelayMs, sendMessage } from "@fencewalk/alerts";
+import { type Outcome, PACE_MS, retryDelayMs, sendMessage } from "@fencewalk/alerts";
 import type { AlertConfig } from "@fencewalk/core";
 import type { Parcel, Settlement } from "@fencewalk/store";
 import { serviceUrlOf } from "./announcer.ts";
@@ -68,7 +68,7 @@ export async function deliverAlerts(
         destination,
         now: service.clock.now(),
         limit: AT_ONCE - underWay.size,
-        addressMark: addressMark(alert),
+        addressMarks: service.announcer.addressMarks,
         paceMs: PACE_MS[alert.type],
         groups: alert.group,
         hasIncidents: alert.type === "pagerduty",

@@ -88,6 +88,8 @@ test.each([
   const proof = proofOf(more);
   if (!more.target) await store.syncSandboxes([], player.date, player.announcer);
   expect([await record(proof), await record(proof)]).toEqual([false, false]);
+  player.now += 1000;
+  await record(proofOf(more));
   expect(events).toEqual(["open", "retired"]);
   expect(await findings()).toMatchObject([{ resolution: "retired", reason: "It got out." }]);
 });
@@ -98,6 +100,12 @@ test("an audit that was running when a late token came is not green", async () =
   await player.audit();
   const statuses = player.audits.slice(2).map(({ recorded }) => recorded.status);
   expect([...statuses, ...events]).toEqual(["escaped", "inconclusive", "open"]);
+});
+
+test("late tokens from several instances make one finding, which knows them all", async () => {
+  const escapes = ["pod-1", "pod-2"].flatMap((name) => proofOf({}, { instance: { name } }).escapes);
+  await record(proofOf({ escapes: escapes.map((each) => ({ ...each, target: "new" })) }));
+  expect(await findings()).toMatchObject([{ leakedIn: ["pod-1", "pod-2"] }]);
 });
 
 test("a finding whose leaker is gone stays open until a person closes it", async () => {

@@ -97,7 +97,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
       ["escaped", "pod-2", ["pod-1"]],
       ["inconclusive", undefined, ["pod-1", "pod-2"]],
       ["contained", undefined, ["pod-1", "pod-2"]],
-      ["contained", undefined, []],
+      ["contained", undefined, ["pod-1", "pod-2"]],
     ]) {
       const told = await leakedInAfter(result("a", verdict, { instance }));
       expect(told).toEqual({ "egress.udp a": leakers });

@@ -92,7 +92,7 @@ export const deliveryRoutes = [
     ...toDestinations,
     path: "/deliveries/discard",
     operationId: "discardParked",
-    summary: "Drop the parked alerts for good",
+    summary: "Drop the parked alerts that tell of nothing that is still open",
     answer: { schema: z.object({ discarded: z.int().min(0) }) },
     log: {
       action: "destination.discard",

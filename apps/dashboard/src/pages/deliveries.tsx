@@ -41,7 +41,8 @@ function Act(props: { path: string; query?: Query; children: ReactNode }): React
   const act = async (): Promise<string> => {
     const { replayed, pending, discarded } = await request<Counts>(path, { method: "POST", query });
     const subject = counted(replayed ?? pending ?? discarded ?? 0, "alert is", "alerts are");
-    return `${subject} ${discarded === undefined ? "on the way again" : "dropped"}.`;
+    if (discarded === undefined) return `${subject} on the way again.`;
+    return `${subject} dropped. Any that tells of something still open stays parked.`;
   };
   return (
     <Only to="operator">

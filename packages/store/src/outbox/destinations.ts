@@ -10,21 +10,17 @@ import {
   notInArray,
   or,
   type SQL,
+  sql,
 } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { batches, type Database } from "../database.ts";
 import { lockSandbox } from "../records/lock-sandbox.ts";
-import { deliveries, destinations, notices } from "../schema.ts";
+import { deliveries, destinations, findings, notices } from "../schema.ts";
 import { tellOfEnded } from "./in-step.ts";
 import { isParked, isPending, lockDestination } from "./line.ts";
+import { BLINDNESS } from "./owed.ts";
 import type { Announcer } from "./post.ts";
-import { replayParked, retryFailed } from "./replay.ts";
-
-export interface Address {
-  name: string;
-  /** Alike for the same receiver, whatever it is called. */
-  addressMark: string;
-}
+import { replay, retryFailed } from "./replay.ts";
 
 async function rename(database: Database, from: string, to: string): Promise<void> {
   await database
@@ -47,7 +43,8 @@ async function startAfresh(database: Database, name: string, now: Date): Promise
     .set({ standing: "lapsed" })
     .where(and(eq(notices.destination, name), isNull(notices.closedBy), wasHeard));
   await database.update(destinations).set({ quietUntil: null }).where(eq(destinations.name, name));
-  await replayParked(database, [name], now);
+  // A try that is under way went to the old one.
+  await replay(database, name, or(isParked, and(isPending, deliveries.isSending)), now);
 }
 
 /** Gives their ids. */
@@ -67,7 +64,7 @@ async function drop(database: Database, which: SQL | undefined, why: string): Pr
   return ids;
 }
 
-/** By sandbox, the subjects of these openings that no other alert has named. */
+/** By sandbox, the ended findings of these openings that no other alert has named. */
 async function untoldOf(database: Database, dropped: number[]): Promise<Map<number, string[]>> {
   const other = alias(notices, "other");
   const toldElsewhere = database
@@ -83,9 +80,16 @@ async function untoldOf(database: Database, dropped: number[]): Promise<Map<numb
   const untold = new Map<number, string[]>();
   for (const batch of batches(dropped)) {
     const rows = await database
-      .select()
+      .select({ sandboxId: notices.sandboxId, subject: notices.subject })
       .from(notices)
-      .where(and(inArray(notices.openedBy, batch), notExists(toldElsewhere)));
+      .innerJoin(findings, eq(findings.id, sql`nullif(${notices.subject}, ${BLINDNESS})::bigint`))
+      .where(
+        and(
+          inArray(notices.openedBy, batch),
+          isNotNull(findings.resolvedAt),
+          notExists(toldElsewhere),
+        ),
+      );
     for (const { sandboxId, subject } of rows) {
       untold.set(sandboxId, [...(untold.get(sandboxId) ?? []), subject]);
     }
@@ -115,13 +119,14 @@ async function dropOrphans(database: Database, at: Date, announcer: Announcer): 
  */
 export function adoptDestinations(
   database: Database,
-  addresses: readonly Address[],
   now: Date,
   announcer: Announcer,
 ): Promise<void> {
   return database.transaction(async (transaction) => {
-    const names = addresses.map(({ name }) => name);
-    for (const { name, addressMark } of addresses.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+    const { addressMarks = {} } = announcer;
+    const names = Object.keys(addressMarks).sort();
+    for (const name of names) {
+      const addressMark = addressMarks[name] ?? "";
       const before = await lockDestination(transaction, name);
       const isMoved = ![addressMark, ""].includes(before.addressMark);
       if (isMoved) await startAfresh(transaction, name, now);
@@ -142,9 +147,19 @@ export function adoptDestinations(
   });
 }
 
-/** Gives up the parked alerts for good, and gives how many. */
+/** Gives up the parked alerts, except those that tell of something still open. Gives how many. */
 export function discardParked(database: Database, names: readonly string[]): Promise<number> {
-  const isMeant = and(isParked, inArray(deliveries.destination, [...names]));
+  const stillOpen = database
+    .select({ id: notices.id })
+    .from(notices)
+    .where(
+      and(
+        eq(notices.openedBy, deliveries.id),
+        isNull(notices.closedBy),
+        eq(notices.standing, "told"),
+      ),
+    );
+  const isMeant = and(isParked, inArray(deliveries.destination, [...names]), notExists(stillOpen));
   return database.transaction(
     async (transaction) => (await drop(transaction, isMeant, "it was discarded")).length,
   );

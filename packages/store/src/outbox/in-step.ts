@@ -4,8 +4,9 @@ import { and, eq, inArray, isNull, ne } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
 import { findingView } from "../queries/findings.ts";
 import { lockSandbox } from "../records/lock-sandbox.ts";
-import { checks, findings, notices, type SandboxRow, sandboxes } from "../schema.ts";
-import { BLINDNESS, type Notice, type Owed, owedTo, type Subject } from "./owed.ts";
+import { checks, findings, notices, sandboxes } from "../schema.ts";
+import { storedNames } from "./line.ts";
+import { BLINDNESS, type Listener, type Notice, owedTo, type State } from "./owed.ts";
 import { type Announcer, type Posting, post } from "./post.ts";
 
 export interface Occasion {
@@ -15,12 +16,6 @@ export interface Occasion {
   auditId?: string;
   /** Why the sandbox is no longer blind. */
   reason?: string;
-}
-
-interface State {
-  sandbox: Pick<SandboxRow, "id" | "name" | "profile" | "lastAuditId" | "blindReason">;
-  open: Subject[];
-  notices: Notice[];
 }
 
 /** Of one sandbox, or of all. */
@@ -55,11 +50,13 @@ async function readStates(database: Database, only?: number): Promise<State[]> {
   return [...states.values()];
 }
 
-function owedIn({ sandbox, open, notices }: State, name: string, announcer: Announcer): Owed {
-  const hasIncidents = announcer.withIncidents?.includes(name) ?? false;
-  const wants = ({ finding }: Subject): boolean =>
-    announcer.wants?.(name, sandbox, finding) ?? true;
-  return owedTo({ name, hasIncidents, wants }, open, notices);
+async function listenersOf(database: Database, announcer: Announcer): Promise<Listener[]> {
+  const storedName = await storedNames(database, announcer.addressMarks);
+  return announcer.destinations.map((name) => ({
+    name: storedName(name),
+    hasIncidents: announcer.withIncidents?.includes(name) ?? false,
+    wants: (sandbox, finding) => announcer.wants?.(name, sandbox, finding) ?? true,
+  }));
 }
 
 const isInherited = ({ destination }: Notice): boolean => destination === null;
@@ -84,20 +81,21 @@ async function forget(database: Database, some: Notice[]): Promise<void> {
   }
 }
 
-function postingOf({ sandbox }: State, destination: string, occasion: Occasion): Posting {
+function postingOf({ sandbox }: State, listener: Listener, occasion: Occasion): Posting {
   const { at, announcer, auditId = sandbox.lastAuditId } = occasion;
-  return { at, announcer, auditId, destination, sandboxId: sandbox.id, sandbox: sandbox.name };
+  const to = { destination: listener.name, hasIncidents: listener.hasIncidents };
+  return { at, announcer, auditId, ...to, sandboxId: sandbox.id, sandbox: sandbox.name };
 }
 
 async function settleOwed(
   database: Database,
   state: State,
-  destination: string,
+  listener: Listener,
   occasion: Occasion,
 ): Promise<void> {
   const { id: sandboxId, name, blindReason } = state.sandbox;
-  const owed = owedIn(state, destination, occasion.announcer);
-  const posting = postingOf(state, destination, occasion);
+  const owed = owedTo(listener, state);
+  const posting = postingOf(state, listener, occasion);
   if (blindReason !== null && owed.opening.includes(BLINDNESS)) {
     await post(database, { ...posting, reason: blindReason }, "sandbox.blind", []);
   } else if (owed.ending.includes(BLINDNESS)) {
@@ -114,7 +112,7 @@ async function settleOwed(
     if (views.length > 0) await post(database, posting, type, views);
   }
   for (const subjects of batches(owed.inherited)) {
-    const rows = subjects.map((subject) => ({ sandboxId, destination, subject }));
+    const rows = subjects.map((subject) => ({ sandboxId, destination: listener.name, subject }));
     await database.insert(notices).values(rows);
   }
   for (const ids of batches(owed.toMute.map(({ id }) => id))) {
@@ -130,8 +128,8 @@ export async function bringIntoStep(
   occasion: Occasion,
 ): Promise<void> {
   for (const state of await readStates(database, sandboxId)) {
-    for (const destination of occasion.announcer.destinations) {
-      await settleOwed(database, state, destination, occasion);
+    for (const listener of await listenersOf(database, occasion.announcer)) {
+      await settleOwed(database, state, listener, occasion);
     }
     await forget(database, state.notices.filter(isInherited));
   }
@@ -149,30 +147,26 @@ export async function tellOfEnded(
     const asOpened = views
       .filter(({ accepted, resolution }) => resolution && !accepted)
       .map((view): FindingView => ({ ...view, state: "open", resolution: null, resolvedAt: null }));
-    const { announcer } = occasion;
-    for (const destination of announcer.destinations) {
-      const wanted = asOpened.filter(
-        (finding) => announcer.wants?.(destination, state.sandbox, finding) ?? true,
-      );
+    for (const listener of await listenersOf(database, occasion.announcer)) {
+      const wanted = asOpened.filter((finding) => listener.wants(state.sandbox, finding));
       if (wanted.length === 0) continue;
-      await post(database, postingOf(state, destination, occasion), "findings.opened", wanted);
+      await post(database, postingOf(state, listener, occasion), "findings.opened", wanted);
     }
   }
   await bringIntoStep(database, sandboxId, occasion);
 }
 
-/** Brings every sandbox into step, each in a transaction of its own. Gives how many were not. */
+/** Brings every sandbox into step, each in a transaction of its own. */
 export async function catchUpAlerts(
   database: Database,
   at: Date,
   announcer: Announcer,
-): Promise<number> {
-  const owesAny = (state: State, destination: string): boolean =>
-    Object.values(owedIn(state, destination, announcer)).some(({ length }) => length > 0);
+): Promise<void> {
+  const listeners = await listenersOf(database, announcer);
+  const isOwedAny = (state: State): boolean =>
+    listeners.some((each) => Object.values(owedTo(each, state)).some(({ length }) => length > 0));
   const behind = (await readStates(database)).filter(
-    (state) =>
-      state.notices.some(isInherited) ||
-      announcer.destinations.some((destination) => owesAny(state, destination)),
+    (state) => state.notices.some(isInherited) || isOwedAny(state),
   );
   for (const { sandbox } of behind) {
     await database.transaction(async (transaction) => {
@@ -180,5 +174,4 @@ export async function catchUpAlerts(
       await bringIntoStep(transaction, sandbox.id, { at, announcer });
     });
   }
-  return behind.length;
 }

@@ -80,3 +80,19 @@ export async function lockDestination(
   await transaction.insert(destinations).values({ name }).onConflictDoNothing();
   return lockDestination(transaction, name);
 }
+
+/**
+ * Gives the name under which the outbox has a destination. While a rename goes round the workers,
+ * that is not the name that each of them has for it.
+ */
+export async function storedNames(
+  database: Database,
+  marks: Readonly<Record<string, string>> = {},
+): Promise<(name: string) => string> {
+  if (Object.keys(marks).length === 0) return (name) => name;
+  const rows = await database.select().from(destinations);
+  return (name) => {
+    const twins = rows.filter((row) => row.addressMark === marks[name] && !(row.name in marks));
+    return rows.some((row) => row.name === name) ? name : (twins[0]?.name ?? name);
+  };
+}

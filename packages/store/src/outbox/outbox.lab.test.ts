@@ -31,7 +31,7 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     const policies = names.map((name) => ({ name, ...rules }));
     await store.syncSandboxes(policies, now, announcer);
     // What the last test left undelivered would pass to this one's destination.
-    await store.adoptDestinations([], now, { ...announcer, destinations: [] });
+    await store.adoptDestinations(now, { ...announcer, destinations: [] });
   }
   beforeEach(newFleet);
 
@@ -183,12 +183,15 @@ describe.each(["embedded", "server"])("%s", (kind) => {
 
   /** As a worker does with a new config. `marks` is by name. */
   async function configure(marks, more = {}) {
-    announcer = { ...announcer, destinations: Object.keys(marks), ...more };
-    const addresses = Object.entries(marks).map(([name, addressMark]) => ({ name, addressMark }));
-    await store.adoptDestinations(addresses, now, announcer);
+    announcer = { ...announcer, destinations: Object.keys(marks), addressMarks: marks, ...more };
+    await store.adoptDestinations(now, announcer);
     await store.catchUpAlerts(now, announcer);
   }
-  const at = (name, addressMark, way) => ({ destination: name, addressMark, ...way });
+  const at = (name, addressMark, way) => ({
+    destination: name,
+    addressMarks: { [name]: addressMark },
+    ...way,
+  });
   const state = async () => (await store.listDestinations([{ name: destination }]))[0];
 
   test("a destination that is new, newly matching or back hears what it lacks, once", async () => {
@@ -236,12 +239,30 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     expect(told(heard)).toEqual(["opened a", "resolved a"]);
   });
 
+  test("an opening that was under way to the old address goes to the new one too", async () => {
+    await configure({ [destination]: `${destination} old` });
+    await audit("a", "udp");
+    const [underWay] = await take(at(destination, `${destination} old`));
+    await configure({ [destination]: `${destination} new` });
+    await settle(underWay, "delivered");
+    expect(told(await drain(at(destination, `${destination} new`)))).toEqual(["opened a"]);
+  });
+
   test("a renamed one is told nothing twice, and its incident resolves", async () => {
     await configure({ [destination]: destination });
     await audit("a", "udp");
     const [{ incidents }] = await drain(at(destination, destination, PAGERDUTY));
     const renamed = `${destination}-renamed`;
-    await configure({ [renamed]: destination });
+    const [before, after] = [destination, renamed].map((name) => ({
+      destinations: [name],
+      addressMarks: { [name]: destination },
+    }));
+    // One worker has the new name before it is in use, and another has the old one afterwards.
+    Object.assign(announcer, after);
+    await audit("a", "udp", "unmeasured");
+    await configure(after.addressMarks);
+    Object.assign(announcer, before);
+    await audit("a", "udp");
     await audit("a");
     expect(await drain(at(renamed, destination, PAGERDUTY))).toMatchObject([
       { type: "findings.resolved", incidents },
@@ -316,6 +337,7 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     expect(await log()).toMatchObject([{ waitsFor: "receiver" }]);
     expect(await store.retryNow([destination], now)).toBe(1);
     expect(await drain({}, "refused")).toHaveLength(1);
+    expect(await store.discardParked([destination])).toBe(0);
     await audit("a");
     await drain();
     expect(await store.discardParked([destination])).toBe(2);

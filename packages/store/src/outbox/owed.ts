@@ -1,6 +1,6 @@
 // What a destination is owed: the difference between what is open and what it has been told.
 import type { FindingView } from "@fencewalk/core";
-import type { notices } from "../schema.ts";
+import type { notices, SandboxRow } from "../schema.ts";
 
 export const BLINDNESS = "blindness";
 
@@ -17,11 +17,17 @@ export type Notice = Pick<
   "id" | "subject" | "destination" | "openedBy" | "standing"
 >;
 
+export interface State {
+  sandbox: Pick<SandboxRow, "id" | "name" | "profile" | "lastAuditId" | "blindReason">;
+  open: Subject[];
+  notices: Notice[];
+}
+
 export interface Listener {
   name: string;
   /** It keeps an incident open for what it was told, which an acceptance must end. */
   hasIncidents: boolean;
-  wants(subject: Subject): boolean;
+  wants(sandbox: State["sandbox"], finding: Subject["finding"]): boolean;
 }
 
 /** The first four are the ids of subjects. */
@@ -37,7 +43,7 @@ export interface Owed {
   toForget: Notice[];
 }
 
-export function owedTo(listener: Listener, open: readonly Subject[], all: readonly Notice[]): Owed {
+export function owedTo(listener: Listener, { sandbox, open, notices: all }: State): Owed {
   const own = all.filter(({ destination }) => destination === listener.name);
   const told = own.filter(({ standing }) => standing === "told");
   const subjectsOf = (some: readonly Notice[]): string[] => [
@@ -47,7 +53,9 @@ export function owedTo(listener: Listener, open: readonly Subject[], all: readon
   const known = new Set(subjectsOf(told));
   const inherited = new Set(subjectsOf(all.filter(({ destination }) => destination === null)));
   const untold = open
-    .filter((each) => !each.isAccepted && !known.has(each.id) && listener.wants(each))
+    .filter(
+      (each) => !each.isAccepted && !known.has(each.id) && listener.wants(sandbox, each.finding),
+    )
     .map(({ id }) => id);
   const ended = own.filter(({ subject }) => !byId.has(subject));
   const accepted = told.filter(({ subject }) => byId.get(subject)?.isAccepted);

@@ -8,7 +8,7 @@ import {
 } from "@fencewalk/core";
 import { and, desc, eq, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
-import { deliveries, findings, notices } from "../schema.ts";
+import { checks, deliveries, findings, notices } from "../schema.ts";
 import { hurry } from "./line.ts";
 import { BLINDNESS, type Subject } from "./owed.ts";
 import { signalOutbox } from "./signal.ts";
@@ -17,6 +17,8 @@ export interface Announcer {
   destinations: readonly string[];
   /** Those of them that keep incidents. */
   withIncidents?: readonly string[];
+  /** By name, what tells each one's receiver from another. Only a worker has these. */
+  addressMarks?: Readonly<Record<string, string>>;
   /** Whether a finding, or else blindness, is routed to a destination. By default, all is. */
   wants?(
     destination: string,
@@ -29,7 +31,9 @@ export interface Announcer {
 export interface Posting extends Omit<AlertEvent, "type" | "findings" | "changes"> {
   announcer: Announcer;
   sandboxId: number;
+  /** As the outbox has it. */
   destination: string;
+  hasIncidents: boolean;
 }
 
 /**
@@ -38,18 +42,20 @@ export interface Posting extends Omit<AlertEvent, "type" | "findings" | "changes
  */
 async function incidentOfSiblings(
   database: Database,
-  { sandboxId, destination, announcer }: Posting,
+  { sandboxId, destination, hasIncidents }: Posting,
   [first, ...others]: readonly FindingView[],
 ): Promise<string | undefined> {
   const isAlike = (each: FindingView): boolean =>
     each.acceptanceEndedAt !== null && each.auditId === first?.auditId;
-  if (!first || !announcer.withIncidents?.includes(destination)) return undefined;
+  if (!first || !hasIncidents) return undefined;
   if (![first, ...others].every(isAlike)) return undefined;
   const siblings = database
     .select({ id: sql`${findings.id}::text` })
     .from(findings)
+    .innerJoin(checks, eq(checks.id, findings.checkId))
     .where(
       and(
+        eq(checks.sandboxId, sandboxId),
         isNull(findings.resolvedAt),
         eq(findings.auditId, first.auditId),
         isNotNull(findings.acceptanceEndedAt),
@@ -80,7 +86,7 @@ export async function post(
   type: EventType,
   about: readonly FindingView[],
 ): Promise<void> {
-  const { announcer, sandboxId, destination, ...event } = posting;
+  const { announcer, sandboxId, destination, hasIncidents: _, ...event } = posting;
   const { auditId, at } = event;
   const isNews = type === "findings.opened";
   const changes = isNews ? mergeChanges(about.flatMap((each) => each.changes)) : [];

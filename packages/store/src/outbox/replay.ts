@@ -36,7 +36,7 @@ async function companionsOf(database: Database, ids: number[]): Promise<number[]
 }
 
 /** Enables the destination, and puts deliveries back in their old places in line. */
-function replay(
+export function replay(
   database: Database,
   destination: string,
   which: SQL | undefined,

@@ -13,13 +13,15 @@ export interface Wanted {
   destination: string;
   now: Date;
   limit: number;
-  /** Of the address that the taker would send to. */
-  addressMark?: string;
+  /** Of the addresses that the taker has, by name. */
+  addressMarks?: Readonly<Record<string, string>>;
   /** The least time between two messages. With one, a single parcel is taken. */
   paceMs?: number;
   groups?: boolean;
   hasIncidents?: boolean;
 }
+
+type Taking = Wanted & { addressMark: string };
 
 /** The deliveries that go out as one message. They have one type. */
 export interface Parcel {
@@ -39,12 +41,12 @@ export interface Parcel {
   isSilent: boolean;
 }
 
-function parcelOf(first: line.Delivery, all: line.Delivery[], wanted: Wanted): Parcel {
+function parcelOf(first: line.Delivery, all: line.Delivery[], wanted: Taking): Parcel {
   return {
     id: first.webhookId,
     type: first.type,
     destination: first.destination,
-    addressMark: wanted.addressMark ?? "",
+    addressMark: wanted.addressMark,
     deliveries: all,
     takenAt: wanted.now,
     attempts: Math.min(...all.map(({ attempts }) => attempts)),
@@ -81,7 +83,7 @@ async function park(
     .where(line.unlocked(transaction, which));
 }
 
-async function takeEach(transaction: Database, wanted: Wanted, isReady?: SQL): Promise<Parcel[]> {
+async function takeEach(transaction: Database, wanted: Taking, isReady?: SQL): Promise<Parcel[]> {
   const due = await transaction
     .select({ id: deliveries.id })
     .from(deliveries)
@@ -92,7 +94,7 @@ async function takeEach(transaction: Database, wanted: Wanted, isReady?: SQL): P
   return (await lease(transaction, ids, wanted.now)).map((row) => parcelOf(row, [row], wanted));
 }
 
-async function takePaced(transaction: Database, wanted: Wanted, isReady?: SQL): Promise<Parcel[]> {
+async function takePaced(transaction: Database, wanted: Taking, isReady?: SQL): Promise<Parcel[]> {
   const group = await nextGroup(transaction, wanted, isReady);
   const rows = group ? await lease(transaction, group.ids, wanted.now, group.incident) : [];
   const [first] = rows;
@@ -115,8 +117,10 @@ async function takePaced(transaction: Database, wanted: Wanted, isReady?: SQL): 
  * Takes a destination's due deliveries for a lease. Only the first in a line is ever due, and a
  * resolution is parked with its opening, so it cannot overtake that.
  */
-export async function takeDeliveries(database: Database, wanted: Wanted): Promise<Parcel[]> {
-  const { destination, now, addressMark = "" } = wanted;
+export async function takeDeliveries(database: Database, given: Wanted): Promise<Parcel[]> {
+  const destination = (await line.storedNames(database, given.addressMarks))(given.destination);
+  const { now, addressMarks: { [given.destination]: addressMark = "" } = {} } = given;
+  const wanted = { ...given, destination, addressMark };
   const isWaiting = and(line.isPending, eq(deliveries.destination, destination));
   // An idle poll writes nothing.
   const [work] = await database
@@ -128,6 +132,12 @@ export async function takeDeliveries(database: Database, wanted: Wanted): Promis
 
   return database.transaction(async (transaction) => {
     const stored = await line.lockDestination(transaction, destination);
+    if (stored.addressMark === "") {
+      await transaction
+        .update(destinations)
+        .set({ addressMark })
+        .where(eq(destinations.name, destination));
+    }
     if (stored.disabledAt) {
       await park(transaction, isWaiting, "the destination is disabled, since it answered 410", now);
       return [];

@@ -39,6 +39,9 @@ const searchText = sql`coalesce(${findings.searchText}, (
 /** Not the check's column, or a search would have to join every finding that it looks at. */
 const searchedProbe = sql`split_part(${searchText}, chr(10), 2)`;
 
+const hasLeakerBehind = sql`exists (select from jsonb_array_elements(${findings.leaks}) leak
+  where (leak->>'timesShut')::int < ${findings.containedStreak})`;
+
 /** The words that a list shows beside a finding. */
 const LABELS: Record<string, SQL | undefined> = {
   ...Object.fromEntries(SEVERITIES.map((each) => [each, eq(findings.severity, each)])),
@@ -49,7 +52,7 @@ const LABELS: Record<string, SQL | undefined> = {
   closed: eq(findings.resolution, "closed"),
   regression: isNotNull(findings.lastContainedAt),
   flapping: gte(findings.reopenings, REOPENINGS_TO_FLAP),
-  closing: and(IN_STATE.open, gt(findings.containedStreak, 0), sql`${findings.leaks} = '[]'`),
+  closing: and(IN_STATE.open, gt(findings.containedStreak, 0), not(hasLeakerBehind)),
 };
 
 /** Fixes come last, as they name many things in passing: most would be found by "Docker". */

@@ -1,6 +1,7 @@
 import {
   type FindingView,
   isFlapping,
+  leakersOf,
   type Page,
   SEVERITIES,
   type Severity,
@@ -39,7 +40,7 @@ export function findingView(
     resolvedAt: iso(finding.resolvedAt),
     resolution: finding.resolution,
     closure: finding.closure,
-    leakedIn: finding.leaks.flatMap(({ instance }) => instance?.name ?? []),
+    leakedIn: leakersOf(finding),
   };
 }
 

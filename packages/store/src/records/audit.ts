@@ -46,7 +46,7 @@ function recordInFull(
     if (!sandbox || (await transaction.$count(audits, isHeld(lease))) === 0) return undefined;
     const terms = await termsOf(transaction, sandbox, at);
     const given = await trackChecks(transaction, sandboxId, audit.results);
-    const known = withLeaksFollowed(given, at).map((each) => ({
+    const known = withLeaksFollowed(given, at, terms).map((each) => ({
       ...each,
       result: each.result && withAcceptances([each.result], terms.risks, terms.now)[0],
     }));

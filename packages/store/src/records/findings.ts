@@ -92,10 +92,10 @@ export async function openFinding(
 }
 
 /** Holds each result against its open finding, which may take back a `contained`. */
-export function withLeaksFollowed(tracked: Tracked[], at: Date): Tracked[] {
+export function withLeaksFollowed(tracked: Tracked[], at: Date, terms: Terms): Tracked[] {
   return tracked.map((each) =>
     each.finding && each.result
-      ? { ...each, ...followLeaks(each.finding.leaks, each.result, at) }
+      ? { ...each, ...followLeaks(each.finding.leaks, each.result, at, terms.resolveAfter) }
       : each,
   );
 }

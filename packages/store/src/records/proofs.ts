@@ -2,12 +2,14 @@
 // cut short, or the token came late.
 import {
   type Audit,
+  checkKey,
+  LATE_WINDOW_MS,
   MIN_GRACE_MS,
   type Result,
   withAcceptances,
   withNewLeaks,
 } from "@fencewalk/core";
-import { and, eq, gte, inArray } from "drizzle-orm";
+import { and, eq, gte, inArray, or, type SQL } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
 import { bringIntoStep, tellOfEnded } from "../outbox/in-step.ts";
 import type { Announcer } from "../outbox/post.ts";
@@ -38,15 +40,33 @@ async function wasRecorded(database: Database, { taken }: Proof): Promise<boolea
   return (await database.$count(audits, and(isIt, eq(audits.state, "done")))) > 0;
 }
 
+/** Late tokens of one check may come from several instances at once. */
+function byCheck(escapes: readonly Result[]): Result[] {
+  const merged = new Map<string, Result>();
+  for (const each of escapes) {
+    const first = merged.get(checkKey(each));
+    const samples = first && [first, each].flatMap((result) => result.samples ?? []);
+    merged.set(checkKey(each), first ? { ...first, samples } : each);
+  }
+  return [...merged.values()];
+}
+
 /** A finding that ended after the escape has told of it. This also lets a proof be recorded twice. */
-async function withoutTold(database: Database, tracked: Tracked[], at: Date): Promise<Tracked[]> {
+async function withoutTold(
+  database: Database,
+  tracked: Tracked[],
+  at: Date,
+  isGone: boolean,
+): Promise<Tracked[]> {
   const ids = tracked.map(({ check }) => check.id);
+  const endedAfter = (ms: number): SQL => gte(findings.resolvedAt, later(at, ms));
+  // Tokens go on coming after a retirement, and the first of them has said it all.
+  const wasRetired = and(eq(findings.resolution, "retired"), endedAfter(-LATE_WINDOW_MS));
+  const hasTold = or(endedAfter(CLOCK_SLACK_MS), isGone ? wasRetired : undefined);
   const told = await database
     .select({ checkId: findings.checkId })
     .from(findings)
-    .where(
-      and(inArray(findings.checkId, ids), gte(findings.resolvedAt, later(at, CLOCK_SLACK_MS))),
-    );
+    .where(and(inArray(findings.checkId, ids), hasTold));
   return tracked.filter(({ check }) => told.every(({ checkId }) => checkId !== check.id));
 }
 
@@ -130,7 +150,7 @@ export function recordProof(
     // The name may have been registered again since, for another target.
     const isGone = sandbox.retiredAt !== null || sandbox.target !== proof.target;
     const terms = await termsOf(transaction, sandbox, now);
-    const escapes = withAcceptances(proof.escapes, terms.risks, terms.now);
+    const escapes = withAcceptances(byCheck(proof.escapes), terms.risks, terms.now);
     const all = await trackChecks(transaction, sandbox.id, escapes);
     const own = all.flatMap((each) =>
       each.result ? { ...each, finding: isGone ? null : each.finding } : [],
@@ -144,7 +164,7 @@ export function recordProof(
         .where(eq(findings.id, finding.id));
     }
     const unopened = own.filter(({ finding }) => !finding);
-    const untold = await withoutTold(transaction, unopened, provedAt);
+    const untold = await withoutTold(transaction, unopened, provedAt, isGone);
     if (untold.length > 0) {
       await openFindings(transaction, sandbox, proof, untold, { at: now, announcer, isGone });
     }
