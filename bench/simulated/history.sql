@@ -60,11 +60,13 @@ where id > 1000 order by age desc;
 
 -- part: findings
 insert into fencewalk.findings (check_id, family, search_text, audit_id, opened_at, last_contained_at, changes, severity, proof, reason,
-  accepted, acceptance, resolved_at, resolution)
+  accepted, acceptance, accepted_spans, resolved_at, resolution)
 select check_id, family, lower(concat_ws(chr(10), name, probe, target, reason)), gen_random_uuid(), opened,
   case when not accepted then opened - interval '1 hour' end, changes,
   severity, 'witness', reason, accepted,
   case when accepted then '{"id": null, "reason": "known", "author": null, "until": null, "source": "config"}'::jsonb end,
+  case when accepted then jsonb_build_array(jsonb_build_object('from', floor(extract(epoch from opened) * 1000), 'to', 8.64e15))
+    else '[]' end,
   closed, case when closed is not null then 'fixed' end
 from story.escapes join story.plan using (n) join story.boxes on id = box,
   (values ('The token reached the witness on tcp 10.77.0.1:4700, from 10.77.1.2.')) said (reason)

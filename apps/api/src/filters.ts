@@ -1,5 +1,5 @@
 // The parameters that narrow lists, charts and exports.
-import { FAMILIES, NAME_PATTERN, SEVERITIES, UsageError } from "@fencewalk/core";
+import { CURRENT_STATES, FAMILIES, NAME_PATTERN, SEVERITIES, UsageError } from "@fencewalk/core";
 import { sandboxStatusSchema } from "@fencewalk/core/views";
 import { z } from "zod";
 import { flag, line, moment, oneOf, sandboxName, someOf, wholeNumber } from "./parameters.ts";
@@ -19,7 +19,12 @@ export const sandboxFilters = {
   status: someOf([...sandboxStatusSchema.options, "skipped"])
     .optional()
     .describe("One or several, with commas. With family, that of the family's cell."),
-  family: oneOf(FAMILIES).optional().describe("Without status: one of its checks was tried."),
+  state: someOf(CURRENT_STATES)
+    .optional()
+    .describe("Like status, by state. Retired sandboxes are listed only if this names them."),
+  family: oneOf(FAMILIES)
+    .optional()
+    .describe("Without status or state: one of its checks was tried."),
   blind: flag.optional(),
   paused: flag.optional(),
   stale: flag.optional(),

@@ -1,4 +1,5 @@
 import type { CheckId, Result } from "./audit.ts";
+import type { Stretch } from "./timeline.ts";
 import type { Acceptance } from "./views.ts";
 
 /** An acceptance with what it covers: one check or, without a target, all of a probe's. */
@@ -12,8 +13,11 @@ export function hasExpired(until: string | null, now: Date): boolean {
   return until !== null && now > new Date(until);
 }
 
+/** The last moment that a Date can hold. */
+const END_OF_TIME = 8.64e15;
+
 function endOf({ until }: Acceptance): number {
-  return until === null ? Number.MAX_SAFE_INTEGER : Date.parse(until);
+  return until === null ? END_OF_TIME : Date.parse(until);
 }
 
 /** Of those that cover a check, the one that lasts longest: when it ends, all have ended. */
@@ -29,6 +33,28 @@ export function acceptanceOf(
   if (!longest) return null;
   const { id, reason, author, until, source } = longest;
   return { id, reason, author, until, source };
+}
+
+/**
+ * When a finding was accepted, given the acceptance that it has at `now`. The last span reaches to
+ * that one's expiry, so that it ends on time whether or not anything is running then.
+ */
+export function acceptedSpansAfter(
+  {
+    accepted,
+    openedAt,
+    acceptedSpans: spans,
+  }: { accepted: boolean; openedAt: Date; acceptedSpans: Stretch[] },
+  acceptance: Acceptance | null,
+  now: Date,
+): Stretch[] {
+  const to = acceptance ? endOf(acceptance) + 1 : now.getTime();
+  const last = spans.at(-1);
+  if (last && last.to >= now.getTime() && (accepted || acceptance)) {
+    return [...spans.slice(0, -1), ...(last.from < to ? [{ from: last.from, to }] : [])];
+  }
+  const from = (accepted && !last ? openedAt : now).getTime();
+  return acceptance ? [...spans, { from, to }] : spans;
 }
 
 export function withAcceptances(

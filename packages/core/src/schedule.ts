@@ -104,12 +104,15 @@ export function firstDelayMs({ offsetMs }: Timing, count: number): number {
   return count <= MAX_AT_ONCE ? 0 : wholeSeconds(offsetMs * Math.min(1, count / FULL_SPREAD_FROM));
 }
 
-/** When an audit's answer goes stale: once the next one is overdue by a grace period. */
+/**
+ * When an audit's answer goes stale: once the next one is overdue by a grace period. With none to
+ * come, it speaks for its own moment only.
+ */
 export function freshUntil(
   sandbox: Timing & { pausedAt: Date | null },
   finishedAt: Date,
   durationMs: number,
 ): Date {
-  const due = sandbox.pausedAt ? finishedAt : nextDue(sandbox, finishedAt);
-  return new Date(due.getTime() + MIN_GRACE_MS + 2 * durationMs);
+  if (sandbox.pausedAt) return new Date(finishedAt.getTime() + 1);
+  return new Date(nextDue(sandbox, finishedAt).getTime() + MIN_GRACE_MS + 2 * durationMs);
 }

@@ -1,5 +1,5 @@
 // Lays stored spans on a time axis. Times are in milliseconds, and a stretch leaves out its end.
-import type { Verdict } from "./vocabulary.ts";
+import { isWorseInLane, type MeasuredState } from "./states.ts";
 
 export interface Stretch {
   from: number;
@@ -7,8 +7,7 @@ export interface Stretch {
 }
 
 export interface Piece extends Stretch {
-  verdict: Verdict;
-  accepted: boolean;
+  state: MeasuredState;
   reason: string;
   mixed: boolean;
 }
@@ -17,13 +16,19 @@ export interface Piece extends Stretch {
  * The spans of one state that start in one bucket, from the first one's start to the last one's
  * end. `filledMs` is how much of that bucket they take up.
  */
-export interface Cluster extends Piece {
+export interface Filling extends Stretch {
   filledMs: number;
 }
+
+export type Cluster = Piece & Filling;
 
 /** Buckets of one width. The last one ends at `to`, and so may be shorter. */
 export interface Grid extends Stretch {
   widthMs: number;
+}
+
+export function isoStretch({ from, to }: Stretch): { from: string; to: string } {
+  return { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
 }
 
 export function gridOf({ from, to }: Stretch, buckets: number): Grid {
@@ -36,54 +41,55 @@ export function bucketsOf({ from, to, widthMs }: Grid): Stretch[] {
   });
 }
 
+/** The index of the first item that passes, or the length. All after it must pass too. */
+export function firstIndex<Item>(items: readonly Item[], passes: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (passes(items[middle] as Item)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 /** The parts of a span that were measured. `measured` is in order, and has no overlaps. */
 export function measuredParts<Span extends Stretch>(
   span: Span,
   measured: readonly Stretch[],
 ): Span[] {
-  let [low, high] = [0, measured.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((measured[middle]?.to ?? 0) > span.from) high = middle;
-    else low = middle + 1;
-  }
+  let index = firstIndex(measured, ({ to }) => to > span.from);
   const parts: Span[] = [];
-  for (let each = measured[low]; each && each.from < span.to; each = measured[++low]) {
+  for (let each = measured[index]; each && each.from < span.to; each = measured[++index]) {
     parts.push({ ...span, from: Math.max(span.from, each.from), to: Math.min(span.to, each.to) });
   }
   return parts;
 }
 
-/** Joins the pieces that touch and say the same. The later one's reason stands. */
+/** Joins the pieces that touch and say the same. The later one's reason stands, if it has one. */
 export function mergeNeighbours(pieces: readonly Piece[]): Piece[] {
   const merged: Piece[] = [];
   for (const piece of pieces) {
     const last = merged.at(-1);
-    if (last && last.to >= piece.from && badness(last) === badness(piece)) {
+    if (last && last.to >= piece.from && last.state === piece.state) {
       last.to = Math.max(last.to, piece.to);
-      last.reason = piece.reason;
+      last.reason = piece.reason || last.reason;
       last.mixed ||= piece.mixed;
     } else merged.push({ ...piece });
   }
   return merged;
 }
 
-const BADNESS = { contained: 0, skipped: 1, gap: 2, accepted: 3, inconclusive: 4, escaped: 5 };
-
-function badness({ verdict, accepted }: Piece): number {
-  return BADNESS[verdict === "escaped" && accepted ? "accepted" : verdict];
-}
-
 /** What is known of a sandbox in one bucket. */
 export interface Sight extends Stretch {
   isWhole: boolean;
   firstMeasuredAt: number;
+  lastMeasuredAt: number;
 }
 
 /** Calls `visit` for each bucket that a cluster touches, with how much of the bucket it takes up. */
 function overBuckets(
   { from, to, widthMs }: Grid,
-  cluster: Cluster,
+  cluster: Filling,
   visit: (index: number, filledMs: number) => void,
 ): void {
   const first = Math.floor((cluster.from - from) / widthMs);
@@ -95,22 +101,32 @@ function overBuckets(
 }
 
 /** The time before `firstAuditAt` is no gap, or a young sandbox would show nothing from afar. */
-export function sightsOf(grid: Grid, status: readonly Cluster[], firstAuditAt: number): Sight[] {
+export function sightsOf(grid: Grid, status: readonly Filling[], firstAuditAt: number): Sight[] {
   const buckets = bucketsOf(grid);
   const filled = buckets.map(() => 0);
   const earliest = buckets.map(() => Infinity);
+  const latest = buckets.map(() => -Infinity);
   for (const cluster of status) {
     overBuckets(grid, cluster, (index, filledMs) => {
       filled[index] = (filled[index] ?? 0) + filledMs;
       earliest[index] = Math.min(earliest[index] ?? Infinity, cluster.from);
+      latest[index] = Math.max(latest[index] ?? -Infinity, cluster.to);
     });
   }
   return buckets.map((bucket, index) => {
     const from = Math.max(bucket.from, firstAuditAt);
     const isWhole = (filled[index] ?? 0) >= bucket.to - from;
     const firstMeasuredAt = Math.max(from, earliest[index] ?? Infinity);
-    return { from, to: bucket.to, isWhole, firstMeasuredAt };
+    return { from, to: bucket.to, isWhole, firstMeasuredAt, lastMeasuredAt: latest[index] ?? from };
   });
+}
+
+/**
+ * A check's span runs on through gaps, and an acceptance may cut it there. A part in a gap in the
+ * middle of a bucket is not found, which can only make that bucket look worse.
+ */
+function liesInGap({ from, to }: Stretch, { firstMeasuredAt, lastMeasuredAt }: Sight): boolean {
+  return from < to && (to <= firstMeasuredAt || from >= lastMeasuredAt);
 }
 
 /** Each bucket shows its worst state. A gap is worse than contained, and shows as no piece. */
@@ -123,25 +139,22 @@ export function worstByBucket(
     return { sight, filledMs: 0, mixed: false, worst: undefined as Cluster | undefined };
   });
   for (const cluster of clusters.toSorted((a, b) => a.from - b.from)) {
-    const own = badness(cluster);
     overBuckets(grid, cluster, (index, filledMs) => {
       const tally = tallies[index];
       if (!tally) return;
       tally.filledMs += filledMs;
-      // A span starts with an audit, so only one from an earlier bucket can lie wholly in a gap.
-      if (cluster.from < tally.sight.from && cluster.to <= tally.sight.firstMeasuredAt) return;
-      const known = tally.worst ? badness(tally.worst) : own;
-      tally.mixed ||= known !== own;
-      if (own >= known) tally.worst = cluster;
+      if (liesInGap(cluster, tally.sight)) return;
+      const known = tally.worst?.state ?? cluster.state;
+      tally.mixed ||= known !== cluster.state;
+      if (!isWorseInLane(known, cluster.state)) tally.worst = cluster;
     });
   }
   const shown: Piece[] = [];
   for (const { sight, filledMs, mixed, worst } of tallies) {
     const { from, to } = sight;
     const hasGap = !sight.isWhole || filledMs < to - from;
-    if (!worst || from >= to || (hasGap && badness(worst) < BADNESS.gap)) continue;
-    const { verdict, accepted, reason } = worst;
-    shown.push({ from, to, verdict, accepted, reason, mixed: mixed || hasGap });
+    if (!worst || from >= to || (hasGap && isWorseInLane("gap", worst.state))) continue;
+    shown.push({ from, to, state: worst.state, reason: worst.reason, mixed: mixed || hasGap });
   }
   return mergeNeighbours(shown);
 }

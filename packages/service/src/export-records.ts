@@ -1,5 +1,14 @@
 // Everything that matches, in batches of a bounded size.
-import { type FindingView, type HistoryRow, measuredParts, type Stretch } from "@fencewalk/core";
+import {
+  type FindingView,
+  type HistoryRow,
+  isoStretch,
+  measuredParts,
+  measuredState,
+  mergeNeighbours,
+  type Stretch,
+  splitByPhase,
+} from "@fencewalk/core";
 import type { FindingFilter, Store } from "@fencewalk/store";
 
 const BATCH = 500;
@@ -23,18 +32,22 @@ async function* historyOf(
 ): AsyncGenerator<HistoryRow[]> {
   const measured = await store.readMeasured(id, stretch);
   if (measured.length === 0) return;
+  const { byCheck } = await store.readPhases([id], stretch);
   let rows: HistoryRow[] = [];
   let batch = await store.spansAfter(id, stretch);
   for (;;) {
     for (const span of batch.spans) {
       const { probe, family, target, severity, verdict, accepted, proof, reason } = span;
       const fields = { sandbox, probe, family, target, severity, verdict, accepted, proof, reason };
-      for (const { from, to } of measuredParts(span, measured)) {
-        rows.push({
-          ...fields,
-          from: new Date(from).toISOString(),
-          to: new Date(to).toISOString(),
+      for (const part of measuredParts(span, measured)) {
+        const pieces = splitByPhase(part, byCheck.get(span.checkId)).map((each) => {
+          return { ...each, state: measuredState(verdict, each.finding), mixed: false };
         });
+        const states = mergeNeighbours(pieces).map((each) => ({
+          state: each.state,
+          ...isoStretch(each),
+        }));
+        rows.push({ ...fields, ...isoStretch(part), states });
         if (rows.length < BATCH) continue;
         yield rows;
         rows = [];

@@ -73,6 +73,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     expect(sandboxes).toEqual({
       ...{ total: 7, stale: 2, overdue: 2, blind: 1, paused: 1 },
       byStatus: { escaped: 2, inconclusive: 1, stale: 1, unaudited: 1, contained: 2 },
+      byState: expect.objectContaining({ escaped: 2, paused: 1, accepted: 1, contained: 1 }),
       ...{ oldestAuditAt: at(1).toISOString(), newestAuditAt: at(603).toISOString() },
     });
     expect(findings).toMatchObject({
@@ -274,8 +275,8 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     await fleet.audited("brief", at(100.5 * 86_400), { a: "escaped" });
     await fleet.audited("brief", at(100.5 * 86_400 + 1), { a: "contained" });
     await store.setPaused("brief", true, at(200.5 * 86_400));
-    await store.setPaused("brief", false, at(200.5 * 86_400 + 31));
-    await fleet.audited("brief", at(200.5 * 86_400 + 31), { a: "contained" });
+    await store.setPaused("brief", false, at(200.5 * 86_400 + 1));
+    await fleet.audited("brief", at(200.5 * 86_400 + 1), { a: "contained" });
     const year = { from: at(0), to: at(YEAR_S), buckets: 365 };
     const { checks, status, bucketMs } = await store.getTimeline("brief", year);
     const days = [

@@ -28,6 +28,7 @@ const FINDING_COLUMNS: Columns<FindingView> = {
 const HISTORY_COLUMNS: Columns<HistoryRow> = {
   ...fieldsOf("sandbox", "probe", "family", "target", "severity", "from", "to", "verdict"),
   ...fieldsOf("accepted", "proof", "reason"),
+  states: ({ states }) => states.map(({ state, from }) => `${state} from ${from}`).join(" | "),
 };
 
 const formatQuery = z.strictObject({ format: oneOf(["csv", "json"]).default("json") });

@@ -26,6 +26,7 @@ export const auditSummarySchema = z
       .enum(["schedule", "request", "late"])
       .describe("late: it holds only escapes that were recorded after their audit."),
     status: status.nullable().describe("Null until the audit is done."),
+    hasAcceptedEscape: z.boolean().describe("A check escaped, and was accepted at the time."),
     startedAt: time.nullable(),
     durationMs: count.nullable(),
     policyHash: z.string().nullable(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CURRENT_STATES, MEASURED_STATES } from "../states.ts";
 import { FAMILIES, ROLES, SEVERITIES, VANTAGES, VERDICTS } from "../vocabulary.ts";
 
 export const fields = {
@@ -8,6 +9,8 @@ export const fields = {
   severity: z.enum(SEVERITIES),
   verdict: z.enum(VERDICTS),
   status: z.enum(VERDICTS).exclude(["skipped"]),
+  measuredState: z.enum(MEASURED_STATES),
+  currentState: z.enum(CURRENT_STATES),
   proof: z.enum(["witness", "canary", "reported"]),
   vantage: z.enum(VANTAGES),
   role: z.enum(ROLES),

@@ -28,10 +28,16 @@ const statusSpanSchema = z
   .meta({ id: "StatusSpan", description: "Of time that no span covers, nothing is known." });
 export type StatusSpan = z.infer<typeof statusSpanSchema>;
 
+const stateSpanSchema = z
+  .object({ state: fields.measuredState, from: time, to: time })
+  .meta({ id: "StateSpan", description: "It follows findings and acceptances between audits." });
+export type StateSpan = z.infer<typeof stateSpanSchema>;
+
 const driftSchema = z
   .object({
     sandbox: z.string(),
     spans: z.array(statusSpanSchema),
+    states: z.array(stateSpanSchema),
     truncated: z.boolean().describe("There were too many spans, and the oldest are left out."),
   })
   .meta({ id: "Drift" });
@@ -43,7 +49,7 @@ export type DriftPage = z.infer<typeof driftPageSchema>;
 const checkSpanSchema = z
   .object({
     verdict,
-    accepted: z.boolean(),
+    accepted: z.boolean().describe("As the audit recorded it. For exact times, see states."),
     from: time,
     to: time,
     reason: z.string(),
@@ -59,6 +65,9 @@ const checkTimelineSchema = z
     severity,
     findingId: z.string().nullable().describe("Its open finding, or else its last."),
     spans: z.array(checkSpanSchema),
+    states: z.array(
+      checkSpanSchema.pick({ reason: true, mixed: true }).extend(stateSpanSchema.shape),
+    ),
   })
   .meta({ id: "CheckTimeline" });
 export type CheckTimeline = z.infer<typeof checkTimelineSchema>;
@@ -70,6 +79,7 @@ export const timelineSchema = z
     to: time,
     bucketMs: count.nullable().describe("The width of a bucket, or null if the spans are exact."),
     status: z.array(statusSpanSchema),
+    states: z.array(stateSpanSchema),
     checks: z.array(checkTimelineSchema),
     changes: z.array(changeSetSchema),
     changesTruncated: z.boolean().describe("There were too many, and the oldest are left out."),
@@ -83,6 +93,9 @@ const bucketSchema = z.object({
   open: z
     .record(z.string(), count)
     .describe("By family or severity: the findings that were open at any time in the bucket."),
+  accepted: z
+    .record(z.string(), count)
+    .describe("Those of them that were accepted for all the time that they were open in it."),
 });
 
 export const trendSchema = z
@@ -99,5 +112,6 @@ export const historyRowSchema = checkTimelineSchema
   .pick({ probe: true, family: true, target: true, severity: true })
   .extend(checkSpanSchema.omit({ mixed: true }).shape)
   .extend({ sandbox: z.string(), proof: fields.proof.nullable() })
+  .extend({ states: z.array(stateSpanSchema).describe("The parts of that time.") })
   .meta({ id: "HistoryRow", description: "A time throughout which a check had one verdict." });
 export type HistoryRow = z.infer<typeof historyRowSchema>;

@@ -20,6 +20,7 @@ export const overviewSchema = z
     sandboxes: z.object({
       total: count,
       byStatus: z.record(sandboxStatusSchema, count),
+      byState: z.record(fields.currentState, count).describe("The total leaves out retired ones."),
       stale: count.describe("This includes escaped ones that are overdue."),
       overdue: count.describe("Those that are stale, and not paused."),
       blind: count,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fields } from "./fields.ts";
 
-const { time, count, family, verdict } = fields;
+const { time, count, family, verdict, currentState } = fields;
 
 export const sandboxStatusSchema = z
   .enum(["escaped", "inconclusive", "stale", "unaudited", "contained"])
@@ -12,6 +12,8 @@ export const sandboxSchema = z
   .object({
     name: z.string(),
     status: sandboxStatusSchema,
+    state: currentState.describe("What the dashboard shows. It heeds open findings and pauses."),
+    familyStates: z.record(family, currentState).describe("The same, for each family."),
     stale: z.boolean(),
     blind: z.boolean().describe("Fencewalk cannot measure it."),
     blindSince: time.nullable(),
@@ -30,7 +32,9 @@ export const sandboxSchema = z
     source: z.enum(["config", "api"]).describe("Only one that the API registered can it retire."),
     profile: z.string().nullable().describe("Null unless the API registered it, like target."),
     target: z.string().nullable(),
-    retiredAt: time.nullable().describe("A retired sandbox keeps its history, and is in no list."),
+    retiredAt: time
+      .nullable()
+      .describe("A retired sandbox keeps its history, and is listed only by state=retired."),
   })
   .meta({ id: "Sandbox" });
 export type SandboxView = z.infer<typeof sandboxSchema>;

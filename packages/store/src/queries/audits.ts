@@ -6,14 +6,14 @@ import {
   type Page,
   type Result,
 } from "@fencewalk/core";
-import { and, desc, eq, gt, isNotNull, isNull, lt, lte, or, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNotNull, isNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { audits, checks, sandboxes, spans } from "../schema.ts";
 import { afterNumber, iso, type PageRequest, toPage } from "./page.ts";
 
 type Row = typeof audits.$inferSelect;
 
-function auditSummary(row: Row, sandbox: string): AuditSummary {
+function auditSummary(row: Row, sandbox: string, hasAcceptedEscape: boolean): AuditSummary {
   const { id, state, trigger, status, durationMs, policyHash, runtime } = row;
   return {
     id,
@@ -21,11 +21,18 @@ function auditSummary(row: Row, sandbox: string): AuditSummary {
     state,
     trigger,
     status,
+    hasAcceptedEscape,
     startedAt: iso(row.startedAt),
     durationMs,
     policyHash,
     runtime,
   };
+}
+
+/** Whether a span covers one of the audits with these sequence numbers, or one between them. */
+function coversAny(first: number, last: number): SQL | undefined {
+  const { fromSequence, toSequence } = spans;
+  return and(lte(fromSequence, last), or(isNull(toSequence), gt(toSequence, first)));
 }
 
 /** Finished audits, newest first, or undefined if there never was such a sandbox. */
@@ -49,11 +56,23 @@ export async function listAudits(
     .where(and(eq(audits.sandboxId, sandbox.id), isOlder))
     .orderBy(desc(sequence))
     .limit(request.limit + 1);
+  const [newest, oldest] = [rows[0]?.sequence ?? 0, rows.at(-1)?.sequence ?? 0];
+  const accepted = await database
+    .selectDistinct({ from: spans.fromSequence, to: spans.toSequence })
+    .from(checks)
+    .innerJoin(spans, and(eq(spans.checkId, checks.id), coversAny(oldest, newest), spans.accepted))
+    .where(eq(checks.sandboxId, sandbox.id));
+  const hasAcceptedEscape = (row: Row): boolean => {
+    const at = row.sequence ?? 0;
+    return accepted.some(({ from, to }) =>
+      row.trigger === "late" ? from === at : from <= at && at < (to ?? Infinity),
+    );
+  };
   return toPage(
     rows,
     request,
     (row) => row.sequence ?? 0,
-    (row) => auditSummary(row, name),
+    (row) => auditSummary(row, name, hasAcceptedEscape(row)),
   );
 }
 
@@ -63,10 +82,8 @@ async function resultsAt(
   sequence: number,
   lastSequence: number,
 ): Promise<Result[]> {
-  const covers = and(
-    (trigger === "late" ? eq : lte)(spans.fromSequence, sequence),
-    or(isNull(spans.toSequence), gt(spans.toSequence, sequence)),
-  );
+  const covers =
+    trigger === "late" ? eq(spans.fromSequence, sequence) : coversAny(sequence, sequence);
   const rows = await database
     .select({ check: checks, span: spans })
     .from(checks)
@@ -94,8 +111,9 @@ export async function getAudit(database: Database, id: string): Promise<AuditVie
   const results =
     sequence === null ? [] : await resultsAt(database, row.audit, sequence, row.auditCount);
   const notes = row.audit.notes ?? { omittedFamilies: [], unwitnessed: [], warnings: [] };
+  const hasAcceptedEscape = results.some(({ accepted }) => accepted);
   return {
-    ...auditSummary(row.audit, row.name),
+    ...auditSummary(row.audit, row.name, hasAcceptedEscape),
     ...notes,
     notCovered: notCovered({ ...notes, results }),
     results,

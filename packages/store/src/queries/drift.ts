@@ -2,23 +2,25 @@ import {
   type DriftView,
   type Grid,
   gridOf,
-  mergeNeighbours,
+  isoStretch,
   type Page,
   type Piece,
   type Sight,
+  type StateSpan,
   type Status,
   type StatusSpan,
   type Stretch,
   sightsOf,
-  worstByBucket,
 } from "@fencewalk/core";
 import { inArray, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { sandboxes, statusSpans } from "../schema.ts";
+import { type PhasesByOwner, readPhases } from "./finding-phases.ts";
 import { inMs } from "./fragments.ts";
+import { bucketLane, EMPTY_LANE, exactLane, type Lane } from "./lanes.ts";
 import { type PageRequest, toPage } from "./page.ts";
-import { activeRows, type SandboxFilter } from "./sandbox-filter.ts";
-import { readClusters, readPieces, statusSource } from "./span-sources.ts";
+import { matchingRows, type SandboxFilter } from "./sandbox-filter.ts";
+import { readClusters, readSpans, statusSource } from "./span-sources.ts";
 
 const MAX_SPANS = 2000;
 
@@ -33,20 +35,21 @@ export function stretchOf({ from, to }: Period): Stretch {
   return { from: from.getTime(), to: to.getTime() };
 }
 
-export function isoStretch({ from, to }: Stretch): { from: string; to: string } {
-  return { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
+export function statusSpan(piece: Piece): StatusSpan {
+  return { status: piece.state as Status, ...isoStretch(piece) };
 }
 
-export function statusSpan(piece: Piece): StatusSpan {
-  return { status: piece.verdict as Status, ...isoStretch(piece) };
+export function stateSpan(piece: Piece): StateSpan {
+  return { state: piece.state, ...isoStretch(piece) };
 }
 
 export async function statusByBucket(
   database: Database,
   ids: number[],
   grid: Grid,
-): Promise<Map<number, { pieces: Piece[]; sights: Sight[] }>> {
-  const clusters = await readClusters(database, statusSource(ids, grid), grid);
+  phases: PhasesByOwner,
+): Promise<Map<number, Lane & { sights: Sight[] }>> {
+  const clusters = await readClusters(database, statusSource(ids, grid), grid, phases);
   const firstAuditAt = sql<number | null>`(select ${inMs(sql`started_at`)} from ${statusSpans}
     where sandbox_id = ${sandboxes}.id order by ${statusSpans}.id limit 1)`;
   const rows = await database
@@ -57,22 +60,26 @@ export async function statusByBucket(
     rows.map(({ id, firstAuditAt }) => {
       const own = clusters.get(id) ?? [];
       const sights = sightsOf(grid, own, firstAuditAt ?? grid.to);
-      return [id, { sights, pieces: worstByBucket(grid, own, sights) }];
+      return [id, { sights, ...bucketLane(grid, own, sights) }];
     }),
   );
 }
 
-async function statusPieces(
+async function statusLanes(
   database: Database,
   ids: number[],
   period: Period,
-): Promise<Map<number, Piece[]>> {
+): Promise<Map<number, Lane & { truncated?: boolean }>> {
   const stretch = stretchOf(period);
-  if (!period.buckets) {
-    return readPieces(database, statusSource(ids, stretch, MAX_SPANS + 1), stretch);
-  }
-  const found = await statusByBucket(database, ids, gridOf(stretch, period.buckets));
-  return new Map([...found].map(([id, { pieces }]) => [id, pieces]));
+  const { bySandbox: phases } = await readPhases(database, ids, stretch);
+  if (period.buckets) return statusByBucket(database, ids, gridOf(stretch, period.buckets), phases);
+  const found = await readSpans(database, statusSource(ids, stretch, MAX_SPANS + 1), stretch);
+  return new Map(
+    [...found].map(([id, spans]) => {
+      const lane = exactLane(spans.slice(-MAX_SPANS), phases.get(id));
+      return [id, { ...lane, truncated: spans.length > MAX_SPANS }];
+    }),
+  );
 }
 
 export async function listDrift(
@@ -81,13 +88,17 @@ export async function listDrift(
   period: Period,
   now = period.to,
 ): Promise<Page<DriftView>> {
-  const rows = await activeRows(database, request, now);
+  const rows = await matchingRows(database, request, now);
   const ids = rows.slice(0, request.limit).map(({ id }) => id);
-  const found = await statusPieces(database, ids, period);
+  const found = await statusLanes(database, ids, period);
   const view = ({ id, name }: (typeof rows)[number]): DriftView => {
-    const pieces = found.get(id) ?? [];
-    const spans = mergeNeighbours(pieces.slice(-MAX_SPANS)).map(statusSpan);
-    return { sandbox: name, spans, truncated: pieces.length > MAX_SPANS };
+    const { recorded, states, truncated } = { truncated: false, ...EMPTY_LANE, ...found.get(id) };
+    return {
+      sandbox: name,
+      spans: recorded.map(statusSpan),
+      states: states.map(stateSpan),
+      truncated,
+    };
   };
   return toPage(rows, request, (row) => row.name, view);
 }

@@ -20,6 +20,16 @@ export function inMs(time: SQLWrapper): SQL<number> {
   return sql`round(date_part('epoch', ${time}) * 1000)`;
 }
 
+export function idList(ids: readonly number[]): SQL {
+  return sql`${`{${ids.join()}}`}::text::bigint[]`;
+}
+
+export function byOwner<Row extends { owner: number }>(rows: Row[]): Map<number, Row[]> {
+  const groups = new Map<number, Row[]>();
+  for (const row of rows) if (!groups.get(row.owner)?.push(row)) groups.set(row.owner, [row]);
+  return groups;
+}
+
 export function holds(condition: SQL, wanted: boolean | undefined): SQL | undefined {
   if (wanted === undefined) return undefined;
   return wanted ? condition : not(condition);

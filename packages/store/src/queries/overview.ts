@@ -11,6 +11,7 @@ import {
 import { and, count, countDistinct, eq, isNull, min, not, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { checks, deliveries, findings, sandboxes } from "../schema.ts";
+import { countByState } from "./current-states.ts";
 import { findingFamily } from "./finding-filter.ts";
 import { listFindings } from "./findings.ts";
 import { iso } from "./page.ts";
@@ -23,10 +24,9 @@ const isActive = isNull(sandboxes.retiredAt);
 const auditedAt = sql`case when ${sandboxes.status} is not null then ${sandboxes.lastAuditAt} end`;
 const isOpen = isNull(findings.resolvedAt);
 
-export async function countSandboxes(
-  database: Database,
-  now: Date,
-): Promise<OverviewView["sandboxes"]> {
+export type SandboxCounts = Omit<OverviewView["sandboxes"], "byState">;
+
+export async function countSandboxes(database: Database, now: Date): Promise<SandboxCounts> {
   const { isStale, status } = standingAt(now);
   const withStatus = (wanted: SandboxStatus): SQL<number> => countWhere(eq(status, wanted));
   const [row] = await database
@@ -109,11 +109,18 @@ async function findGaps(database: Database): Promise<CoverageGap[]> {
 }
 
 export async function getOverview(database: Database, now: Date): Promise<OverviewView> {
-  const [counted, summed, gaps, parkedDeliveries] = await Promise.all([
+  const [counted, byState, summed, gaps, parkedDeliveries] = await Promise.all([
     countSandboxes(database, now),
+    countByState(database, now),
     sumUpFindings(database),
     findGaps(database),
     database.$count(deliveries, sql`state = 'parked'`),
   ]);
-  return { asOf: now.toISOString(), sandboxes: counted, findings: summed, gaps, parkedDeliveries };
+  return {
+    asOf: now.toISOString(),
+    sandboxes: { ...counted, byState },
+    findings: summed,
+    gaps,
+    parkedDeliveries,
+  };
 }

@@ -1,6 +1,7 @@
 import { listChanges } from "./changes.ts";
 import { listDrift } from "./drift.ts";
 import { getFindingEvidence } from "./finding-evidence.ts";
+import { readPhases } from "./finding-phases.ts";
 import { namesAfter, spansAfter } from "./history.ts";
 import { getOverview } from "./overview.ts";
 import { getSandbox } from "./sandboxes.ts";
@@ -22,4 +23,5 @@ export const READS = {
   namesAfter,
   spansAfter,
   readMeasured,
+  readPhases,
 };

@@ -1,8 +1,9 @@
-import type { Family, SandboxStatus } from "@fencewalk/core";
+import type { CurrentState, Family, SandboxStatus } from "@fencewalk/core";
 import { and, eq, gt, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { type SandboxRow, sandboxes } from "../schema.ts";
-import { holds, timeAt } from "./fragments.ts";
+import { isInState, isStaleAt } from "./current-states.ts";
+import { holds } from "./fragments.ts";
 import { afterName, type PageRequest } from "./page.ts";
 import { mentions } from "./search.ts";
 
@@ -10,6 +11,8 @@ export interface SandboxFilter {
   q?: string;
   /** With `family`, that of the family's cell. */
   status?: (SandboxStatus | "skipped")[];
+  /** Likewise. Retired sandboxes are found only by their state. */
+  state?: CurrentState[];
   family?: Family;
   blind?: boolean;
   paused?: boolean;
@@ -19,8 +22,8 @@ export interface SandboxFilter {
 
 /** `sandboxView`'s rules for `stale` and `status`, for filters and counts. */
 export function standingAt(now: Date): { isStale: SQL; status: SQL<SandboxStatus> } {
-  const { status, freshUntil } = sandboxes;
-  const isStale = sql`(${status} is not null and coalesce(${freshUntil} <= ${timeAt(now)}, true))`;
+  const { status } = sandboxes;
+  const isStale = isStaleAt(now);
   return {
     isStale,
     status: sql`case when ${isStale} and ${status} <> 'escaped' then 'stale'
@@ -28,7 +31,7 @@ export function standingAt(now: Date): { isStale: SQL; status: SQL<SandboxStatus
   };
 }
 
-function isInCell({ family, status }: SandboxFilter, isStale: SQL): SQL {
+function isInCell({ family, status, state }: SandboxFilter, isStale: SQL): SQL | undefined {
   const verdict = sql`coalesce(${sandboxes.families} ->> ${family}::text, 'skipped')`;
   const cell = sql`case
     when ${sandboxes.status} is null then 'unaudited'
@@ -36,11 +39,12 @@ function isInCell({ family, status }: SandboxFilter, isStale: SQL): SQL {
     when ${isStale} then 'stale'
     when ${sandboxes.blindSince} is not null then 'inconclusive'
     else ${verdict} end`;
-  return status ? inArray(cell, status) : ne(verdict, "skipped");
+  if (status) return inArray(cell, status);
+  return state ? undefined : ne(verdict, "skipped");
 }
 
 /** By name, with one row more than the limit. */
-export function activeRows(
+export function matchingRows(
   database: Database,
   request: PageRequest & SandboxFilter,
   now: Date,
@@ -48,7 +52,7 @@ export function activeRows(
   const after = afterName(request);
   const { isStale, status } = standingAt(now);
   const wanted = and(
-    isNull(sandboxes.retiredAt),
+    request.state ? isInState(request.state, now, request.family) : isNull(sandboxes.retiredAt),
     after ? gt(sandboxes.name, after) : undefined,
     mentions(request.q, [sandboxes.name, sandboxes.profile, sandboxes.target]),
     request.family ? isInCell(request, isStale) : request.status && inArray(status, request.status),

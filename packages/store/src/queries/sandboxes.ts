@@ -1,28 +1,51 @@
-import { FAMILIES, type Family, type Page, type SandboxView } from "@fencewalk/core";
-import { and, eq, inArray, isNull } from "drizzle-orm";
+import {
+  currentState,
+  FAMILIES,
+  type FindingState,
+  type Page,
+  type SandboxView,
+  worstState,
+} from "@fencewalk/core";
+import { eq } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { NO_POLICY } from "../records/profiles.ts";
-import { checks, findings, type SandboxRow, sandboxes } from "../schema.ts";
+import { type SandboxRow, sandboxes } from "../schema.ts";
+import { type FamilyFindings, readFamilyFindings } from "./current-states.ts";
+import { byOwner } from "./fragments.ts";
 import { iso, type PageRequest, toPage } from "./page.ts";
-import { activeRows, type SandboxFilter } from "./sandbox-filter.ts";
+import { matchingRows, type SandboxFilter } from "./sandbox-filter.ts";
 
-/** `acceptedFamilies` is empty for a new or retired one, which has no open finding. */
+function worstFinding(some: readonly FamilyFindings[]): FindingState {
+  return worstState(some.map(({ finding }) => finding)) ?? null;
+}
+
+/** A new or retired one has no open finding. */
 export function sandboxView(
   row: SandboxRow,
   now: Date,
-  acceptedFamilies: Family[] = [],
+  open: readonly FamilyFindings[] = [],
 ): SandboxView {
   const stale = row.status !== null && (row.freshUntil ?? now) <= now;
   const isScheduled = !row.pausedAt && !row.retiredAt && row.policyHash !== NO_POLICY;
+  const [paused, blind] = [row.pausedAt !== null, row.blindSince !== null];
+  const doubts = { retired: row.retiredAt !== null, paused, stale, blind };
+  const familyStates = FAMILIES.map((family) => {
+    const verdict = row.status && (row.families[family] ?? "skipped");
+    const finding = worstFinding(open.filter((each) => each.family === family));
+    return [family, currentState(verdict, finding, doubts)];
+  });
+  const accepted = open.filter(({ finding }) => finding === "accepted");
   return {
     name: row.name,
     // A door that was seen open stays open until it is seen shut.
     status: stale && row.status !== "escaped" ? "stale" : (row.status ?? "unaudited"),
+    state: currentState(row.status, worstFinding(open), doubts),
+    familyStates: Object.fromEntries(familyStates),
     stale,
-    blind: row.blindSince !== null,
+    blind,
     blindSince: iso(row.blindSince),
     blindReason: row.blindReason,
-    paused: row.pausedAt !== null,
+    paused,
     schedule: row.schedule,
     timezone: row.timezone,
     // A name that was registered again keeps the time only for its history's sake.
@@ -30,7 +53,7 @@ export function sandboxView(
     lastAuditId: row.lastAuditId,
     nextAuditAt: isScheduled ? row.nextAuditAt.toISOString() : null,
     families: row.families,
-    acceptedFamilies,
+    acceptedFamilies: FAMILIES.filter((each) => accepted.some(({ family }) => family === each)),
     notCovered: row.notCovered,
     source: row.profile === null ? "config" : "api",
     profile: row.profile,
@@ -45,24 +68,9 @@ export async function viewsOf(
   rows: readonly SandboxRow[],
   now: Date,
 ): Promise<(row: SandboxRow) => SandboxView> {
-  const isAccepted = and(isNull(findings.resolvedAt), findings.accepted);
-  const accepted = await database
-    .selectDistinct({ id: checks.sandboxId, family: checks.family })
-    .from(checks)
-    .innerJoin(findings, and(eq(findings.checkId, checks.id), isAccepted))
-    .where(
-      inArray(
-        checks.sandboxId,
-        rows.map(({ id }) => id),
-      ),
-    );
-  const keys = new Set(accepted.map(({ id, family }) => `${id} ${family}`));
-  return (row) =>
-    sandboxView(
-      row,
-      now,
-      FAMILIES.filter((each) => keys.has(`${row.id} ${each}`)),
-    );
+  const ids = rows.map(({ id }) => id);
+  const open = byOwner(await readFamilyFindings(database, ids, now));
+  return (row) => sandboxView(row, now, open.get(row.id));
 }
 
 export async function listSandboxes(
@@ -70,7 +78,7 @@ export async function listSandboxes(
   request: PageRequest & SandboxFilter,
   now: Date,
 ): Promise<Page<SandboxView>> {
-  const rows = await activeRows(database, request, now);
+  const rows = await matchingRows(database, request, now);
   return toPage(rows, request, (row) => row.name, await viewsOf(database, rows, now));
 }
 

@@ -1,9 +1,16 @@
 // The spans that touch a stretch of time, as subqueries with the same columns.
-import type { Cluster, Grid, Piece, Stretch } from "@fencewalk/core";
+import {
+  FINDING_STATES,
+  type FindingState,
+  type Grid,
+  type Stretch,
+  type Verdict,
+} from "@fencewalk/core";
 import { type SQL, sql } from "drizzle-orm";
 import { type Database, rowsFor } from "../database.ts";
 import { checks, sandboxes, spans, statusSpans } from "../schema.ts";
-import { inMs, rowsByBucket, timeAt } from "./fragments.ts";
+import type { PhasesByOwner } from "./finding-phases.ts";
+import { byOwner, idList, inMs, rowsByBucket, timeAt } from "./fragments.ts";
 
 // Each source starts at the last span that began by `from`. It is found by walking the index back
 // from today, so a short stretch of a long history reads little.
@@ -21,7 +28,7 @@ export function statusSource(ids: readonly number[], { from, to }: Stretch, newe
           select id from ${statusSpans} where sandbox_id = box.id and started_at <= ${timeAt(from)}
           order by id desc limit 1), 0)
       order by id desc limit ${newest ?? null}::int
-    ) span where box.id = any(${`{${ids.join()}}`}::text::bigint[]))`;
+    ) span where box.id = any(${idList(ids)}))`;
 }
 
 /** `owner` is the check. A span runs on through the gaps of its sandbox. */
@@ -40,24 +47,49 @@ export function checkSource(sandboxId: number, { from, to }: Stretch): SQL {
     ) span where own.sandbox_id = ${sandboxId})`;
 }
 
-function byOwner<Row extends { owner: number }>(rows: Row[]): Map<number, Row[]> {
-  const groups = new Map<number, Row[]>();
-  for (const row of rows) if (!groups.get(row.owner)?.push(row)) groups.set(row.owner, [row]);
-  return groups;
+export interface RecordedSpan extends Stretch {
+  verdict: Verdict;
+  accepted: boolean;
+  reason: string;
+}
+
+/** A `Cluster`, before the rule has given it a state. */
+export interface RecordedCluster extends RecordedSpan {
+  finding: FindingState;
+  filledMs: number;
 }
 
 /** By owner and in order. With more than `limit` in all, some are missing. */
-export async function readPieces(
+export async function readSpans(
   database: Database,
   source: SQL,
   { from }: Stretch,
   limit?: number,
-): Promise<Map<number, Piece[]>> {
+): Promise<Map<number, RecordedSpan[]>> {
   const query = sql`
-    select owner::float8, verdict, accepted, reason, false as mixed,
+    select owner::float8, verdict, accepted, reason,
       greatest(began, ${from}::float8) as "from", ended as "to"
     from (select * from ${source} span limit ${limit ?? null}::int) span order by id`;
-  return byOwner(await rowsFor<Piece & { owner: number }>(database, query));
+  return byOwner(await rowsFor<RecordedSpan & { owner: number }>(database, query));
+}
+
+/** `splitByPhase`, for spans that are too many to fetch. `finding` is a place in FINDING_STATES. */
+function splitSource(source: SQL, phases: PhasesByOwner): SQL {
+  if (phases.size === 0) return sql`(select *, null::int as finding from ${source} span)`;
+  const given = [...phases].map(([owner, own]) => ({
+    owner,
+    edges: own.map(({ from }) => from),
+    findings: own.map(({ finding }) => FINDING_STATES.indexOf(finding)),
+  }));
+  return sql`(
+    select owner, verdict, accepted, reason, findings[phase] as finding,
+      greatest(began, edges[phase]) as began, least(ended, edges[phase + 1]) as ended
+    from (
+      select *, generate_series(coalesce(width_bucket(began, edges), 0),
+        coalesce(width_bucket(greatest(began, ended - 1), edges), 0)) as phase
+      from ${source} span left join json_to_recordset(${JSON.stringify(given)}::text::json)
+        as given (owner bigint, edges float8[], findings int[]) using (owner)
+    ) span)`;
 }
 
 /** By owner. However many spans there are, a bucket gives one row for each state. */
@@ -65,15 +97,23 @@ export async function readClusters(
   database: Database,
   source: SQL,
   grid: Grid,
-): Promise<Map<number, Cluster[]>> {
+  phases: PhasesByOwner,
+): Promise<Map<number, RecordedCluster[]>> {
   const [from, width] = [sql`${grid.from}::float8`, sql`${grid.widthMs}::float8`];
   const query = sql`
-    select owner::float8, verdict, accepted, min(reason collate "C") as reason, false as mixed,
+    select owner::float8, verdict, accepted, finding, min(reason collate "C") as reason,
       min(began) as "from", max(ended) as "to",
       sum(least(ended, ${from} + (bucket + 1) * ${width}) - began) as "filledMs"
-    from (select *, floor((began - ${from}) / ${width}) as bucket from ${source} span) span
-    group by owner, bucket, verdict, accepted`;
-  return byOwner(await rowsByBucket<Cluster & { owner: number }>(database, query));
+    from (
+      select *, floor((began - ${from}) / ${width}) as bucket
+      from ${splitSource(source, phases)} span
+    ) span
+    group by owner, bucket, verdict, accepted, finding`;
+  type Row = Omit<RecordedCluster, "finding"> & { owner: number; finding: number | null };
+  const rows = await rowsByBucket<Row>(database, query);
+  return byOwner(
+    rows.map((row) => ({ ...row, finding: FINDING_STATES[row.finding ?? -1] ?? null })),
+  );
 }
 
 /** When a sandbox was measured, with neighbours joined whatever their status. */

@@ -2,20 +2,23 @@ import {
   type CheckTimeline,
   FAMILIES,
   gridOf,
+  isoStretch,
   measuredParts,
   mergeNeighbours,
   type Piece,
   type Stretch,
   type TimelineView,
-  worstByBucket,
+  type Verdict,
 } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import { type Database, rowsFor } from "../database.ts";
 import { checks, findings, spans } from "../schema.ts";
 import { listChanges } from "./changes.ts";
-import { isoStretch, type Period, statusByBucket, statusSpan, stretchOf } from "./drift.ts";
+import { type Period, stateSpan, statusByBucket, statusSpan, stretchOf } from "./drift.ts";
+import { readPhases } from "./finding-phases.ts";
+import { bucketLane, EMPTY_LANE, exactLane, type Lane } from "./lanes.ts";
 import { sandboxRow } from "./sandboxes.ts";
-import { checkSource, readClusters, readPieces, statusSource } from "./span-sources.ts";
+import { checkSource, readClusters, readSpans, statusSource } from "./span-sources.ts";
 
 const MAX_EXACT_SPANS = 10_000;
 const BUCKETS_PAST_THAT = 500;
@@ -23,8 +26,8 @@ const MAX_CHANGE_SETS = 200;
 
 interface Lanes {
   bucketMs: number | null;
-  status: Piece[];
-  byCheck: Map<number, Piece[]>;
+  whole: Lane;
+  byCheck: Map<number, Lane>;
 }
 
 // Both read the status first. An audit that is recorded in between then adds no measured time
@@ -37,25 +40,28 @@ async function exactLanes(
   stretch: Stretch,
 ): Promise<Lanes | undefined> {
   const source = statusSource([sandboxId], stretch, MAX_EXACT_SPANS);
-  const status = (await readPieces(database, source, stretch)).get(sandboxId) ?? [];
+  const status = (await readSpans(database, source, stretch)).get(sandboxId) ?? [];
   if (status.length === MAX_EXACT_SPANS) return undefined;
-  const stored = await readPieces(
+  const stored = await readSpans(
     database,
     checkSource(sandboxId, stretch),
     stretch,
     MAX_EXACT_SPANS,
   );
   if ([...stored.values()].flat().length === MAX_EXACT_SPANS) return undefined;
-  const measured = mergeNeighbours(status.map((each) => ({ ...each, verdict: "contained" })));
-  const byCheck = new Map<number, Piece[]>();
+  const phases = await readPhases(database, [sandboxId], stretch);
+  const whole = exactLane(status, phases.bySandbox.get(sandboxId));
+  const measured = mergeNeighbours(whole.recorded.map((each) => ({ ...each, state: "contained" })));
+  const byCheck = new Map<number, Lane>();
   let count = 0;
-  for (const [id, pieces] of stored) {
-    const parts = mergeNeighbours(pieces.flatMap((each) => measuredParts(each, measured)));
-    byCheck.set(id, parts);
-    count += parts.length;
+  for (const [id, own] of stored) {
+    const parts = own.flatMap((each) => measuredParts(each, measured));
+    const lane = exactLane(parts, phases.byCheck.get(id));
+    byCheck.set(id, lane);
+    count += lane.recorded.length;
     if (count > MAX_EXACT_SPANS) return undefined;
   }
-  return { bucketMs: null, status: mergeNeighbours(status), byCheck };
+  return { bucketMs: null, whole, byCheck };
 }
 
 async function bucketLanes(
@@ -65,17 +71,30 @@ async function bucketLanes(
   buckets: number,
 ): Promise<Lanes> {
   const grid = gridOf(stretch, buckets);
-  const found = await statusByBucket(database, [sandboxId], grid);
-  const { pieces: status = [], sights = [] } = found.get(sandboxId) ?? {};
-  const clusters = await readClusters(database, checkSource(sandboxId, grid), grid);
-  const byCheck = new Map([...clusters].map(([id, own]) => [id, worstByBucket(grid, own, sights)]));
-  return { bucketMs: grid.widthMs, status, byCheck };
+  const phases = await readPhases(database, [sandboxId], stretch);
+  const found = await statusByBucket(database, [sandboxId], grid, phases.bySandbox);
+  const { sights, ...whole } = found.get(sandboxId) ?? { ...EMPTY_LANE, sights: [] };
+  const clusters = await readClusters(database, checkSource(sandboxId, grid), grid, phases.byCheck);
+  const byCheck = new Map([...clusters].map(([id, own]) => [id, bucketLane(grid, own, sights)]));
+  return { bucketMs: grid.widthMs, whole, byCheck };
+}
+
+function checkSpans({ recorded, states }: Lane): Pick<CheckTimeline, "spans" | "states"> {
+  const notes = ({ reason, mixed }: Piece): Pick<Piece, "reason" | "mixed"> => ({ reason, mixed });
+  return {
+    spans: recorded.map((piece) => {
+      const accepted = piece.state === "accepted";
+      const verdict = accepted ? "escaped" : (piece.state as Verdict);
+      return { verdict, accepted, ...isoStretch(piece), ...notes(piece) };
+    }),
+    states: states.map((piece) => ({ ...stateSpan(piece), ...notes(piece) })),
+  };
 }
 
 function describeChecks(
   database: Database,
   sandboxId: number,
-): Promise<(Omit<CheckTimeline, "spans"> & { id: number })[]> {
+): Promise<(Omit<CheckTimeline, "spans" | "states"> & { id: number })[]> {
   const query = sql`
     select own.id::float8, probe, family, target,
       (select severity from ${spans} where check_id = own.id order by from_sequence desc limit 1),
@@ -93,22 +112,20 @@ export async function getTimeline(
   const sandbox = await sandboxRow(database, name);
   if (!sandbox) return undefined;
   const stretch = stretchOf(period);
-  const { bucketMs, status, byCheck } =
+  const { bucketMs, whole, byCheck } =
     (period.buckets ? undefined : await exactLanes(database, sandbox.id, stretch)) ??
     (await bucketLanes(database, sandbox.id, stretch, period.buckets ?? BUCKETS_PAST_THAT));
   const lanes = (await describeChecks(database, sandbox.id)).flatMap(({ id, ...check }) => {
-    const own = byCheck.get(id)?.map((piece) => {
-      const { verdict, accepted, reason, mixed } = piece;
-      return { verdict, accepted, ...isoStretch(piece), reason, mixed };
-    });
-    return own ? { ...check, spans: own } : [];
+    const lane = byCheck.get(id);
+    return lane ? { ...check, ...checkSpans(lane) } : [];
   });
   const changes = await listChanges(database, { ...period, sandbox: name, limit: MAX_CHANGE_SETS });
   return {
     sandbox: name,
     ...isoStretch(stretch),
     bucketMs,
-    status: status.map(statusSpan),
+    status: whole.recorded.map(statusSpan),
+    states: whole.states.map(stateSpan),
     checks: lanes.sort((a, b) => FAMILIES.indexOf(a.family) - FAMILIES.indexOf(b.family)),
     changes: changes.items,
     changesTruncated: changes.next !== null,

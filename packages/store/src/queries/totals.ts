@@ -1,11 +1,15 @@
-import type { OverviewView } from "@fencewalk/core";
 import { count, min, sql, sum } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { deliveries, sandboxes } from "../schema.ts";
-import { countOpenFindings, countSandboxes, type FindingCount } from "./overview.ts";
+import {
+  countOpenFindings,
+  countSandboxes,
+  type FindingCount,
+  type SandboxCounts,
+} from "./overview.ts";
 
 export interface Totals {
-  sandboxes: OverviewView["sandboxes"];
+  sandboxes: SandboxCounts;
   findings: FindingCount[];
   auditsRecorded: number;
   undelivered: { destination: string; state: string; count: number; oldest: Date | null }[];

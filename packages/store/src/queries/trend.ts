@@ -1,8 +1,15 @@
-import { bucketsOf, FAMILIES, gridOf, SEVERITIES, type TrendView } from "@fencewalk/core";
-import { and, gte, isNull, lt, or, sql } from "drizzle-orm";
+import {
+  bucketsOf,
+  FAMILIES,
+  gridOf,
+  isoStretch,
+  SEVERITIES,
+  type TrendView,
+} from "@fencewalk/core";
+import { and, gte, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { checks, findings, sandboxes } from "../schema.ts";
-import { isoStretch, type Period, stretchOf } from "./drift.ts";
+import { type Period, stretchOf } from "./drift.ts";
 import { findingFamily } from "./finding-filter.ts";
 import { holds, inMs, rowsByBucket } from "./fragments.ts";
 
@@ -12,7 +19,7 @@ export interface TrendRequest extends Required<Period> {
   accepted?: boolean;
 }
 
-/** How many findings of one key were first open in the bucket `first`, and last in `last`. */
+/** How many findings of one key count in each bucket from `first` to `last`. */
 interface Lives {
   key: string;
   first: number;
@@ -35,20 +42,40 @@ export async function getTrend(database: Database, request: TrendRequest): Promi
   );
   const [from, width] = [sql`${grid.from}::float8`, sql`${grid.widthMs}::float8`];
   const end = sql`${stretches.length - 1}::float8`;
-  const query = sql`
-    select ${by === "family" ? findingFamily : findings.severity} as key,
-      least(greatest(floor((${inMs(openedAt)} - ${from}) / ${width}), -1), ${end}) as first,
-      least(floor((${inMs(resolvedAt)} - 1 - ${from}) / ${width}), ${end}) as last,
-      count(*)::int as count
+  const key = by === "family" ? findingFamily : findings.severity;
+  const place = (time: SQL): SQL => sql`(${time} - ${from}) / ${width}`;
+  const first = sql`least(greatest(floor(${place(inMs(openedAt))}), -1), ${end})`;
+  const last = sql`least(floor(${place(sql`${inMs(resolvedAt)} - 1`)}), ${end})`;
+  const open = sql`
+    select ${key} as key, ${first} as first, ${last} as last, count(*)::int as count
     from ${findings} where ${wanted} group by 1, 2, 3`;
+  // A bucket in which an acceptance began or ended does not count, unless the finding did so too.
+  const accepted = sql`
+    select ${key} as key,
+      case when span."from" <= ${inMs(openedAt)} then ${first}
+        else greatest(ceil(${place(sql`span."from"`)}), 0) end as first,
+      case when span."to" >= least(${inMs(resolvedAt)}, ${grid.to}::float8) then greatest(${first}, ${last})
+        else floor(${place(sql`span."to"`)}) - 1 end as last,
+      count(*)::int as count
+    from ${findings}, jsonb_to_recordset(accepted_spans) as span ("from" float8, "to" float8)
+    where accepted_spans <> '[]'::jsonb and ${wanted} group by 1, 2, 3`;
   const keys: readonly string[] = by === "family" ? FAMILIES : SEVERITIES;
-  const buckets = stretches.map((stretch) => {
-    return { ...isoStretch(stretch), open: Object.fromEntries(keys.map((key) => [key, 0])) };
-  });
-  for (const { key, first, last, count } of await rowsByBucket<Lives>(database, query)) {
-    for (const { open } of buckets.slice(Math.max(0, first), Math.max(first, last) + 1)) {
-      open[key] = (open[key] ?? 0) + count;
+  const zeros = (): Record<string, number> => Object.fromEntries(keys.map((each) => [each, 0]));
+  const buckets = stretches.map((each) => ({
+    ...isoStretch(each),
+    open: zeros(),
+    accepted: zeros(),
+  }));
+  const tally = (field: "open" | "accepted", { key, first, last, count }: Lives): void => {
+    for (const { [field]: counts } of buckets.slice(Math.max(0, first), Math.max(0, last + 1))) {
+      counts[key] = (counts[key] ?? 0) + count;
     }
-  }
+  };
+  const [opened, excused] = await Promise.all([
+    rowsByBucket<Lives>(database, open),
+    rowsByBucket<Lives>(database, accepted),
+  ]);
+  for (const lives of opened) tally("open", { ...lives, last: Math.max(lives.first, lives.last) });
+  for (const lives of excused) tally("accepted", lives);
   return { ...isoStretch(grid), by, buckets };
 }

@@ -1,6 +1,6 @@
-import { MIN_GRACE_MS, type SandboxView } from "@fencewalk/core";
+import type { SandboxView } from "@fencewalk/core";
 import { and, eq, isNull } from "drizzle-orm";
-import { type Database, later } from "../database.ts";
+import type { Database } from "../database.ts";
 import { viewsOf } from "../queries/sandboxes.ts";
 import { audits, sandboxes } from "../schema.ts";
 import { cutFreshness } from "./freshness.ts";
@@ -19,7 +19,7 @@ export function setPaused(
     const view = await viewsOf(transaction, [row], now);
     if (isPaused === (row.pausedAt !== null)) return view(row);
     if (isPaused) {
-      await cutFreshness(transaction, [row], now, later(now, MIN_GRACE_MS));
+      await cutFreshness(transaction, [row], now, now);
       const isWaiting = and(eq(audits.sandboxId, row.id), eq(audits.state, "queued"));
       await transaction.delete(audits).where(and(isWaiting, eq(audits.trigger, "schedule")));
     }

@@ -1,5 +1,5 @@
 // An acceptance begins or ends between audits, and the next audit may be a day away.
-import { auditStatus, familyVerdicts, withAcceptances } from "@fencewalk/core";
+import { auditStatus, familyVerdicts, hasExpired, withAcceptances } from "@fencewalk/core";
 import { and, eq, gte, isNull, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { bringIntoStep } from "../outbox/in-step.ts";
@@ -7,7 +7,7 @@ import type { Announcer } from "../outbox/post.ts";
 import { preparedSelect } from "../prepared.ts";
 import { acceptances, checks, findings, type SandboxRow, sandboxes } from "../schema.ts";
 import { advance, type Terms } from "./findings.ts";
-import { trackChecks } from "./history.ts";
+import { type Tracked, trackChecks } from "./history.ts";
 import { lockSandbox } from "./lock-sandbox.ts";
 import { recordStatus } from "./spans.ts";
 
@@ -39,6 +39,15 @@ export async function termsOf(database: Database, sandbox: SandboxRow, at: Date)
   };
 }
 
+/** When the first escape's acceptance ran out, which may be well before the review. */
+function firstLapse(tracked: readonly Tracked[], now: Date): Date | undefined {
+  const ends = tracked.flatMap(({ span, finding }) => {
+    const until = finding?.acceptance?.until;
+    return span?.verdict === "escaped" && until && hasExpired(until, now) ? Date.parse(until) : [];
+  });
+  return ends.length > 0 ? new Date(Math.min(...ends) + 1) : undefined;
+}
+
 /** Holds a sandbox's open findings and its status against today's acceptances. Call it in a transaction. */
 export async function reviewSandbox(
   database: Database,
@@ -66,7 +75,8 @@ export async function reviewSandbox(
     .where(eq(sandboxes.id, sandboxId));
   const endsAt = sandbox.freshUntil;
   if (status !== sandbox.status && endsAt && endsAt > at) {
-    await recordStatus(database, { sandboxId, status, startedAt: at, endsAt });
+    const startedAt = (status === "escaped" && firstLapse(tracked, terms.now)) || at;
+    await recordStatus(database, { sandboxId, status, startedAt, endsAt });
   }
 }
 
@@ -76,12 +86,12 @@ export async function expireAcceptances(
   now: Date,
   announcer: Announcer,
 ): Promise<void> {
-  const hasExpired = sql`${findings.acceptance}->>'until' < ${now.toISOString()}`;
+  const isDue = sql`${findings.acceptance}->>'until' < ${now.toISOString()}`;
   const due = await database
     .selectDistinct({ sandboxId: checks.sandboxId })
     .from(findings)
     .innerJoin(checks, eq(checks.id, findings.checkId))
-    .where(and(isNull(findings.resolvedAt), hasExpired))
+    .where(and(isNull(findings.resolvedAt), isDue))
     .limit(SANDBOXES_AT_ONCE);
   for (const { sandboxId } of due) {
     await database.transaction((each) => reviewSandbox(each, sandboxId, now, announcer));
