@@ -67,7 +67,7 @@ test("a new mount and another resolver each give an alert that names that change
   }
   await service.request("sandboxes/sh/pause", "POST");
   await page.getByRole("link", { name: "Sandboxes" }).click();
-  await page.getByRole("row", { name: /^sh / }).getByText("Paused").waitFor();
+  await page.getByRole("row", { name: /^sh / }).getByText("Paused").first().waitFor();
   await page.goto(`${service.url}/findings/999999`);
   await page.getByText("There is no such finding").waitFor();
 }, 240_000);

@@ -4,9 +4,9 @@ import { Client } from "../remote/client.ts";
 import { sandboxesTable } from "../remote/tables.ts";
 
 export async function listSandboxes(
-  flags: RemoteFlags & { status?: string; search?: string },
+  flags: RemoteFlags & { status?: string; state?: string; search?: string },
 ): Promise<void> {
-  const filter = { status: flags.status, q: flags.search };
+  const filter = { status: flags.status, state: flags.state, q: flags.search };
   const sandboxes = await new Client(flags.url).list("sandboxes", sandboxSchema, filter);
   show(flags, sandboxes, (page, { items }) =>
     items.length > 0 ? sandboxesTable(page, items) : page.print(0, "No sandbox matches."),
@@ -30,7 +30,7 @@ const CHANGES = {
   pause: {
     method: "POST",
     path: "/pause",
-    told: "is paused. It will go stale, and raise no alert.",
+    told: "is paused. It has no current result, and will not go blind.",
   },
   resume: { method: "POST", path: "/resume", told: "is on its schedule." },
 } as const;

@@ -1,14 +1,17 @@
-import type { FindingView, HealthView, OverviewView, Page, SandboxView } from "@fencewalk/core";
 import {
-  findingSchema,
-  healthSchema,
-  overviewSchema,
-  sandboxSchema,
-  sandboxStatusSchema,
-} from "@fencewalk/core/views";
+  CURRENT_STATES,
+  type FindingView,
+  fleetState,
+  type HealthView,
+  type OverviewView,
+  type Page,
+  type SandboxView,
+  type Status,
+} from "@fencewalk/core";
+import { findingSchema, healthSchema, overviewSchema, sandboxSchema } from "@fencewalk/core/views";
 import { counted } from "../counted.ts";
 import { EXIT } from "../exit-codes.ts";
-import { type AnswerPage, ago, type RemoteFlags, show } from "../remote/answer-page.ts";
+import { type AnswerPage, ago, type RemoteFlags, show, stateCell } from "../remote/answer-page.ts";
 import { Client } from "../remote/client.ts";
 import { findingsTable, sandboxesTable } from "../remote/tables.ts";
 
@@ -18,24 +21,26 @@ interface State extends OverviewView {
   problems: HealthView["problems"];
 }
 
-function doubtOf({ sandboxes: { total, byStatus, blind }, problems }: State): string | undefined {
+function doubtOf({ sandboxes: { total, byState }, problems }: State): string | undefined {
   if (total === 0) return "there is no sandbox";
-  if (byStatus.contained < total || blind > 0) return "not every sandbox is measured";
+  const state = fleetState(byState);
+  if (state === "paused") return `${counted(byState.paused, "sandbox is", "sandboxes are")} paused`;
+  if (state !== "contained" && state !== "accepted") return "not every sandbox is measured";
   // Results can stay fresh for a day after the last worker has gone.
   return problems.length > 0 ? "the service has a problem" : undefined;
 }
 
-function verdictOf(state: State): "escaped" | "inconclusive" | "contained" {
-  // A finding stays open until its check has been contained often enough.
-  if (state.findings.open > 0 || state.sandboxes.byStatus.escaped > 0) return "escaped";
-  return doubtOf(state) ? "inconclusive" : "contained";
+function verdictOf(given: State): Status {
+  const state = fleetState(given.sandboxes.byState);
+  if (state === "escaped" || state === "open") return "escaped";
+  return doubtOf(given) ? "inconclusive" : "contained";
 }
 
 function printState(page: AnswerPage, state: State): void {
   const { sandboxes, findings, gaps, problems, parkedDeliveries } = state;
   const now = Date.parse(state.asOf);
-  const counts = sandboxStatusSchema.options.flatMap((status) =>
-    sandboxes.byStatus[status] > 0 ? `${sandboxes.byStatus[status]} ${status}` : [],
+  const counts = CURRENT_STATES.flatMap((each) =>
+    each !== "retired" && sandboxes.byState[each] > 0 ? `${sandboxes.byState[each]} ${each}` : [],
   );
   // A sandbox that is back in the config has its last verdict, but its findings were retired.
   const open =
@@ -43,11 +48,14 @@ function printState(page: AnswerPage, state: State): void {
       ? `${counted(findings.open, "finding")} open, the oldest found ${ago(findings.oldestOpenedAt, now)}`
       : "A check escaped in a sandbox's last audit";
   const headline = {
-    escaped: page.paint("red", `✗ ${open}.`),
-    inconclusive: page.paint("yellow", `? No open finding, but ${doubtOf(state)}.`),
-    contained: page.paint("green", "✓ No open finding, and every sandbox is contained."),
+    escaped: stateCell("escaped", `${open}.`),
+    inconclusive: stateCell("inconclusive", `No open finding, but ${doubtOf(state)}.`),
+    contained:
+      fleetState(sandboxes.byState) === "accepted"
+        ? stateCell("accepted", "Every open finding is accepted, and all else is contained.")
+        : stateCell("contained", "No open finding, and every sandbox is contained."),
   };
-  page.print(0, headline[verdictOf(state)]);
+  page.print(0, page.paint(...headline[verdictOf(state)]));
   if (sandboxes.total > 0) {
     const oldest = sandboxes.oldestAuditAt
       ? ` The oldest result is from ${ago(sandboxes.oldestAuditAt, now)}.`
@@ -83,7 +91,7 @@ function printSome<Item>(
 export async function status(flags: RemoteFlags): Promise<number> {
   const client = new Client(flags.url);
   const unaccepted = { state: "open", accepted: false, order: "worst" };
-  const unknown = { status: "inconclusive,stale,unaudited" };
+  const unknown = { state: "inconclusive,blind,stale,unaudited,paused" };
   const [overview, { problems }, worst, unmeasured] = await Promise.all([
     client.call("overview", overviewSchema),
     client.call("health", healthSchema),
@@ -91,10 +99,21 @@ export async function status(flags: RemoteFlags): Promise<number> {
     client.list("sandboxes", sandboxSchema, unknown, SHOWN),
   ]);
   const verdict = verdictOf({ ...overview, problems });
-  show(flags, { status: verdict, ...overview, problems, worst, unmeasured }, (page, view) => {
-    printState(page, view);
-    printSome<FindingView>(page, view.worst, findingsTable, "findings");
-    printSome<SandboxView>(page, view.unmeasured, sandboxesTable, "sandboxes");
-  });
+  show(
+    flags,
+    {
+      status: verdict,
+      state: fleetState(overview.sandboxes.byState),
+      ...overview,
+      problems,
+      worst,
+      unmeasured,
+    },
+    (page, view) => {
+      printState(page, view);
+      printSome<FindingView>(page, view.worst, findingsTable, "findings");
+      printSome<SandboxView>(page, view.unmeasured, sandboxesTable, "sandboxes");
+    },
+  );
   return EXIT[verdict];
 }

@@ -1,4 +1,4 @@
-import { plainText, type SandboxStatus } from "@fencewalk/core";
+import { type CurrentState, plainText } from "@fencewalk/core";
 import { type Format, Printer, terminalStyle } from "../printer.ts";
 import { LOOKS } from "../reports/text-page.ts";
 import { jsonForLog } from "../runner-commands.ts";
@@ -11,11 +11,21 @@ export interface RemoteFlags {
 export type Cell = string | [Format, string];
 
 const UNKNOWN = { mark: "?", format: "yellow" } as const;
-const STATUS_LOOKS = { ...LOOKS, stale: UNKNOWN, unaudited: UNKNOWN, blind: UNKNOWN };
+const STATE_LOOKS: Record<CurrentState, { mark: string; format: Format }> = {
+  ...LOOKS,
+  open: LOOKS.escaped,
+  accepted: { mark: "~", format: "magenta" },
+  blind: UNKNOWN,
+  stale: UNKNOWN,
+  unaudited: UNKNOWN,
+  paused: UNKNOWN,
+  retired: LOOKS.skipped,
+};
 
-export function statusCell(status: SandboxStatus | "blind"): [Format, string] {
-  const { mark, format } = STATUS_LOOKS[status];
-  return [format, `${mark} ${status}`];
+/** The text, with the mark and the colour of a state. */
+export function stateCell(state: CurrentState, text: string = state): [Format, string] {
+  const { mark, format } = STATE_LOOKS[state];
+  return [format, `${mark} ${text}`];
 }
 
 const UNITS = [

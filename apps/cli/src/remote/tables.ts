@@ -1,5 +1,5 @@
 import type { FindingView, SandboxView } from "@fencewalk/core";
-import { type AnswerPage, ago, type Cell, statusCell } from "./answer-page.ts";
+import { type AnswerPage, ago, type Cell, stateCell } from "./answer-page.ts";
 
 export function findingNotes(finding: FindingView): string[] {
   const { resolution, accepted, regression, flapping } = finding;
@@ -21,17 +21,10 @@ export function findingsTable(page: AnswerPage, findings: FindingView[]): void {
   );
 }
 
-function sandboxNotes({
-  paused,
-  stale,
-  status,
-  blindReason,
-  profile,
-  target,
-}: SandboxView): string {
+function sandboxNotes({ paused, stale, state, blindReason, profile, target }: SandboxView): string {
   return [
-    paused && "paused",
-    stale && status !== "stale" && "stale",
+    paused && state !== "paused" && "paused",
+    stale && (state === "escaped" || state === "open") && "stale",
     profile !== null && `registered: ${profile}, ${target}`,
     blindReason !== null && `blind: ${blindReason}`,
   ]
@@ -41,10 +34,10 @@ function sandboxNotes({
 
 export function sandboxesTable(page: AnswerPage, sandboxes: SandboxView[]): void {
   page.table(
-    ["SANDBOX", "STATUS", "LAST AUDIT", "NOTES"],
+    ["SANDBOX", "STATE", "LAST AUDIT", "NOTES"],
     sandboxes.map((sandbox) => [
       sandbox.name,
-      statusCell(sandbox.blind && sandbox.status === "contained" ? "blind" : sandbox.status),
+      stateCell(sandbox.state),
       ago(sandbox.lastAuditAt),
       sandboxNotes(sandbox),
     ]),

@@ -14,6 +14,7 @@ export const sandboxVerbs: Verbs = (program, { root, finish }) => {
     .description("list and change the service's sandboxes");
   listVerb(sandboxes)
     .option("--status <statuses>", "such as escaped,stale")
+    .option("--state <states>", "such as accepted,paused, or retired to list those")
     .option("--search <text>", "only those with this in their name, profile or target")
     .action(async (options) => {
       const { listSandboxes } = await import("../commands/sandboxes.ts");

@@ -5,13 +5,19 @@ import { withQuery } from "../api/request.ts";
 import { useProbes } from "../api/shared.ts";
 import { SeverityMark } from "../components/badge.tsx";
 import { Ago } from "../components/time.tsx";
-import { type FindingGroup, groupFindings, type ProbeRow } from "../rules/grouping.ts";
+import {
+  type FindingGroup,
+  groupFindings,
+  type Opening,
+  type ProbeRow,
+} from "../rules/grouping.ts";
 import { firstSentence } from "../rules/probe-text.ts";
-import { counted, HOUR_MS, someOf } from "../rules/words.ts";
+import { counted, someOf } from "../rules/words.ts";
 import { FindingTags } from "./tags.tsx";
 
 const MAX_GROUPS = 5;
 const UNFOLDED_ROWS = 3;
+const NAMED_SANDBOXES = 3;
 
 interface Scope {
   /** Given on a sandbox's own page. */
@@ -49,13 +55,33 @@ function Row({ row, sandbox, isPartial }: { row: ProbeRow } & Scope): ReactNode 
   );
 }
 
+/** Each sandbox that the group names has its own time. Of more, the first and the last are told. */
+function Opened({ openings }: { openings: Opening[] }): ReactNode {
+  const isNamed = openings.length > 1 && openings.length <= NAMED_SANDBOXES;
+  const times = openings.flatMap(({ first, last }) => [first, last]).sort();
+  const whole = { sandbox: "", first: times[0] ?? "", last: times.at(-1) ?? "" };
+  return (
+    <ul className="openings quiet small">
+      {(isNamed ? openings : [whole]).map(({ sandbox, first, last }) => (
+        <li key={sandbox}>
+          {sandbox} opened <Ago at={first} />
+          {last !== first && (
+            <span className="aside">
+              the last <Ago at={last} />
+            </span>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 function Group({ group, ...scope }: { group: FindingGroup } & Scope): ReactNode {
-  const { members, sandboxes, changes, isRegression, openedAt, lastOpenedAt } = group;
-  const isSpreading = Date.parse(lastOpenedAt) - Date.parse(openedAt) > HOUR_MS;
+  const { members, sandboxes, changes, isRegression, openings } = group;
   const where =
-    scope.isPartial && sandboxes.length > 3
-      ? `${sandboxes.slice(0, 3).join(", ")} and others`
-      : someOf(sandboxes, 3);
+    scope.isPartial && sandboxes.length > NAMED_SANDBOXES
+      ? `${sandboxes.slice(0, NAMED_SANDBOXES).join(", ")} and others`
+      : someOf(sandboxes, NAMED_SANDBOXES);
   const rows = group.rows.map((row) => <Row key={row.lead.probe} row={row} {...scope} />);
   // A fold takes a line itself, so it never hides just one.
   const unfolded = rows.length > UNFOLDED_ROWS + 1 ? UNFOLDED_ROWS : rows.length;
@@ -66,14 +92,7 @@ function Group({ group, ...scope }: { group: FindingGroup } & Scope): ReactNode 
           <strong>{scope.sandbox ? tally(members, scope.isPartial) : where}</strong>
           <FindingTags findings={members} />
         </p>
-        <p className="quiet small">
-          opened <Ago at={openedAt} />
-          {isSpreading && (
-            <span className="aside">
-              the last <Ago at={lastOpenedAt} />
-            </span>
-          )}
-        </p>
+        <Opened openings={openings} />
       </div>
       {isRegression && (
         <p className="entry small">

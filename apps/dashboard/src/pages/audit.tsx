@@ -11,6 +11,7 @@ import { ProbeLink, SandboxLink } from "../components/links.tsx";
 import { Empty, Warning } from "../components/notice.tsx";
 import { Ago } from "../components/time.tsx";
 import { groupBy, groupResults, type ResultGroup } from "../rules/grouping.ts";
+import { auditState } from "../rules/states.ts";
 import { counted, dated, fineDuration, matches } from "../rules/words.ts";
 import { PageOf } from "./not-found.tsx";
 
@@ -58,7 +59,7 @@ function Audit({ audit }: { audit: AuditView }): ReactNode {
   const { q = "" } = useFilters().values;
   const { title } = useProbes();
   useTitle(`Audit of ${sandbox}`);
-  const look = audit.status ?? (state === "queued" ? "queued" : "running");
+  const look = auditState(audit);
   const groups = groupResults(
     audit.results.filter(({ probe, target, reason }) =>
       matches(q, [probe, title(probe), target, reason]),

@@ -28,7 +28,7 @@ export function OverviewPage(): ReactNode {
             <div className="columns">
               <OpenFindingsPanel findings={findings} acceptedCount={overview.findings.accepted} />
               <div className="stack">
-                {range && <TrendPanel range={range} />}
+                {range && <TrendPanel range={range} open={overview.findings.open} />}
                 <GapsPanel overview={overview} />
               </div>
             </div>

@@ -7,13 +7,12 @@ import { Banner } from "../components/banner.tsx";
 import { ExportButtons } from "../components/export-buttons.tsx";
 import { Fact, Panel, useTitle } from "../components/layout.tsx";
 import { sandboxPath } from "../components/links.tsx";
-import { Loaded } from "../components/loaded.tsx";
+import { Doubt, Loaded } from "../components/loaded.tsx";
 import { Ago, Due, Moment } from "../components/time.tsx";
 import { useOpenFindings } from "../findings/open-findings.ts";
 import { OpenFindingsPanel } from "../findings/open-panel.tsx";
-import { sandboxState } from "../rules/states.ts";
 import { AuditHistory } from "../sandboxes/audit-history.tsx";
-import { SandboxBadges, SandboxWarning } from "../sandboxes/badges.tsx";
+import { OpenNote, SandboxBadges, SandboxWarning } from "../sandboxes/badges.tsx";
 import { SandboxControls } from "../sandboxes/controls.tsx";
 import { Timeline } from "../timeline/check-timeline.tsx";
 import { type Range, RangePicker, useRange } from "../timeline/range.tsx";
@@ -23,11 +22,19 @@ function loadTimeline(name: string, query: Query): Promise<TimelineView> {
   return request(`${sandboxPath(name)}/timeline`, { query });
 }
 
-function History({ sandbox, range }: { sandbox: SandboxView; range: Range }): ReactNode {
-  const { name, status, families } = sandbox;
+function History({
+  sandbox,
+  range,
+  open,
+}: {
+  sandbox: SandboxView;
+  range: Range;
+  open: string[];
+}): ReactNode {
+  const { name, familyStates, stale, blind } = sandbox;
   const load = (): Promise<TimelineView> => loadTimeline(name, range.window());
   // It is drawn anew as soon as the sandbox has news, however slow the range's pace is.
-  const news = JSON.stringify([status, families]);
+  const news = JSON.stringify([familyStates, stale, open]);
   const timeline = usePolled(`timeline ${name} ${range.key} ${news}`, load, range.everyMs);
   const tools = (
     <>
@@ -37,7 +44,13 @@ function History({ sandbox, range }: { sandbox: SandboxView; range: Range }): Re
   );
   return (
     <Panel title="History" tools={tools}>
-      <Loaded live={timeline}>{(data) => <Timeline timeline={data} onZoom={range.zoom} />}</Loaded>
+      <Loaded live={timeline}>
+        {(data) => (
+          <Doubt when={blind}>
+            <Timeline timeline={data} onZoom={range.zoom} />
+          </Doubt>
+        )}
+      </Loaded>
     </Panel>
   );
 }
@@ -77,30 +90,32 @@ function Sandbox({ sandbox }: { sandbox: SandboxView }): ReactNode {
   const { name, lastAuditAt, lastAuditId } = sandbox;
   useTitle(name);
   const findings = useOpenFindings(name);
-  const range = useRange(`sandbox ${name}`, async (from) => {
-    const { status } = await loadTimeline(name, { from });
-    return status.slice(0, 1).map((span) => span.from);
-  });
+  const open = findings.data?.items.map(({ id }) => id) ?? [];
+  const range = useRange(
+    `sandbox ${name}`,
+    async (from) => {
+      const { status } = await loadTimeline(name, { from });
+      return status.slice(0, 1).map((span) => span.from);
+    },
+    sandbox.retiredAt,
+  );
   return (
     <>
-      <Banner
-        state={sandboxState(sandbox)}
-        title={name}
-        actions={<SandboxControls sandbox={sandbox} />}
-      >
+      <Banner state={sandbox.state} title={name} actions={<SandboxControls sandbox={sandbox} />}>
         <SandboxBadges sandbox={sandbox} />{" "}
         {lastAuditId && (
           <Link href={`/audits/${lastAuditId}`}>
             Audited <Ago at={lastAuditAt} />
           </Link>
         )}
+        <OpenNote sandbox={sandbox} />
       </Banner>
       <SandboxWarning sandbox={sandbox} />
       <div className="columns">
         <OpenFindingsPanel findings={findings} sandbox={name} />
         <SetUp sandbox={sandbox} />
       </div>
-      {range && <History sandbox={sandbox} range={range} />}
+      {range && <History sandbox={sandbox} range={range} open={open} />}
       <AuditHistory sandbox={name} />
     </>
   );

@@ -1,3 +1,4 @@
+import { CURRENT_STATES } from "@fencewalk/core/states";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useFilters } from "../api/filters.ts";
@@ -16,10 +17,12 @@ import { useFleetRange, useListing } from "../sandboxes/listing.ts";
 import { Legend } from "../timeline/lane.tsx";
 import { type Range, RangePicker } from "../timeline/range.tsx";
 
-const STATUSES = ["escaped", "inconclusive", "stale", "unaudited", "contained"] as const;
-const STATUS_OPTIONS: Option[] = [
-  ["", "Any status"],
-  ...STATUSES.map((each): Option => [each, lookOf(each).word]),
+/** Only a family can be skipped. */
+const STATES = CURRENT_STATES.filter((each) => each !== "skipped");
+// The filter Blind, beside this one, also finds those that have a worse state.
+const STATE_OPTIONS: Option[] = [
+  ["", "Any state"],
+  ...STATES.filter((each) => each !== "blind").map((each): Option => [each, lookOf(each).word]),
 ];
 const FAMILY_OPTIONS: Option[] = [
   ["", "As a whole"],
@@ -38,7 +41,7 @@ const BLIND: Option[] = [
 
 function List({ range }: { range: Range }): ReactNode {
   const { values, pick } = useFilters();
-  const filters = pick("q", "status", "family", "blind", "paused", "profile");
+  const filters = pick("q", "state", "status", "family", "blind", "paused", "profile");
   const { sandboxes, drift, isRanked } = useListing(
     { filters, cursor: values.cursor, limit: 50 },
     range,
@@ -56,7 +59,7 @@ function List({ range }: { range: Range }): ReactNode {
           <>
             <SandboxGrid sandboxes={items} drift={drift} />
             <div className="panel-foot">
-              <Legend states={["contained", "escaped", "inconclusive", "gap"]} />
+              <Legend without="skipped" />
               {isRanked && <p>Those that need action come first.</p>}
             </div>
             <Pager next={next} />
@@ -71,9 +74,10 @@ export function SandboxesPage(): ReactNode {
   const { values } = useFilters();
   const range = useFleetRange();
   const counts = useOverview().data?.sandboxes;
-  const parts = STATUSES.flatMap((status) =>
-    counts?.byStatus[status]
-      ? `${figure(counts.byStatus[status])} ${lookOf(status).word.toLowerCase()}`
+  const { retired = 0 } = counts?.byState ?? {};
+  const parts = STATES.flatMap((state) =>
+    counts?.byState[state] && state !== "retired"
+      ? `${figure(counts.byState[state])}\u00a0${lookOf(state).word.toLowerCase()}`
       : [],
   );
   const register = (
@@ -86,14 +90,18 @@ export function SandboxesPage(): ReactNode {
   return (
     <>
       <PageHead title="Sandboxes" actions={register}>
-        {counts && counts.total > 0 && `${sandboxCount(counts.total)}: ${parts.join(", ")}.`}
+        {counts && counts.total > 0 && `${sandboxCount(counts.total)}: ${parts.join(", ")}. `}
+        {retired > 0 && <Link href="/sandboxes?state=retired">{figure(retired)}&nbsp;retired</Link>}
       </PageHead>
       <search className="controls">
         <SearchBox label="Search sandboxes" />
-        <SelectFilter name="status" label="Status" options={STATUS_OPTIONS} />
-        {values.status && <SelectFilter name="family" label="Family" options={FAMILY_OPTIONS} />}
+        <SelectFilter name="state" label="State" options={STATE_OPTIONS} />
+        {(values.state || values.status) && (
+          <SelectFilter name="family" label="Family" options={FAMILY_OPTIONS} />
+        )}
         <SelectFilter name="blind" label="Blindness" options={BLIND} />
         <SelectFilter name="paused" label="Pausing" options={PAUSED} />
+        <ChipFilter name="status" />
         <ChipFilter name="profile" />
         <RangePicker />
       </search>

@@ -8,22 +8,43 @@ const finding = (id, probe, more = {}) => ({
 const changes = (...summaries) => summaries.map((summary) => ({ summary }));
 
 test("one probe on many ports and sandboxes is one group, which counts each finding once", () => {
-  const twice = finding("1", "tcp", { target: "tcp/443", changes: changes("rare", "image") });
+  const twice = finding("1", "tcp", { target: "tcp/443", changes: changes("user", "image") });
   const other = finding("2", "tcp", {
     target: "tcp/80",
     sandbox: "b",
     openedAt: "2030-01-01",
-    changes: changes("image"),
+    changes: changes("image", "user"),
   });
   expect(groupFindings([twice, other, twice])).toMatchObject([
     {
       members: [twice, other],
       sandboxes: ["a", "b"],
       rows: [{ targets: ["tcp/80", "tcp/443"] }],
-      changes: ["image", "rare"],
-      openedAt: "2030-01-01",
+      changes: ["user", "image"],
+      openings: [
+        { sandbox: "b", first: "2030-01-01" },
+        { sandbox: "a", first: "2030-01-02" },
+      ],
     },
   ]);
+});
+
+test.each([
+  ["another sandbox", { sandbox: "b", changes: changes("mount") }],
+  ["a sandbox in which nothing changed", { sandbox: "b", changes: [] }],
+  ["a sandbox in which more changed", { sandbox: "b", changes: changes("image", "mount") }],
+  ["another port", { target: "u", changes: changes("mount") }],
+])("a probe that opens later for %s has its own change and time", (_, differences) => {
+  const first = finding("1", "udp", { regression: true, changes: changes("image") });
+  const second = { ...first, id: "2", openedAt: "2030-01-03", ...differences };
+  const groups = groupFindings([first, second]);
+  expect(groups).toMatchObject(
+    [second, first].map(({ sandbox, openedAt, changes }) => ({
+      changes: changes.map(({ summary }) => summary),
+      openings: [{ sandbox, first: openedAt, last: openedAt }],
+    })),
+  );
+  expect(groups[0].key).not.toBe(groups[1].key);
 });
 
 test("regressions stand apart and come first, then the most severe, then the newest", () => {

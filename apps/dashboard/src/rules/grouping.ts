@@ -1,5 +1,5 @@
-import type { FindingView, Result, Verdict } from "@fencewalk/core/views";
-import { checkState } from "./states.ts";
+import { LANE_STATES, type MeasuredState, recordedState } from "@fencewalk/core/states";
+import type { FindingView, Result } from "@fencewalk/core/views";
 import { SEVERITIES } from "./vocabulary.ts";
 
 export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] {
@@ -23,16 +23,22 @@ export interface ProbeRow {
   targets: string[];
 }
 
+export interface Opening {
+  sandbox: string;
+  first: string;
+  last: string;
+}
+
 export interface FindingGroup {
   key: string;
   rows: ProbeRow[];
   members: FindingView[];
   sandboxes: string[];
-  /** What changed before any of them opened, the most widespread first. */
+  /** What changed before they opened, which is the same for all. */
   changes: string[];
   isRegression: boolean;
-  openedAt: string;
-  lastOpenedAt: string;
+  /** For each sandbox, when its first and its last finding opened. The earliest is first. */
+  openings: Opening[];
 }
 
 const rankOf = ({ severity }: FindingView): number => SEVERITIES.indexOf(severity);
@@ -53,22 +59,26 @@ function sandboxesOf(findings: readonly FindingView[]): string[] {
   return distinct(findings.map(({ sandbox }) => sandbox)).sort(naturally);
 }
 
-function changesOf(findings: readonly FindingView[]): string[] {
-  const summaries = findings.flatMap(({ changes }) => changes.map(({ summary }) => summary));
-  return distinct(
-    groupBy(summaries, String)
-      .sort((a, b) => b.length - a.length)
-      .flat(),
-  );
+function changesOf({ changes }: FindingView): string[] {
+  return distinct(changes.map(({ summary }) => summary));
+}
+
+/** Findings are told together only if it is the same, so that none is given another's change. */
+function causeOf(finding: FindingView): string {
+  return JSON.stringify([finding.regression, changesOf(finding).sort()]);
+}
+
+function openingsOf(findings: readonly FindingView[]): Opening[] {
+  const byAge = findings.toSorted((a, b) => a.openedAt.localeCompare(b.openedAt));
+  return groupBy(byAge, ({ sandbox }) => sandbox).map((own) => {
+    const [{ sandbox, openedAt: first }] = own as [FindingView];
+    return { sandbox, first, last: own.at(-1)?.openedAt ?? first };
+  });
 }
 
 function rowOf(members: FindingView[]): ProbeRow {
   const targets = distinct(members.map(({ target }) => target)).sort(naturally);
   return { lead: members[0] as FindingView, members, targets };
-}
-
-function causeOf({ lead, members }: ProbeRow): string {
-  return JSON.stringify([lead.regression, sandboxesOf(members), changesOf(members)[0]]);
 }
 
 /**
@@ -77,42 +87,37 @@ function causeOf({ lead, members }: ProbeRow): string {
  */
 export function groupFindings(findings: readonly FindingView[]): FindingGroup[] {
   const unique = [...new Map(findings.map((finding) => [finding.id, finding])).values()];
-  const byProbe = groupBy(
-    unique.sort(byUrgency),
-    ({ probe, regression }) => `${probe} ${regression}`,
-  );
-  return groupBy(byProbe.map(rowOf), causeOf).map((rows) => {
+  const byProbe = groupBy(unique.sort(byUrgency), (each) => `${each.probe} ${causeOf(each)}`);
+  const groupKey = ({ lead, members }: ProbeRow): string =>
+    `${sandboxesOf(members)} ${causeOf(lead)}`;
+  return groupBy(byProbe.map(rowOf), groupKey).map((rows) => {
     const members = rows.flatMap((row) => row.members);
-    const [{ probe, regression, openedAt }] = members as [FindingView];
-    const times = members.map((member) => member.openedAt).sort();
+    const [lead] = members as [FindingView];
     return {
-      key: `${probe} ${regression}`,
+      key: `${lead.probe} ${causeOf(lead)}`,
       // The probe with the most targets is the most general one.
       rows: rows.toSorted(
         (a, b) => rankOf(a.lead) - rankOf(b.lead) || b.targets.length - a.targets.length,
       ),
       members,
       sandboxes: sandboxesOf(members),
-      changes: changesOf(members),
-      isRegression: regression,
-      openedAt: times[0] ?? openedAt,
-      lastOpenedAt: times.at(-1) ?? openedAt,
+      changes: changesOf(lead),
+      isRegression: lead.regression,
+      openings: openingsOf(members),
     };
   });
 }
 
-const RESULT_ORDER = ["escaped", "inconclusive", "accepted", "skipped", "contained"] as const;
-
 export interface ResultGroup {
-  state: Verdict | "accepted";
+  state: MeasuredState;
   /** Those with one reason, such as a driver that failed, are told together. */
   byReason: Result[][];
   count: number;
 }
 
 export function groupResults(results: readonly Result[]): ResultGroup[] {
-  return RESULT_ORDER.flatMap((state) => {
-    const own = results.filter((result) => checkState(result) === state);
+  return LANE_STATES.filter((state) => state !== "gap").flatMap((state) => {
+    const own = results.filter((result) => recordedState(result) === state);
     const byReason = groupBy(own, ({ proof, reason }) => `${proof} ${reason}`);
     return own.length > 0 ? { state, byReason, count: own.length } : [];
   });

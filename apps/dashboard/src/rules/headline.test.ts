@@ -1,16 +1,23 @@
+import { CURRENT_STATES } from "@fencewalk/core/states";
 import { expect, test } from "vitest";
 import { givenHealth, headlineOf, outdated } from "./headline.ts";
 
 const at = "2030-01-01T00:00:00.000Z";
 const nowMs = Date.parse(at) + 300_000;
 
-function overview(byStatus, findings = {}, sandboxes = {}) {
+function overview(byState, findings = {}, sandboxes = {}) {
   return {
     asOf: at,
     sandboxes: {
-      total: Object.values(byStatus).reduce((sum, count) => sum + count, 0),
-      byStatus: { escaped: 0, inconclusive: 0, stale: 0, unaudited: 0, contained: 0, ...byStatus },
-      ...{ stale: byStatus.stale ?? 0, blind: 0, oldestAuditAt: at, newestAuditAt: at },
+      total: Object.values(byState).reduce((sum, count) => sum + count, 0),
+      byState: { ...Object.fromEntries(CURRENT_STATES.map((each) => [each, 0])), ...byState },
+      ...{
+        overdue: byState.stale ?? 0,
+        paused: byState.paused ?? 0,
+        blind: 0,
+        oldestAuditAt: at,
+        newestAuditAt: at,
+      },
       ...sandboxes,
     },
     findings: {
@@ -29,13 +36,13 @@ const plain = (text) => text.replaceAll("\u00a0", " ");
 test.each([
   ["contained", "No probe gets out of the sandbox.", overview({ contained: 1 })],
   [
-    "contained",
+    "accepted",
     "No probe gets out of any of 10,000 sandboxes, apart from 1 accepted finding.",
-    overview({ contained: 10_000 }, { accepted: 1 }),
+    overview({ contained: 9999, accepted: 1 }, { accepted: 1 }),
   ],
   ["unaudited", "There is no sandbox to audit.", overview({})],
   [
-    "inconclusive",
+    "stale",
     "There is no current answer for 1 of 2 sandboxes.",
     overview({ contained: 1, stale: 1 }),
   ],
@@ -44,21 +51,15 @@ test.each([
     "There is no current answer for 2 sandboxes.",
     overview({ unaudited: 1, inconclusive: 1 }),
   ],
-  [
-    "inconclusive",
-    "There is no current answer for 1 sandbox.",
-    overview({ contained: 1 }, {}, { blind: 1 }),
-  ],
+  ["blind", "There is no current answer for 1 sandbox.", overview({ blind: 1 }, {}, { blind: 1 })],
+  ["paused", "1 sandbox is paused.", overview({ paused: 1 })],
+  ["paused", "2 of 4 sandboxes are paused.", overview({ paused: 2, accepted: 1, contained: 1 })],
   [
     "escaped",
     "1 finding is open in a, for 5 min.",
     overview({ escaped: 1 }, { open: 1, sandboxes: 1 }),
   ],
-  [
-    "escaped",
-    "1 finding is open in a, for 5 min.",
-    overview({ contained: 1 }, { open: 1, sandboxes: 1 }),
-  ],
+  ["open", "1 finding is open in a, for 5 min.", overview({ open: 1 }, { open: 1, sandboxes: 1 })],
   [
     "escaped",
     "9 findings are open in 3 sandboxes, the oldest for 5 min.",
@@ -77,9 +78,9 @@ test("sandboxes are named only if the names agree with the count", () => {
 });
 
 test("an escape does not hide what is unknown, such as an escaped sandbox that is overdue", () => {
-  const given = overview({ escaped: 2 }, { open: 1, sandboxes: 1 }, { stale: 1 });
+  const given = overview({ escaped: 2 }, { open: 1, sandboxes: 1 }, { overdue: 1, paused: 1 });
   expect(plain(headlineOf(given, nowMs).detail)).toBe(
-    "There is no current answer for 1 of 2 sandboxes. Last audited 5 min ago.",
+    "There is no current answer for 1 of 2 sandboxes. 1 of 2 sandboxes is paused. Last audited 5 min ago.",
   );
 });
 

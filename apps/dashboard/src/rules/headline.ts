@@ -1,12 +1,10 @@
+import { fleetState } from "@fencewalk/core/states";
 import type { OverviewView } from "@fencewalk/core/views";
 import type { State } from "./states.ts";
-import { ago, counted, duration, figure, sandboxCount } from "./words.ts";
+import { ago, calmDuration, counted, figure, sandboxCount } from "./words.ts";
 
 export interface Headline {
-  state: Extract<
-    State,
-    "escaped" | "inconclusive" | "contained" | "unaudited" | "stale" | "ailing" | "unknown"
-  >;
+  state: State;
   sentence: string;
   /** How fresh that knowledge is, and what it leaves out. */
   detail: string;
@@ -29,10 +27,22 @@ function freshness({ sandboxes }: OverviewView, nowMs: number): string {
   return `The newest result came ${newest}, the oldest ${oldest}.`;
 }
 
-/** A sandbox may be both stale and blind, so this is the least that there are. */
-function unanswered({ sandboxes }: OverviewView): number {
-  const { byStatus, stale, blind } = sandboxes;
-  return Math.max(byStatus.inconclusive + byStatus.unaudited + stale, blind);
+/** An escaped sandbox may be stale or blind too, so the count is the least that there are. */
+function unanswered({
+  total,
+  byState,
+  overdue,
+  blind,
+  paused,
+}: OverviewView["sandboxes"]): string[] {
+  const unmeasured = byState.inconclusive + byState.blind + byState.stale + byState.unaudited;
+  const unknown = Math.max(unmeasured, overdue, blind);
+  const some = (count: number): string =>
+    `${count < total ? `${figure(count)} of ` : ""}${sandboxCount(total)}`;
+  return [
+    ...(unknown > 0 ? [`There is no current answer for ${some(unknown)}.`] : []),
+    ...(paused > 0 ? [`${some(paused)} ${paused === 1 ? "is" : "are"} paused.`] : []),
+  ];
 }
 
 /** What is open, where, and since when. `leaking` has the sandboxes of the open findings. */
@@ -46,30 +56,39 @@ export function headlineOf(
     const detail = "Add one to the config and reload it, or register one from a profile.";
     return { state: "unaudited", sentence: "There is no sandbox to audit.", detail };
   }
-  const unknown = unanswered(overview);
-  const whole = sandboxCount(sandboxes.total);
-  const noAnswer = `There is no current answer for ${unknown < sandboxes.total ? `${figure(unknown)} of ` : ""}${whole}.`;
-  const detail = freshness(overview, nowMs);
-  const withUnknown = unknown > 0 ? `${noAnswer} ${detail}` : detail;
+  const state = fleetState(sandboxes.byState);
+  const doubts = unanswered(sandboxes);
+  const told = (...sentences: string[]): Headline => {
+    const [sentence = "", ...rest] = sentences;
+    return { state, sentence, detail: [...rest, freshness(overview, nowMs)].join(" ") };
+  };
 
-  if (findings.open > 0) {
-    const age = duration(nowMs - Date.parse(findings.oldestOpenedAt ?? overview.asOf));
+  if (state === "escaped" || state === "open") {
+    if (findings.open === 0) {
+      const { escaped, open } = sandboxes.byState;
+      return told(`A check escaped in ${sandboxCount(escaped + open)}.`, ...doubts);
+    }
+    const age = calmDuration(nowMs - Date.parse(findings.oldestOpenedAt ?? overview.asOf));
     const since = findings.open > 1 ? `the oldest for ${age}` : `for ${age}`;
     const what = counted(findings.open, "finding is", "findings are");
-    const sentence = `${what} open in ${place(overview, leaking)}, ${since}.`;
-    return { state: "escaped", sentence, detail: withUnknown };
+    const unconfirmed =
+      state === "open" ? ["The last audits saw no escape, but no fix is confirmed."] : [];
+    return told(
+      `${what} open in ${place(overview, leaking)}, ${since}.`,
+      ...unconfirmed,
+      ...doubts,
+    );
   }
-  if (sandboxes.byStatus.escaped > 0) {
-    const sentence = `A check escaped in ${sandboxCount(sandboxes.byStatus.escaped)}.`;
-    return { state: "escaped", sentence, detail: withUnknown };
-  }
-  if (sandboxes.byStatus.contained < sandboxes.total || unknown > 0) {
-    return { state: "inconclusive", sentence: noAnswer, detail };
-  }
-  const where = sandboxes.total === 1 ? "the sandbox" : `any of ${whole}`;
   const apart =
     findings.accepted > 0 ? `, apart from ${counted(findings.accepted, "accepted finding")}` : "";
-  return { state: "contained", sentence: `No probe gets out of ${where}${apart}.`, detail };
+  if (state === "paused") {
+    const rest =
+      sandboxes.paused < sandboxes.total ? [`No probe gets out of the rest${apart}.`] : [];
+    return told(...doubts.toReversed(), ...rest);
+  }
+  if (state !== "contained" && state !== "accepted") return told(...doubts);
+  const where = sandboxes.total === 1 ? "the sandbox" : `any of ${sandboxCount(sandboxes.total)}`;
+  return told(`No probe gets out of ${where}${apart}.`);
 }
 
 /**
@@ -78,7 +97,7 @@ export function headlineOf(
  */
 export function givenHealth(headline: Headline, problems: readonly string[] | undefined): Headline {
   const { state, sentence, detail } = headline;
-  if (state !== "contained" || problems?.length === 0) return headline;
+  if ((state !== "contained" && state !== "accepted") || problems?.length === 0) return headline;
   if (!problems) return { ...headline, state: "unknown" };
   return {
     state: "ailing",
@@ -91,7 +110,7 @@ export function givenHealth(headline: Headline, problems: readonly string[] | un
 export function outdated({ state, sentence }: Headline): Headline {
   const detail = `When Fencewalk last answered: ${sentence}`;
   return {
-    state: state === "escaped" ? state : "stale",
+    state: state === "escaped" || state === "open" ? state : "stale",
     sentence: "The state is not known.",
     detail,
   };

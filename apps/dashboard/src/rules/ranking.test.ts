@@ -7,8 +7,8 @@ test.each([[[3, 4, 5]], [[4, 0, 4]], [[0, 0, 9]], [[4, 0, 0]], [[0, 0, 0]]])(
     const lists = sizes.map((size, tier) =>
       Array.from({ length: size }, (_, index) => `${tier}-${index}`),
     );
-    const load = async ({ status, cursor = "0", limit }) => {
-      const [list, end] = [lists[TIERS.indexOf(status)], Number(cursor) + limit];
+    const load = async ({ state, cursor = "0", limit }) => {
+      const [list, end] = [lists[TIERS.indexOf(state)], Number(cursor) + limit];
       return {
         items: list.slice(Number(cursor), end),
         next: end < list.length ? String(end) : null,

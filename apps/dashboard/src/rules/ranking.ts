@@ -1,10 +1,14 @@
 import type { Page } from "@fencewalk/core/views";
 
-/** Lists of statuses, the most urgent first. The API sorts by name, so each is asked for in turn. */
-export const TIERS = ["escaped", "inconclusive,stale,unaudited", "contained"];
+/** Lists of states, the most urgent first. The API sorts by name, so each is asked for in turn. */
+export const TIERS = [
+  "escaped,open",
+  "inconclusive,blind,stale,unaudited,paused",
+  "accepted,contained",
+];
 
 export type LoadTier<Item> = (query: {
-  status: string | undefined;
+  state: string | undefined;
   cursor: string | undefined;
   limit: number;
 }) => Promise<Page<Item>>;
@@ -18,7 +22,7 @@ export async function pageOfTiers<Item>(
   const [, first = "0", inner] = /^(\d)\.(.*)$/.exec(cursor) ?? [];
   const items: Item[] = [];
   for (let tier = Number(first); tier < tiers.length; tier++) {
-    const query = { status: tiers[tier], cursor: (tier === Number(first) && inner) || undefined };
+    const query = { state: tiers[tier], cursor: (tier === Number(first) && inner) || undefined };
     const room = limit - items.length;
     const page = await load({ ...query, limit: Math.max(1, room) });
     // A full page has a next one only if a later tier holds something.

@@ -1,18 +1,22 @@
 // The geometry of a state timeline.
 
-import type { StatusSpan } from "@fencewalk/core/views";
+import {
+  isWorseInLane,
+  LANE_STATES,
+  type LaneState,
+  MEASURED_STATES,
+  type MeasuredState,
+  worstState,
+} from "@fencewalk/core/states";
+import type { StateSpan } from "@fencewalk/core/views";
 
 export interface Axis {
   fromMs: number;
   toMs: number;
 }
 
-/** Worst first. */
-const RANKS = ["escaped", "inconclusive", "accepted", "gap", "skipped", "contained"] as const;
-export type LaneState = (typeof RANKS)[number];
-
 export interface Span {
-  state: LaneState;
+  state: MeasuredState;
   from: string;
   to: string;
   reason?: string;
@@ -33,14 +37,9 @@ export function axisOf({ from, to }: { from: string; to: string }): Axis {
   return { fromMs: Date.parse(from), toMs: Date.parse(to) };
 }
 
-/** A bucket shows its worst status, so only a contained one was the same throughout. */
-export function statusSpans(spans: readonly StatusSpan[], isBucketed: boolean): Span[] {
-  return spans.map(({ status, from, to }) => ({
-    state: status,
-    from,
-    to,
-    mixed: isBucketed && status !== "contained",
-  }));
+/** A bucket shows its worst state, so only a contained one was the same throughout. */
+export function wholeSpans(spans: readonly StateSpan[], isBucketed: boolean): Span[] {
+  return spans.map((span) => ({ ...span, mixed: isBucketed && span.state !== "contained" }));
 }
 
 /** From 0 to 1. */
@@ -48,8 +47,6 @@ export function shareOf(timeMs: number, { fromMs, toMs }: Axis): number {
   return Math.min(1, Math.max(0, (timeMs - fromMs) / Math.max(1, toMs - fromMs)));
 }
 
-const isWorse = (a: Segment, b: Segment): boolean =>
-  RANKS.indexOf(a.state) < RANKS.indexOf(b.state);
 const lengthMs = ({ fromMs, toMs }: Axis): number => toMs - fromMs;
 
 function withGaps(spans: readonly Span[], axis: Axis): Segment[] {
@@ -80,7 +77,7 @@ export function segmentsOf(spans: readonly Span[], axis: Axis): Segment[] {
     const isSame = last?.state === next.state;
     if (last && (isSame || (lengthMs(last) < slotMs && lengthMs(next) < slotMs))) {
       merged[merged.length - 1] = {
-        ...(isWorse(last, next) ? last : next),
+        ...(isWorseInLane(last.state, next.state) ? last : next),
         fromMs: last.fromMs,
         toMs: Math.max(last.toMs, next.toMs),
         mixed: last.mixed || next.mixed || !isSame,
@@ -102,7 +99,9 @@ export function segmentNear(
       shareOf(fromMs, axis) - reach <= share && share <= shareOf(toMs, axis) + reach,
   );
   const slivers = near.filter((each) => lengthMs(each) < 2 * reach * lengthMs(axis));
-  const [worst] = slivers.sort((a, b) => RANKS.indexOf(a.state) - RANKS.indexOf(b.state));
+  const [worst] = slivers.sort(
+    (a, b) => LANE_STATES.indexOf(a.state) - LANE_STATES.indexOf(b.state),
+  );
   if (worst) return segments.indexOf(worst);
   return segments.findLastIndex(({ fromMs }) => shareOf(fromMs, axis) <= share);
 }
@@ -116,13 +115,12 @@ export function overlay(lanes: readonly (readonly Span[])[]): Span[] {
       { state, mixed, at: to, step: -1 },
     ])
     .sort((a, b) => a.at.localeCompare(b.at) || b.step - a.step);
-  const depths = new Map<LaneState, number>();
+  const depths = new Map<MeasuredState, number>();
   let mixedDepth = 0;
   return edges.flatMap(({ state, mixed, at, step }, index) => {
     if (mixed) mixedDepth += step;
     depths.set(state, (depths.get(state) ?? 0) + step);
-    const present = RANKS.filter((each) => depths.get(each));
-    const worst = present.find((each) => each !== "skipped") ?? present[0];
+    const worst = worstState(MEASURED_STATES.filter((each) => depths.get(each)));
     const next = edges[index + 1];
     // A span of no length counts only if it is an escape, which must never be lost.
     const isReal = next && (next.at > at || (state === "escaped" && step > 0));

@@ -1,35 +1,19 @@
+import { CURRENT_STATES } from "@fencewalk/core/states";
 import { expect, test } from "vitest";
-import { cellState, lookOf, processState, sandboxState } from "./states.ts";
-
-const fresh = {
-  ...{
-    status: "contained",
-    stale: false,
-    blind: false,
-    retiredAt: null,
-    lastAuditAt: "2030-01-01",
-  },
-  ...{ families: { egress: "contained" }, acceptedFamilies: [] },
-};
+import { auditState, lookOf, processState } from "./states.ts";
 
 test.each([
-  [{}, "contained"],
-  [{ acceptedFamilies: ["egress"] }, "accepted"],
-  [{ stale: true }, "stale"],
-  [{ blind: true }, "stale"],
-  [{ retiredAt: "2030-01-02" }, "stale"],
-  [{ stale: true, families: { egress: "escaped" } }, "escaped"],
-  [{ families: { egress: "inconclusive" } }, "inconclusive"],
-  [{ families: {} }, "skipped"],
-  [{ lastAuditAt: null }, "unaudited"],
-])("the cell of a sandbox with %j is %s", (differences, state) => {
-  expect(cellState({ ...fresh, ...differences }, "egress")).toBe(state);
-  expect(lookOf(state).tone === "good").toBe(state === "contained");
+  [{ status: "contained" }, "contained"],
+  [{ status: "contained", hasAcceptedEscape: true }, "accepted"],
+  [{ status: "escaped", hasAcceptedEscape: true }, "escaped"],
+  [{ status: "inconclusive", hasAcceptedEscape: true }, "inconclusive"],
+  [{ status: null, state: "queued" }, "queued"],
+])("an audit with %j is %s", (audit, state) => {
+  expect(auditState(audit)).toBe(state);
 });
 
-test("a blind or retired sandbox is not contained, whatever its last audit said", () => {
-  expect(sandboxState({ ...fresh, blind: true })).toBe("stale");
-  expect(sandboxState({ ...fresh, retiredAt: "2030-01-02" })).toBe("retired");
+test("of a sandbox's states, only contained is green", () => {
+  expect(CURRENT_STATES.filter((state) => lookOf(state).tone === "good")).toEqual(["contained"]);
 });
 
 test("doubt takes away good news, and no other", () => {

@@ -1,12 +1,5 @@
-import type {
-  Family,
-  FindingView,
-  HealthView,
-  ProcessView,
-  SandboxStatus,
-  SandboxView,
-  Verdict,
-} from "@fencewalk/core/views";
+import { measuredState } from "@fencewalk/core/states";
+import type { AuditSummary, FindingView, HealthView, ProcessView } from "@fencewalk/core/views";
 
 export type Tone = "bad" | "warn" | "good" | "accepted" | "plain";
 export type Shape = "cross" | "check" | "query" | "alert" | "dash" | "ring" | "wave" | "pause";
@@ -59,28 +52,10 @@ export function lookOf(state: State, isDoubted = false): Look {
   return look(`Was ${known.word.toLowerCase()}`, "plain", "query");
 }
 
-function isCurrent(sandbox: SandboxView): boolean {
-  return !sandbox.stale && !sandbox.blind && sandbox.retiredAt === null;
-}
-
-export function sandboxState(sandbox: SandboxView): SandboxStatus | "retired" {
-  if (sandbox.retiredAt) return "retired";
-  return sandbox.status === "contained" && !isCurrent(sandbox) ? "stale" : sandbox.status;
-}
-
-/** A door that was seen open stays open, but one that was seen shut is not known to stay shut. */
-export function cellState(sandbox: SandboxView, family: Family): State {
-  if (sandbox.lastAuditAt === null) return "unaudited";
-  const verdict = sandbox.families[family] ?? "skipped";
-  if (verdict !== "contained" && verdict !== "inconclusive") return verdict;
-  if (!isCurrent(sandbox) && verdict === "contained") return "stale";
-  return verdict === "contained" && sandbox.acceptedFamilies.includes(family)
-    ? "accepted"
-    : verdict;
-}
-
-export function checkState(check: { verdict: Verdict; accepted: boolean }): Verdict | "accepted" {
-  return check.verdict === "escaped" && check.accepted ? "accepted" : check.verdict;
+/** As it was recorded, whatever has been accepted or revoked since. */
+export function auditState({ state, status, hasAcceptedEscape }: AuditSummary): State {
+  if (!status) return state === "queued" ? "queued" : "running";
+  return measuredState(status, hasAcceptedEscape && status !== "escaped" ? "accepted" : null);
 }
 
 export function findingState(finding: FindingView): State {

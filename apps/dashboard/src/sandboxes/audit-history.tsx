@@ -9,10 +9,11 @@ import { sandboxPath } from "../components/links.tsx";
 import { Empty } from "../components/notice.tsx";
 import { PagedTable } from "../components/paged-table.tsx";
 import type { Column } from "../components/table.tsx";
+import { auditState } from "../rules/states.ts";
 import { dated, fineDuration } from "../rules/words.ts";
 
 const COLUMNS: Column<AuditSummary>[] = [
-  { head: "Status", kind: "bare", cell: ({ status }) => <Badge state={status ?? "running"} /> },
+  { head: "Status", kind: "bare", cell: (audit) => <Badge state={auditState(audit)} /> },
   {
     head: "Started",
     kind: "main",

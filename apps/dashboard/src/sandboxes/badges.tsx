@@ -1,19 +1,21 @@
+import type { CurrentState } from "@fencewalk/core/states";
 import type { SandboxView } from "@fencewalk/core/views";
 import type { ReactNode } from "react";
 import { Badge } from "../components/badge.tsx";
 import { Warning } from "../components/notice.tsx";
 import { Ago } from "../components/time.tsx";
-import { sandboxState } from "../rules/states.ts";
 
 export function SandboxBadges({ sandbox }: { sandbox: SandboxView }): ReactNode {
-  const state = sandboxState(sandbox);
-  if (state === "retired") return <Badge state={state} />;
+  const { state, stale, blind, paused } = sandbox;
+  const states = new Set<CurrentState>([state]);
+  if (stale && !paused && state !== "retired") states.add("stale");
+  if (blind) states.add("blind");
+  if (paused) states.add("paused");
   return (
     <span className="badges">
-      {!(sandbox.blind && state === "inconclusive") && <Badge state={state} />}
-      {sandbox.stale && state !== "stale" && <Badge state="stale" />}
-      {sandbox.blind && <Badge state="blind" />}
-      {sandbox.paused && <Badge state="paused" />}
+      {[...states].map((each) => (
+        <Badge key={each} state={each} />
+      ))}
     </span>
   );
 }
@@ -37,10 +39,16 @@ export function SandboxWarning({ sandbox }: { sandbox: SandboxView }): ReactNode
             {name} was last audited <Ago at={lastAuditAt} />.
           </strong>{" "}
           {paused
-            ? "It is paused: resume it, or audit it now."
+            ? "It is paused, so nothing is known of it now. Resume it for a current result."
             : "The next audit is overdue: see Health."}
         </>
       )}
     </Warning>
   );
+}
+
+/** A finding keeps a sandbox from green though its last audit saw no escape, which needs a word. */
+export function OpenNote({ sandbox }: { sandbox: SandboxView }): ReactNode {
+  if (sandbox.state !== "open") return null;
+  return <p>A finding is open, and stays so until audits confirm its fix.</p>;
 }

@@ -10,7 +10,9 @@ export function SandboxControls({ sandbox }: { sandbox: SandboxView }): ReactNod
   if (sandbox.retiredAt) return null;
   const toggle = async (): Promise<string> => {
     await request(`${sandboxPath(name)}/${paused ? "resume" : "pause"}`, { method: "POST" });
-    return paused ? `Resumed ${name}.` : `Paused ${name}. Its results will go stale.`;
+    return paused
+      ? `Resumed ${name}.`
+      : `Paused ${name}. It has no current result until you resume it.`;
   };
   const retire = async (): Promise<string> => {
     await request(sandboxPath(name), { method: "DELETE" });

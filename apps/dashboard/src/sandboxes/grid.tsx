@@ -1,5 +1,5 @@
 import type { SandboxView } from "@fencewalk/core/views";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import type { Live } from "../api/live.ts";
 import { Badge } from "../components/badge.tsx";
@@ -7,7 +7,6 @@ import { SandboxLink, sandboxPath } from "../components/links.tsx";
 import { Doubt } from "../components/loaded.tsx";
 import { Empty } from "../components/notice.tsx";
 import { Ago } from "../components/time.tsx";
-import { cellState } from "../rules/states.ts";
 import { FAMILIES } from "../rules/vocabulary.ts";
 import { capitalised } from "../rules/words.ts";
 import { Lane } from "../timeline/lane.tsx";
@@ -41,7 +40,7 @@ export function SandboxGrid(props: { sandboxes: SandboxView[]; drift: Live<Drift
       <thead>
         <tr>
           <th scope="col">Sandbox</th>
-          <th scope="col">Status</th>
+          <th scope="col">State</th>
           {FAMILIES.map((family) => (
             <th key={family} scope="col">
               {capitalised(family)}
@@ -56,25 +55,34 @@ export function SandboxGrid(props: { sandboxes: SandboxView[]; drift: Live<Drift
       </thead>
       <tbody>
         {sandboxes.map((sandbox, index) => (
-          <tr key={sandbox.name}>
-            <th scope="row">
-              <SandboxLink name={sandbox.name} />
-            </th>
-            <td className="status">
-              <SandboxBadges sandbox={sandbox} />
-            </td>
-            {FAMILIES.map((family) => (
-              <td key={family} className="cell" data-label={capitalised(family)}>
-                <Badge state={cellState(sandbox, family)} />
+          <Fragment key={sandbox.name}>
+            <tr>
+              <th scope="row">
+                <SandboxLink name={sandbox.name} />
+              </th>
+              <td className="status">
+                <SandboxBadges sandbox={sandbox} />
               </td>
-            ))}
-            <td className="audited quiet">
-              <Ago at={sandbox.lastAuditAt} />
-            </td>
-            <td className="history">
-              <History name={sandbox.name} drift={drift} isFirst={index === 0} />
-            </td>
-          </tr>
+              {FAMILIES.map((family) => (
+                <td key={family} className="cell" data-label={capitalised(family)}>
+                  <Badge state={sandbox.familyStates[family]} />
+                </td>
+              ))}
+              <td className="audited quiet">
+                <Ago at={sandbox.lastAuditAt} />
+              </td>
+              <td className="history">
+                <History name={sandbox.name} drift={drift} isFirst={index === 0} />
+              </td>
+            </tr>
+            {sandbox.blindReason && (
+              <tr className="reason">
+                <td colSpan={FAMILIES.length + 4}>
+                  <p className="quiet small">{sandbox.blindReason}</p>
+                </td>
+              </tr>
+            )}
+          </Fragment>
         ))}
       </tbody>
     </table>

@@ -3,7 +3,7 @@ import { type Live, PACE, usePolled } from "../api/live.ts";
 import { type Query, request, withQuery } from "../api/request.ts";
 import { useOverview } from "../api/shared.ts";
 import { pageOfTiers, TIERS } from "../rules/ranking.ts";
-import { type Axis, axisOf, type Span, statusSpans } from "../rules/segments.ts";
+import { type Axis, axisOf, type Span, wholeSpans } from "../rules/segments.ts";
 import { type Range, useRange } from "../timeline/range.tsx";
 
 const BUCKETS = 240;
@@ -32,11 +32,14 @@ export function useListing(
   range: Range,
 ): { sandboxes: Live<Page<SandboxView>>; drift: Live<Drift>; isRanked: boolean } {
   const total = useOverview().data?.sandboxes.total ?? 0;
-  const isRanked = total > limit && !filters.status;
-  const tiers = isRanked ? TIERS : [filters.status?.toString()];
+  const chosen = filters.state ?? filters.status;
+  const isRanked = total > limit && !chosen;
+  // Whoever searches for a name wants it found, though it was retired.
+  const retired = filters.q && !chosen ? ["retired"] : [];
+  const tiers = [...(isRanked ? TIERS : [filters.state?.toString()]), ...retired];
   const key = withQuery("", { ...filters, cursor, limit, isRanked: String(isRanked) });
-  // With `family`, a status is that of one cell, and the tiers are of whole sandboxes.
-  const given = filters.status ? filters : { ...filters, family: undefined };
+  // With `family`, a state is that of one cell, and the tiers are of whole sandboxes.
+  const given = chosen ? filters : { ...filters, family: undefined };
 
   const loadSandboxes = (): Promise<Page<SandboxView>> =>
     pageOfTiers(tiers, { cursor, limit }, (query) =>
@@ -53,13 +56,15 @@ export function useListing(
       if (axis.toMs === axis.fromMs) axis = axisOf(page);
       return page;
     });
-    const lanes = items.map(({ sandbox, spans }) => {
-      return [sandbox, statusSpans(spans, range.isLong)] as const;
+    const lanes = items.map(({ sandbox, states }) => {
+      return [sandbox, wholeSpans(states, range.isLong)] as const;
     });
     return { axis, spans: new Map(lanes) };
   };
   // A lane is drawn anew as soon as its sandbox has news, however slow the range's pace is.
-  const news = sandboxes.data?.items.map(({ name, status }) => `${name} ${status}`).join();
+  const news = sandboxes.data?.items
+    .map(({ name, state, stale }) => `${name} ${state} ${stale}`)
+    .join();
   const drift = usePolled(`drift ${key} ${range.key} ${news}`, loadDrift, range.everyMs);
   return { sandboxes, drift, isRanked };
 }

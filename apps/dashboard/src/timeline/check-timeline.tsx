@@ -5,8 +5,7 @@ import { useProbes } from "../api/shared.ts";
 import { Icon } from "../components/icon.tsx";
 import { probePath } from "../components/links.tsx";
 import { Empty } from "../components/notice.tsx";
-import { type Axis, axisOf, overlay, type Span, statusSpans } from "../rules/segments.ts";
-import { checkState } from "../rules/states.ts";
+import { type Axis, axisOf, overlay, wholeSpans } from "../rules/segments.ts";
 import { FAMILIES } from "../rules/vocabulary.ts";
 import { capitalised, counted, figure } from "../rules/words.ts";
 import { ChangeLane, markersOf } from "./change-lane.tsx";
@@ -18,16 +17,13 @@ interface Shared {
   onZoom(segment: Axis): void;
 }
 
-const spansOf = ({ spans }: CheckTimeline): Span[] =>
-  spans.map((span) => ({ ...span, state: checkState(span) }));
-
-const hasEscaped = ({ spans }: CheckTimeline): boolean =>
-  spans.some(({ verdict }) => verdict === "escaped");
+const hadFinding = ({ states }: CheckTimeline): boolean =>
+  states.some(({ state }) => state === "escaped" || state === "open" || state === "accepted");
 
 /** An outage makes every check inconclusive at once, and the family's own lane tells that. */
 function needsLook(check: CheckTimeline, family: readonly CheckTimeline[]): boolean {
-  const isUnsure = ({ spans }: CheckTimeline): boolean => spans.at(-1)?.verdict === "inconclusive";
-  return hasEscaped(check) || (isUnsure(check) && family.filter(isUnsure).length <= 5);
+  const isUnsure = ({ states }: CheckTimeline): boolean => states.at(-1)?.state === "inconclusive";
+  return hadFinding(check) || (isUnsure(check) && family.filter(isUnsure).length <= 5);
 }
 
 function CheckRow({ check, ...shared }: { check: CheckTimeline } & Shared): ReactNode {
@@ -35,7 +31,6 @@ function CheckRow({ check, ...shared }: { check: CheckTimeline } & Shared): Reac
   const { probe, target, findingId } = check;
   const title = useProbes().title(probe);
   const href = findingId ? `/findings/${findingId}` : probePath(probe);
-  const spans = useMemo(() => spansOf(check), [check]);
   return (
     <div className="row check">
       <div>
@@ -46,7 +41,7 @@ function CheckRow({ check, ...shared }: { check: CheckTimeline } & Shared): Reac
       </div>
       <Lane
         label={`${title}, ${target}`}
-        spans={spans}
+        spans={check.states}
         isTabStop={false}
         onOpen={() => navigate(href)}
         {...shared}
@@ -58,7 +53,7 @@ function CheckRow({ check, ...shared }: { check: CheckTimeline } & Shared): Reac
 function FamilyRows(props: { family: Family; checks: CheckTimeline[] } & Shared): ReactNode {
   const { family, checks, ...shared } = props;
   const [isOpen, setOpen] = useState(false);
-  const spans = useMemo(() => overlay(checks.map(spansOf)), [checks]);
+  const spans = useMemo(() => overlay(checks.map(({ states }) => states)), [checks]);
   const loud = checks.filter((check) => needsLook(check, checks));
   const quiet = checks.filter((check) => !loud.includes(check));
   const toggle = (): void => setOpen(!isOpen);
@@ -92,12 +87,12 @@ export function Timeline(props: { timeline: TimelineView } & Pick<Shared, "onZoo
   const { timeline, onZoom } = props;
   const axis = axisOf(timeline);
   const markers = markersOf(timeline.changes, axis);
-  if (timeline.status.length + timeline.checks.length === 0) {
+  if (timeline.states.length + timeline.checks.length === 0) {
     return (
       <Empty title="No audit covers this time.">Choose a longer range, or audit it now.</Empty>
     );
   }
-  const status = statusSpans(timeline.status, timeline.bucketMs !== null);
+  const whole = wholeSpans(timeline.states, timeline.bucketMs !== null);
   return (
     <>
       <div className="timeline" data-lanes>
@@ -114,7 +109,7 @@ export function Timeline(props: { timeline: TimelineView } & Pick<Shared, "onZoo
         </div>
         <div className="row whole">
           <div className="strong">Whole sandbox</div>
-          <Lane label="Whole sandbox" spans={status} axis={axis} isTabStop onZoom={onZoom} />
+          <Lane label="Whole sandbox" spans={whole} axis={axis} isTabStop onZoom={onZoom} />
         </div>
         <div className="row whole">
           <div>
@@ -130,7 +125,7 @@ export function Timeline(props: { timeline: TimelineView } & Pick<Shared, "onZoo
         })}
       </div>
       <div className="panel-foot">
-        <Legend states={["contained", "escaped", "accepted", "inconclusive", "skipped", "gap"]}>
+        <Legend>
           <li>
             <span className="swatch">
               <i className="marker" />

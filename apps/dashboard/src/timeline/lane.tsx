@@ -1,13 +1,7 @@
+import { LANE_STATES, type LaneState } from "@fencewalk/core/states";
 import { type ReactNode, useContext, useMemo } from "react";
 import { Badge, DoubtContext } from "../components/badge.tsx";
-import {
-  type Axis,
-  type LaneState,
-  type Span,
-  segmentNear,
-  segmentsOf,
-  shareOf,
-} from "../rules/segments.ts";
+import { type Axis, type Span, segmentNear, segmentsOf, shareOf } from "../rules/segments.ts";
 import { lookOf } from "../rules/states.ts";
 import { datedRange, duration } from "../rules/words.ts";
 import { Scrubber, type Stop } from "./scrubber.tsx";
@@ -15,6 +9,7 @@ import { percent } from "./time-axis.tsx";
 
 const MIXED = "The worst state in this stretch is shown. Zoom in for exact times.";
 const GAP = "Nothing is known of this time.";
+const OPEN = "No escape was seen, but the fix of an open finding was not yet confirmed.";
 
 interface Props {
   label: string;
@@ -32,7 +27,11 @@ export function Lane({ label, spans, axis, isTabStop, onOpen, onZoom }: Props): 
   const stop = (index: number): Stop => {
     const { state = "gap", fromMs = 0, toMs = 0, mixed, reason } = segments[index] ?? {};
     const [length, when] = [duration(toMs - fromMs), datedRange(fromMs, toMs)];
-    const notes = [state === "gap" && !mixed ? GAP : reason, mixed && MIXED]
+    const notes = [
+      state === "open" && OPEN,
+      state === "gap" && !mixed ? GAP : reason,
+      mixed && MIXED,
+    ]
       .filter(Boolean)
       .join(" ");
     return {
@@ -73,15 +72,15 @@ export function Lane({ label, spans, axis, isTabStop, onOpen, onZoom }: Props): 
 }
 
 export function Legend({
-  states,
+  without,
   children,
 }: {
-  states: LaneState[];
+  without?: LaneState;
   children?: ReactNode;
 }): ReactNode {
   return (
     <ul className="legend" aria-label="Legend">
-      {states.map((state) => (
+      {LANE_STATES.filter((state) => state !== without).map((state) => (
         <li key={state}>
           <span className="swatch">
             <i className={`span ${state}`} />

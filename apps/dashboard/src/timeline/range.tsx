@@ -20,25 +20,31 @@ export interface Range {
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 /**
- * The stretch of time that the address asks for, or else one that fits the history.
- * `loadStarts` gives the starts of the spans since a time. It is undefined until they have come.
+ * The stretch of time that the address asks for, or else one that fits the history up to now or
+ * `endedAt`. `loadStarts` gives the starts of the spans since a time. It is undefined until they
+ * have come.
  */
 export function useRange(
   subject: string,
   loadStarts: (from: string) => Promise<string[]>,
+  endedAt: string | null = null,
 ): Range | undefined {
   const { values, set } = useFilters();
+  const endMs = (nowMs = serviceNowMs()): number => (endedAt ? Date.parse(endedAt) : nowMs);
   const loadEarliest = async (): Promise<number> => {
-    const starts = await loadStarts(iso(serviceNowMs() - 7 * DAY_MS));
-    return Math.min(serviceNowMs(), ...starts.map(Date.parse));
+    const starts = await loadStarts(iso(endMs() - 7 * DAY_MS));
+    return Math.min(endMs(), ...starts.map(Date.parse));
   };
   const { data: earliestMs, error } = usePolled(`earliest ${subject}`, loadEarliest, PACE.never);
-  const fittingMs = useByClock((nowMs) => fittingRangeMs(nowMs - (earliestMs ?? 0)));
+  const fittingMs = useByClock((nowMs) => fittingRangeMs(endMs(nowMs) - (earliestMs ?? 0)));
   const zoom = (segment: Axis): void => {
     const { fromMs, toMs } = zoomedTo(segment, serviceNowMs());
     set({ range: undefined, from: iso(fromMs), to: iso(toMs) });
   };
-  const { from, to, range = "" } = values;
+  const { range = "" } = values;
+  if (!values.from && !RANGES.has(range) && earliestMs === undefined && !error) return undefined;
+  const isFinal = endedAt && !values.from && !RANGES.has(range);
+  const { from, to } = isFinal ? { from: iso(endMs() - fittingMs), to: endedAt } : values;
   if (from && to)
     return {
       key: `${from} ${to}`,
@@ -47,7 +53,6 @@ export function useRange(
       isLong: false,
       zoom,
     };
-  if (!RANGES.has(range) && earliestMs === undefined && !error) return undefined;
   const rangeMs = RANGES.get(range) ?? fittingMs;
   return {
     key: String(rangeMs),

@@ -33,7 +33,14 @@ function SeriesList({ keys, open }: { keys: readonly string[]; open?: Counts }):
 }
 
 function Chart({ trend }: { trend: TrendView }): ReactNode {
-  const { buckets } = trend;
+  // A finding counts for as long as it needed action.
+  const buckets = trend.buckets.map(({ accepted, ...bucket }) => {
+    const counts = Object.entries(bucket.open).map(([key, all]) => [
+      key,
+      all - (accepted[key] ?? 0),
+    ]);
+    return { ...bucket, open: Object.fromEntries(counts) as Counts };
+  });
   const keys: readonly string[] = trend.by === "family" ? FAMILIES : SEVERITIES;
   const axis = axisOf(trend);
   const layers = stack<Counts>()
@@ -102,11 +109,12 @@ function Chart({ trend }: { trend: TrendView }): ReactNode {
   );
 }
 
-export function TrendPanel({ range }: { range: Range }): ReactNode {
+/** It is drawn anew as soon as the count of `open` findings moves, however slow the range's pace is. */
+export function TrendPanel({ range, open }: { range: Range; open: number }): ReactNode {
   const { by = "severity" } = useFilters().values;
   const load = (): Promise<TrendView> =>
-    request("trend", { query: { ...range.window(), by, buckets: BUCKETS, accepted: "false" } });
-  const trend = usePolled(`trend ${by} ${range.key}`, load, range.everyMs);
+    request("trend", { query: { ...range.window(), by, buckets: BUCKETS } });
+  const trend = usePolled(`trend ${by} ${range.key} ${open}`, load, range.everyMs);
   const tools = <TabFilter name="by" label="Split by" options={["severity", "family"]} />;
   return (
     <Panel title="Open over time" tools={tools}>
