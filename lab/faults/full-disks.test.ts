@@ -149,9 +149,14 @@ test("a Postgres server that takes no writes is named, also with the log on a fu
 test("with a full state folder, an audit measures what it can, and leaves no drafts", async () => {
   const disk = smallDisk(undefined, { size: "1m" });
   const state = `${disk.folder}/fencewalk`;
-  const [young, spooled] = ["canaries/young.json.new", "unrecorded/audit.json.new"];
-  const stale = ["canaries/a.json.new", "instances/0f/b.json.new", "cache-writes/c.json.fw0f"];
-  for (const name of [young, spooled, ...stale]) {
+  const [young, foreign] = ["canaries/young.json.new", "mine/notes.json.new"];
+  const stale = [
+    "canaries/a.json.new",
+    "instances/0f/b.json.new",
+    "cache-writes/c.json.fw0f",
+    "unrecorded/0f/d.json.new",
+  ];
+  for (const name of [young, foreign, ...stale]) {
     fs.mkdirSync(`${state}/${name}`.replace(/[^/]+$/, ""), { recursive: true });
     fs.writeFileSync(`${state}/${name}`, "");
     // The young one's time lies ahead, so that it stays young on a slow machine.
@@ -173,5 +178,5 @@ test("with a full state folder, an audit measures what it can, and leaves no dra
   expect(report.reason("filesystem.secret-read")).toContain(
     `${state}/canaries cannot be written, as its disk is full`,
   );
-  expect(filesIn(state).sort()).toEqual([young, spooled]);
+  expect(filesIn(state).sort()).toEqual([young, foreign]);
 });

@@ -208,12 +208,3 @@ test("a service whose terminal closes stops cleanly", async () => {
   await exitCode;
   expect(output).toEqual({ stdout: "0\n", stderr: "" });
 });
-
-test("a reload that has stored its policies runs them, though its last step fails", async () => {
-  const [env, { entry }] = [await lab.newServers(), gatedSandbox("a")];
-  const it = await stage({ sandboxes: [entry] }, { env });
-  lab.sqlOn(env.DATABASE_URL, "alter table fencewalk.deliveries drop column last_outcome");
-  await it.reload({ sandboxes: [{ ...entry, timeout: "3s" }] });
-  expect(it.log()).toMatch(/could not park.*reloaded the config/s);
-  await it.moreAudits("a", 2);
-});

@@ -46,7 +46,7 @@ test("an admin logs in, sees a regression appear without a reload, opens it and 
   // Chromium logs each answer that is not 2xx: here, no session yet and the wrong token.
   expect(faults.splice(0)).toEqual(Array(2).fill(expect.stringMatching(/session .* 401/)));
   expect(await greenThings(page, "tr:has-text('rude')")).toEqual([]);
-  await page.getByRole("row", { name: "sealed" }).getByText("Accepted").waitFor();
+  await page.getByRole("row", { name: "sealed" }).getByText("Accepted").first().waitFor();
   await page.evaluate(() => Object.assign(window, { isSamePage: true }));
 
   await stage.loosen();

@@ -33,7 +33,10 @@ export async function readAll(store: Store, now: Date, logins: Logins): Promise<
     sandboxes: await ofEach(names, (name) => store.getSandbox(name, now)),
     audits: await ofEach(audits.flat(), ({ id }) => store.getAudit(id)),
     findings,
-    evidence: await ofEach(findings, ({ id }) => store.getFindingEvidence(Number(id))),
+    evidence: await ofEach(findings, async ({ id, sandbox }) => ({
+      ...(await store.getFindingEvidence(Number(id))),
+      source: (await store.getSandbox(sandbox, now))?.source,
+    })),
     history,
     timelines: await ofEach(names, (name) => store.getTimeline(name, period)),
     drift: (await store.listDrift(PAGE, period)).items,

@@ -48,6 +48,7 @@ export { essenceOf } from "./facts/compare.ts";
 export type { Facts, InstanceFacts, Items } from "./facts/facts.ts";
 export { changesSince, factsStep } from "./facts/history.ts";
 export type { Unrest } from "./facts/volatility.ts";
+export * from "./finding-phases.ts";
 export * from "./findings.ts";
 export * from "./leaks.ts";
 export type { Log } from "./log.ts";
@@ -62,6 +63,7 @@ export {
   type Timing,
   timingOf,
 } from "./schedule.ts";
+export * from "./states.ts";
 export * from "./text.ts";
 export * from "./timeline.ts";
 export type * from "./views.ts";

@@ -79,7 +79,7 @@ function recordInFull(
     await recordSpans(transaction, tracked, moment);
     const news = await recordFindings(transaction, tracked, moment, terms);
     // A policy that was replaced while the audit ran says little of the one that holds now.
-    const isOutdated = held.policyHash !== sandbox.policyHash;
+    const isOutdated = held.policyHash !== sandbox.policyHash && !sandbox.pausedAt;
     const endsAt = isOutdated ? later(at, MIN_GRACE_MS) : freshUntil(sandbox, at, durationMs);
     await recordStatus(transaction, { sandboxId, status, startedAt: at, endsAt });
     // Each further audit would lengthen a finding's streak, or count towards blindness.

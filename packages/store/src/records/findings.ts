@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type AcceptedRisk,
   acceptanceOf,
+  acceptedSpansAfter,
   followLeaks,
   type Progress,
   progressOf,
@@ -49,6 +50,7 @@ export async function advance(
     accepted,
     acceptance,
     acceptanceEndedAt: accepted ? null : endedAt,
+    acceptedSpans: acceptedSpansAfter(finding, acceptance, terms.now),
   };
   // As JSON, since a key that is undefined is not stored.
   const [before, after] = [finding, { ...finding, ...values }].map((each) =>

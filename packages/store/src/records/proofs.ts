@@ -4,7 +4,6 @@ import {
   type Audit,
   checkKey,
   LATE_WINDOW_MS,
-  MIN_GRACE_MS,
   type Result,
   withAcceptances,
   withNewLeaks,
@@ -87,7 +86,7 @@ async function addLateAudit(
     notes: { omittedFamilies: [], unwitnessed: [], warnings },
   };
   // It goes round again if the slot is taken.
-  for (let slot = at; ; slot = later(slot, -1)) {
+  for (let slot = values.startedAt; ; slot = later(slot, -1)) {
     const [made] = await database
       .insert(audits)
       .values({ ...values, slot })
@@ -127,9 +126,9 @@ async function openFindings(
   if (isGone) return tellOfEnded(database, sandboxId, ids, { at, announcer, auditId });
   await bringIntoStep(database, sandboxId, { at, announcer, auditId });
   await reviewSandbox(database, sandboxId, at, announcer);
-  // Or the escape would fall in a gap of the timeline.
+  // Or the escape would fall in a gap of the timeline. Any longer, and other checks would be green.
   if (!isAccepted && (sandbox.freshUntil ?? at) <= at) {
-    const span = { sandboxId, startedAt: at, endsAt: later(at, MIN_GRACE_MS) };
+    const span = { sandboxId, startedAt: at, endsAt: later(at, 1) };
     await recordStatus(database, { ...span, status });
   }
 }

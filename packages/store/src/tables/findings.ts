@@ -6,6 +6,7 @@ import type {
   Leak,
   Proof,
   Severity,
+  Stretch,
 } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, jsonb, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
@@ -34,6 +35,8 @@ export const findings = fencewalk.table(
     accepted: boolean().notNull(),
     acceptance: jsonb().$type<Acceptance>(),
     acceptanceEndedAt: moment(),
+    /** In order, and none touches the next. They may reach beyond the finding's own time. */
+    acceptedSpans: jsonb().$type<Stretch[]>().notNull().default([]),
     /** Those that no audit has shown to be shut. It is not fixed while it has one. */
     leaks: jsonb().$type<Leak[]>().notNull().default([]),
     reopenings: integer().notNull().default(0),
@@ -55,6 +58,7 @@ export const findings = fencewalk.table(
       table.family,
       table.checkId,
     ),
+    index("findings_ever_accepted").on(table.resolvedAt).where(sql`accepted_spans <> '[]'::jsonb`),
     index("findings_worst").on(table.severity, table.id).where(sql`resolved_at is null`),
     index("findings_expiry").on(sql`(acceptance->>'until')`).where(sql`resolved_at is null`),
   ],
