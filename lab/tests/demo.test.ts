@@ -17,7 +17,7 @@ test("a visitor without root sees a regression, its alert and its recovery, and 
   await page.goto(demo.link);
   const status = (name, word) =>
     page.getByRole("row", { name }).locator(".status").getByText(word).waitFor();
-  await status("eval-sealed", "Contained");
+  await status("eval-sealed", "Accepted");
   await status("ci-leaky", "Escaped");
   await page
     .getByRole("listitem")

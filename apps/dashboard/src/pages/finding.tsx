@@ -106,7 +106,7 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
       <div className="columns">
         <div className="stack">
           <ChangedPanel finding={finding} />
-          <Panel title="How to close it">
+          <Panel title="How to fix it">
             <div className="prose">
               {finding.fix ? <Fix text={finding.fix} /> : <p>Its probe has left the catalogue.</p>}
               {!sandbox?.retiredAt && <Rerun finding={finding} />}
