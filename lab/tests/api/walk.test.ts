@@ -45,7 +45,6 @@ const LEAST_ROLES = {
   operator: [
     "POST /acceptances",
     "DELETE /acceptances/{id}",
-    "POST /deliveries/discard",
     "POST /deliveries/retry",
     "POST /findings/{id}/close",
     "POST /deliveries/replay",

@@ -11,6 +11,6 @@ export function alertProblem(destination: DestinationView, now: Date): string | 
   }
   if (!failingSince || now.getTime() - Date.parse(failingSince) < FAILING_AFTER_MS)
     return undefined;
-  const remedy = destination.pending > 0 ? "try now" : "replay or discard its parked alerts";
+  const remedy = destination.pending > 0 ? "try now" : "replay its parked alerts";
   return `The alert ${name} has been failing since ${failingSince.replace(/\.\d+/, "")} (${lastError}). Mend its receiver or its settings, and ${remedy} on the Deliveries page.`;
 }

@@ -1,7 +1,7 @@
 import { errorMessage } from "@fencewalk/core";
 import { DrizzleQueryError, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { adoptDestinations, discardParked } from "./outbox/destinations.ts";
+import { adoptDestinations } from "./outbox/destinations.ts";
 import { catchUpAlerts } from "./outbox/in-step.ts";
 import { replayDelivery, replayParked, retryNow } from "./outbox/replay.ts";
 import { settleDelivery } from "./outbox/settle.ts";
@@ -87,7 +87,6 @@ const OPERATIONS = {
   settleDelivery,
   adoptDestinations,
   catchUpAlerts,
-  discardParked,
   retryNow,
   addToken,
   presentToken,

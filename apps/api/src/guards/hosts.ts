@@ -27,3 +27,13 @@ export function checkHost(service: Service, context: ApiContext): void {
   const remedy = "To allow it, add it to service.allowedHosts in the config, or set service.url.";
   throw new Problem(421, `This service does not answer to the name ${host}. ${remedy}`);
 }
+
+/** Any sign will do: a client that lies about it misleads only itself. */
+export function cameOverHttps({ config: { service } }: Service, { req }: ApiContext): boolean {
+  return (
+    /^https\b/i.test(req.header("x-forwarded-proto") ?? "") ||
+    /\bproto="?https\b/i.test(req.header("forwarded") ?? "") ||
+    /^https:/i.test(req.header("origin") ?? "") ||
+    (/^https:/i.test(service.url ?? "") && hostOf(service.url ?? "") === hostOf(req.url))
+  );
+}

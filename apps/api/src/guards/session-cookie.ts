@@ -1,19 +1,9 @@
 import { SESSION_MS, type Service, sessionSecret } from "@fencewalk/service";
 import { getCookie } from "hono/cookie";
 import type { ApiContext } from "../operation.ts";
-import { hostOf } from "./hosts.ts";
+import { cameOverHttps } from "./hosts.ts";
 
 export const KEY_HEADER = "x-fencewalk-session";
-
-/** Any sign will do: a client that lies about it only loses its own cookie. */
-function cameOverHttps({ config: { service } }: Service, { req }: ApiContext): boolean {
-  return (
-    /^https\b/i.test(req.header("x-forwarded-proto") ?? "") ||
-    /\bproto="?https\b/i.test(req.header("forwarded") ?? "") ||
-    /^https:/i.test(req.header("origin") ?? "") ||
-    (/^https:/i.test(service.url ?? "") && hostOf(service.url ?? "") === hostOf(req.url))
-  );
-}
 
 export class SessionCookie {
   readonly #service: Service;

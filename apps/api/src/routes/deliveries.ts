@@ -89,21 +89,6 @@ export const deliveryRoutes = [
     }),
   }),
   operation({
-    ...toDestinations,
-    path: "/deliveries/discard",
-    operationId: "discardParked",
-    summary: "Drop the parked alerts that tell of nothing that is still open",
-    answer: { schema: z.object({ discarded: z.int().min(0) }) },
-    log: {
-      action: "destination.discard",
-      subject,
-      detail: ({ discarded }) => `${discarded} discarded`,
-    },
-    handle: async ({ service, query }) => ({
-      discarded: await service.store.discardParked(namesMeant(service, query)),
-    }),
-  }),
-  operation({
     method: "post",
     path: "/deliveries/{id}/replay",
     operationId: "replayDelivery",

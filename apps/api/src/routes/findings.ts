@@ -3,6 +3,7 @@ import { findingDetailSchema, findingSchema, pageSchema } from "@fencewalk/core/
 import { describeFinding } from "@fencewalk/service";
 import { z } from "zod";
 import { findingFilters } from "../filters.ts";
+import { cameOverHttps } from "../guards/hosts.ts";
 import { operation } from "../operation.ts";
 import { line, noSuch, pageQuery, serialParams } from "../parameters.ts";
 import { found, Problem } from "../problem.ts";
@@ -30,7 +31,8 @@ export const findingRoutes = [
     params: serialParams("finding"),
     answer: { schema: findingDetailSchema },
     handle: async ({ service, params, context }) => {
-      const { origin } = new URL(context.req.url);
+      const scheme = cameOverHttps(service, context) ? "https" : "http";
+      const origin = `${scheme}://${new URL(context.req.url).host}`;
       return found(await describeFinding(service, params.id, origin), noSuch("finding"));
     },
   }),

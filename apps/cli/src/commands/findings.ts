@@ -1,5 +1,12 @@
 import { pipeline } from "node:stream/promises";
-import { errorCode, type FindingDetail, plainText, suggest, UsageError } from "@fencewalk/core";
+import {
+  errorCode,
+  type FindingDetail,
+  plainText,
+  rerunCommand,
+  suggest,
+  UsageError,
+} from "@fencewalk/core";
 import {
   findingDetailSchema,
   findingSchema,
@@ -60,7 +67,9 @@ export async function explainFinding(id: string, flags: FindingsFlags): Promise<
   if (flags.format === "csv")
     throw new UsageError("--format csv is for lists.\n  Leave out the id.");
   const client = new Client(flags.url);
-  const finding = await client.call(`findings/${id}`, findingDetailSchema);
+  const given = await client.call(`findings/${id}`, findingDetailSchema);
+  // Behind a proxy, only the caller knows an address that works.
+  const finding = { ...given, rerun: rerunCommand(given.sandbox, client.link("").slice(0, -1)) };
   show(flags, finding, (page, view) => explain(page, view, client.link(`findings/${id}`)));
 }
 

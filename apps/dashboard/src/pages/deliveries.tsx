@@ -34,15 +34,13 @@ const WAITS: Record<NonNullable<DeliveryView["waitsFor"]>, (due: ReactNode) => R
   turn: () => "Waits for its turn.",
 };
 
-type Counts = Partial<Record<"replayed" | "pending" | "discarded", number>>;
+type Counts = Partial<Record<"replayed" | "pending", number>>;
 
 function Act(props: { path: string; query?: Query; children: ReactNode }): ReactNode {
   const { path, query = {}, children } = props;
   const act = async (): Promise<string> => {
-    const { replayed, pending, discarded } = await request<Counts>(path, { method: "POST", query });
-    const subject = counted(replayed ?? pending ?? discarded ?? 0, "alert is", "alerts are");
-    if (discarded === undefined) return `${subject} on the way again.`;
-    return `${subject} dropped. Any that tells of something still open stays parked.`;
+    const { replayed, pending } = await request<Counts>(path, { method: "POST", query });
+    return `${counted(replayed ?? pending ?? 0, "alert is", "alerts are")} on the way again.`;
   };
   return (
     <Only to="operator">
@@ -108,14 +106,9 @@ function Remedies({ name, state, pending, parked }: DestinationView): ReactNode 
         </Act>
       )}
       {parked > 0 && (
-        <>
-          <Act path="deliveries/replay" query={query}>
-            Replay {figure(parked)} parked
-          </Act>
-          <Act path="deliveries/discard" query={query}>
-            Discard
-          </Act>
-        </>
+        <Act path="deliveries/replay" query={query}>
+          Replay {figure(parked)} parked
+        </Act>
       )}
     </span>
   );

@@ -1,3 +1,4 @@
+import { rerunCommand } from "@fencewalk/core/rerun";
 import type { FindingDetail, SandboxView } from "@fencewalk/core/views";
 import type { ReactNode } from "react";
 import { useLive } from "../api/live.ts";
@@ -66,13 +67,12 @@ function Details({ finding }: { finding: FindingDetail }): ReactNode {
 /** Behind a proxy, only the browser knows an address that works. */
 function Rerun({ finding }: { finding: FindingDetail }): ReactNode {
   const address = (location.origin + ROOT).slice(0, -1);
-  const word = /^[\w:/.%-]+$/.test(address) ? address : `'${address.replaceAll("'", "%27")}'`;
   return (
     <>
       <p className="quiet">
         Then check again, with an operator’s token in <code>FENCEWALK_TOKEN</code>:
       </p>
-      <Copyable text={`${finding.rerun.split(" --url ")[0]} --url ${word}`} what="command" />
+      <Copyable text={rerunCommand(finding.sandbox, address)} what="command" />
     </>
   );
 }

@@ -97,8 +97,9 @@ export function headlineOf(
  */
 export function givenHealth(headline: Headline, problems: readonly string[] | undefined): Headline {
   const { state, sentence, detail } = headline;
-  if ((state !== "contained" && state !== "accepted") || problems?.length === 0) return headline;
-  if (!problems) return { ...headline, state: "unknown" };
+  const isQuiet = state === "contained" || state === "accepted" || state === "paused";
+  if (!isQuiet || problems?.length === 0) return headline;
+  if (!problems) return state === "paused" ? headline : { ...headline, state: "unknown" };
   return {
     state: "ailing",
     sentence: "No finding needs action, but the service has a problem.",

@@ -22,7 +22,7 @@ export const deliverySchema = z
     findingIds: z.array(z.string()).describe("The findings that it tells of."),
     state: z
       .enum(["pending", "delivered", "parked", "dropped"])
-      .describe("dropped: it was discarded, or its destination left the config."),
+      .describe("dropped: its destination left the config, or keeps refusing it."),
     attempts: count.describe("Since it was made, or last replayed."),
     replays: count,
     lastOutcome: z.string().nullable(),

@@ -147,8 +147,11 @@ export function adoptDestinations(
   });
 }
 
-/** Gives up the parked alerts, except those that tell of something still open. Gives how many. */
-export function discardParked(database: Database, names: readonly string[]): Promise<number> {
+/**
+ * For alerts that a working receiver keeps refusing, which would leave it failing for good. One that
+ * tells of something still open stays parked.
+ */
+export async function dropRefused(database: Database, ids: number[], why: string): Promise<void> {
   const stillOpen = database
     .select({ id: notices.id })
     .from(notices)
@@ -159,8 +162,5 @@ export function discardParked(database: Database, names: readonly string[]): Pro
         eq(notices.standing, "told"),
       ),
     );
-  const isMeant = and(isParked, inArray(deliveries.destination, [...names]), notExists(stillOpen));
-  return database.transaction(
-    async (transaction) => (await drop(transaction, isMeant, "it was discarded")).length,
-  );
+  await drop(database, and(isParked, inArray(deliveries.id, ids), notExists(stillOpen)), why);
 }

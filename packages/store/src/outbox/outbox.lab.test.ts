@@ -330,18 +330,33 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     expect(await state()).toMatchObject({ state: "active", failingSince: null, lastError: null });
   });
 
-  test("a retry ends even the pause that a receiver asked for, and a discard clears what is parked", async () => {
+  test("a retry ends even the pause that a receiver asked for", async () => {
     await audit("a", "udp");
     const until = new Date("2031");
     await settle((await take())[0], "failed", { nextAttemptAt: until, quietUntil: until });
     expect(await log()).toMatchObject([{ waitsFor: "receiver" }]);
     expect(await store.retryNow([destination], now)).toBe(1);
-    expect(await drain({}, "refused")).toHaveLength(1);
-    expect(await store.discardParked([destination])).toBe(0);
+    expect(await drain()).toHaveLength(1);
+  });
+
+  test("an alert that a working receiver keeps refusing is dropped, once its finding has ended", async () => {
+    await audit("a", "udp");
     await audit("a");
-    await drain();
-    expect(await store.discardParked([destination])).toBe(2);
-    expect(await state()).toMatchObject({ state: "active", parked: 0 });
+    const othersGetThrough = async (letter) => {
+      await audit(letter, "tcp");
+      for (let round = 0; round < 4; round++) {
+        pass(SECOND);
+        for (const each of await take()) {
+          await settle(each, told([each])[0] === "opened a" ? "refused" : "delivered");
+        }
+      }
+    };
+    await drain({}, "refused");
+    for (const letter of ["b", "c"]) await othersGetThrough(letter);
+    expect(await state()).toMatchObject({ state: "failing" });
+    await othersGetThrough("d");
+    expect((await log())[0]).toMatchObject({ state: "dropped", replays: 3 });
+    expect(await state()).toMatchObject({ state: "active", pending: 0, parked: 0 });
   });
 
   test.runIf(kind === "server")("an audit does not deadlock with a replay", async () => {

@@ -1,12 +1,9 @@
-import { and, eq, gt, inArray, isNotNull, like, lt, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, like, ne, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { batches, type Database } from "../database.ts";
 import { deliveries, destinations, notices } from "../schema.ts";
 import { hurry, isParked, isPending, lockDestination } from "./line.ts";
 import { signalOutbox } from "./signal.ts";
-
-/** An alert that is refused whatever else gets through is then left to a person. */
-const MAX_OWN_REPLAYS = 3;
 
 /** What must be sent with these, so that the receiver ends up with the present state. */
 async function companionsOf(database: Database, ids: number[]): Promise<number[]> {
@@ -98,14 +95,19 @@ export async function replayParked(
   now: Date,
 ): Promise<number> {
   let count = 0;
-  for (const name of names) count += await replay(database, name, isParked, now);
+  // In the order in which a new config locks them.
+  for (const name of names.toSorted()) count += await replay(database, name, isParked, now);
   return count;
 }
 
-/** For a destination that may be mended: all that failed is due at once. */
-export async function retryFailed(database: Database, name: string, now: Date): Promise<void> {
-  const wasRefused = and(isParked, isNotNull(deliveries.failingSince));
-  await replay(database, name, and(wasRefused, lt(deliveries.replays, MAX_OWN_REPLAYS)), now);
+/** For a destination that may be mended: all that failed is due at once, or those among it. */
+export async function retryFailed(
+  database: Database,
+  name: string,
+  now: Date,
+  among?: SQL,
+): Promise<void> {
+  await replay(database, name, and(isParked, isNotNull(deliveries.failingSince), among), now);
   await hurry(database, eq(deliveries.destination, name), now);
 }
 
@@ -113,6 +115,7 @@ export async function retryFailed(database: Database, name: string, now: Date): 
 export function retryNow(database: Database, names: readonly string[], now: Date): Promise<number> {
   const isMeant = inArray(deliveries.destination, [...names]);
   return database.transaction(async (transaction) => {
+    for (const name of names.toSorted()) await lockDestination(transaction, name);
     await transaction
       .update(destinations)
       .set({ quietUntil: null })

@@ -1,9 +1,13 @@
-import { and, eq, isNotNull, isNull, or, sql } from "drizzle-orm";
+import { and, eq, isNotNull, isNull, lt, or, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { deliveries, destinations } from "../schema.ts";
+import { dropRefused } from "./destinations.ts";
 import { isPending } from "./line.ts";
 import { retryFailed } from "./replay.ts";
 import type { Parcel } from "./take.ts";
+
+/** How often a success sends what was refused again. Its companions would otherwise keep that going. */
+const MAX_REPLAYS = 3;
 
 export type Settlement = {
   lastOutcome: string;
@@ -32,6 +36,9 @@ export function settleDelivery(
   const hasFailed = fate.state !== "delivered";
   const failingSince = sql`coalesce(${deliveries.failingSince}, ${parcel.takenAt.toISOString()}::timestamptz)`;
   return database.transaction(async (transaction) => {
+    const isWorking = and(isSameAddress, isNull(destinations.lastError));
+    const isRefused = fate.state === "parked" && !disabledAt;
+    const wasWorking = isRefused && (await transaction.$count(destinations, isWorking)) > 0;
     if (quietUntil || hasFailed) {
       const until = quietUntil?.toISOString() ?? null;
       await transaction
@@ -66,6 +73,16 @@ export function settleDelivery(
         ...fate,
       })
       .where(and(isPending, or(...isAsTaken)));
-    for (const { name } of mended) await retryFailed(transaction, name, parcel.takenAt);
+    for (const { name } of mended)
+      await retryFailed(transaction, name, parcel.takenAt, lt(deliveries.replays, MAX_REPLAYS));
+    const hopeless = parcel.deliveries.filter(
+      ({ replays }) => wasWorking && replays >= MAX_REPLAYS,
+    );
+    if (hopeless.length > 0)
+      await dropRefused(
+        transaction,
+        hopeless.map(({ id }) => id),
+        fate.lastOutcome,
+      );
   });
 }

@@ -56,7 +56,11 @@ const LABELS: Record<string, SQL | undefined> = {
 };
 
 /** Fixes come last, as they name many things in passing: most would be found by "Docker". */
-async function searching(database: Database, search: Search): Promise<SQL | undefined> {
+async function searching(
+  database: Database,
+  search: Search,
+  among: SQL | undefined,
+): Promise<SQL | undefined> {
   const shown = hasEachWord(search.q, (word) => [
     sql`strpos(${searchText}, ${word}::text) > 0`,
     inTitle(searchedProbe, word, search),
@@ -69,7 +73,13 @@ async function searching(database: Database, search: Search): Promise<SQL | unde
     .filter(({ id, title, fix }) => textsMention(search.q, [id, title, fix]))
     .map(({ id }) => id);
   if (byFix.length === 0) return shown;
-  const [any] = await database.select({ id: findings.id }).from(findings).where(shown).limit(1);
+  const [any] = await database
+    .select({ id: findings.id })
+    .from(findings)
+    .innerJoin(checks, eq(checks.id, findings.checkId))
+    .innerJoin(sandboxes, eq(sandboxes.id, checks.sandboxId))
+    .where(and(among, shown))
+    .limit(1);
   return any ? shown : sql`${searchedProbe} in ${byFix}`;
 }
 
@@ -78,13 +88,13 @@ export async function matching(
   database: Database,
   filter: FindingFilter,
 ): Promise<SQL | undefined> {
-  return and(
+  const filtered = and(
     filter.state && IN_STATE[filter.state],
     filter.sandbox ? eq(sandboxes.name, filter.sandbox) : undefined,
     filter.family && eq(checks.family, filter.family),
     filter.severity && inArray(findings.severity, filter.severity),
     filter.probe ? eq(checks.probe, filter.probe) : undefined,
     holds(sql`${findings.accepted}`, filter.accepted),
-    await searching(database, filter),
   );
+  return and(filtered, await searching(database, filter, filtered));
 }
