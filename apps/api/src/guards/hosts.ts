@@ -5,7 +5,7 @@ import type { ApiContext } from "../operation.ts";
 import { Problem } from "../problem.ts";
 
 /** The URL parser has already put the name in lower case, and an address in its usual form. */
-export function hostOf(url: string): string {
+function hostOf(url: string): string {
   return new URL(url).hostname.replace(/^\[|\]$|\.$/g, "");
 }
 
