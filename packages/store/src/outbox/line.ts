@@ -54,19 +54,13 @@ export function unlocked(database: Database, condition: SQL | undefined): SQL {
   return inArray(deliveries.id, rows.for("no key update", { skipLocked: true }));
 }
 
-/** Ends the wait between tries, and gives how many had one. A try that is under way goes on. */
-export async function hurry(
-  database: Database,
-  which: SQL | undefined,
-  now: Date,
-): Promise<number> {
+/** Ends the wait between tries. A try that is under way goes on. */
+export async function hurry(database: Database, which: SQL | undefined, now: Date): Promise<void> {
   const isWaiting = and(isPending, not(deliveries.isSending), gt(deliveries.nextAttemptAt, now));
-  const rows = await database
+  await database
     .update(deliveries)
     .set({ backoffFrom: now, nextAttemptAt: now })
-    .where(unlocked(database, and(isWaiting, which)))
-    .returning({ id: deliveries.id });
-  return rows.length;
+    .where(unlocked(database, and(isWaiting, which)));
 }
 
 /** Until the transaction ends, nobody else takes or replays this destination's deliveries. */
