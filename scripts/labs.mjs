@@ -36,6 +36,10 @@ async function staysIdle() {
   return idleMs() - before > IDLE_SHARE * IDLE_LOOK_MS * cpus().length;
 }
 
+/** Ends a job's output with the processor time of all that it waited for. */
+const TIMED = ["sh", "-c", '"$@"; status=$?; times; exit $status', "-"];
+const TIMES = /^\S+s \S+s\n(\d+)m([\d.]+)s (\d+)m([\d.]+)s\n/m;
+
 /**
  * @param {string[]} command
  * @param {Enter} enter
@@ -72,8 +76,14 @@ export async function runInLabs(jobs, enter) {
       const isIdle = await Promise.race([...running, staysIdle()]);
       if (isIdle && running.size < MAX_LABS) break;
     }
-    const run = runInLab(job.command, enter).then(({ passed, output }) => {
-      process.stdout.write(output);
+    const begunAtMs = performance.now();
+    const run = runInLab([...TIMED, ...job.command], enter).then(({ passed, output }) => {
+      const [userMinutes = 0, user = 0, systemMinutes = 0, system = 0] =
+        TIMES.exec(output)?.slice(1).map(Number) ?? [];
+      const busy = Math.round(60 * (userMinutes + systemMinutes) + user + system);
+      const wall = Math.round((performance.now() - begunAtMs) / 1000);
+      process.stdout.write(output.replace(TIMES, ""));
+      console.log(`Took ${wall} s, and ${busy} s of a processor: ${job.name}`);
       passedTests += Number(/ Tests .*?(\d+) passed/.exec(output)?.[1] ?? 0);
       if (!passed) failed.push(job.name);
       running.delete(run);
