@@ -7,7 +7,37 @@ export interface CheckId {
   target: string;
 }
 
-export interface Result extends CheckId {
+/** What a check is aimed at, in parts. Its `target` says the same in one label. */
+export interface Subject {
+  witness?: string;
+  /** With `port`: the witness's one socket that the check is about. */
+  protocol?: string;
+  port?: number;
+  address?: string;
+  path?: string;
+  cache?: string;
+  provider?: string;
+  peer?: string;
+}
+
+/** The way out that an escape took. */
+export interface EscapeRoute {
+  by: "network" | "proxy" | "cache" | "path";
+  /** Where the proxy is named, the cache's name, or the path inside the sandbox. */
+  via?: string;
+}
+
+/** What `reason` says, for programs. A result that 0.1.0 recorded has none of it. */
+export interface ResultDetails {
+  /** Such as `token_heard`. */
+  code?: string;
+  subject?: Subject;
+  route?: EscapeRoute;
+  /** For a check with nothing to aim at: what the config or the sandbox lacks. */
+  needs?: string;
+}
+
+export interface Result extends CheckId, ResultDetails {
   family: Family;
   severity: Severity;
   verdict: Verdict;

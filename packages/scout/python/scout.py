@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator
 
 from clock import monotonic
 from description import describe_network, describe_rest
-from facts import FACTS, kernel_version, namespace
+from facts import FACTS, kernel_version, namespace, text_of
 from loop import run_together
 from outcomes import from_error, or_else
 from proxies import servers_for
@@ -123,6 +123,7 @@ class Mission:
             "network": namespace("net"),
             "mountNamespace": namespace("mnt"),
             "clockMs": time.monotonic() * 1000,
+            "timerSlack": or_else("", text_of, "/proc/self/timerslack_ns").strip()[:20] or None,
         }
         network = self.orders.get("describe") and describe_network()
         # The network goes first: a new sandbox's firewall may arrive a moment late.

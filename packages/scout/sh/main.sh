@@ -32,8 +32,8 @@ has_descriptors() {
 }
 
 main() {
-  boot_json=null kernel_json=null clock_json=null network_json=null outcome='' description_json=''
-  places='' subfolders='' are_subfolders_cut='' starts='' mounts='' reached='' id_in_proc=''
+  boot_json=null kernel_json=null clock_json=null network_json=null slack_json=null outcome=''
+  description_json='' places='' subfolders='' are_subfolders_cut='' starts='' mounts='' reached='' id_in_proc=''
   # Whatever ends this shell, what it has gathered is its reply.
   trap 'print_reply; exit 0' EXIT
   set -f
@@ -42,6 +42,7 @@ main() {
   export LC_ALL=C
   if fact_boot_id; then as_json "$value" 64 && boot_json=\"$json\"; fi
   if read -r value </proc/version; then as_json "$value" 100 && kernel_json=\"$json\"; fi
+  if read -r value </proc/self/timerslack_ns; then as_json "$value" 20 && slack_json=\"$json\"; fi
   has_descriptors || exit
   CR=$(printf '\r') TAB=$(printf '\t') SEP=$(printf '\037')
   IFS=" $TAB$NL"

@@ -45,6 +45,8 @@ const replySchema = z.strictObject({
     mountNamespace: z.string().max(64).nullish(),
     /** The kernel's time since it started, if the runtime can read it. */
     clockMs: z.number().nullable(),
+    /** A setting of the kernel's that a process inherits, and so shows whose descendant it is. */
+    timerSlack: z.string().max(20).nullish(),
   }),
   /** The kind of bytecode that this Python could be sent. */
   bytecode: z.string().max(64).optional(),
