@@ -11,8 +11,8 @@ import { openApiDocument } from "../../apps/api/src/openapi.ts";
 import { OPERATIONS } from "../../apps/api/src/routes/all.ts";
 import { EXIT } from "../../apps/cli/src/exit-codes.ts";
 import { commands } from "../../apps/cli/src/main.ts";
-import { sampleTargets } from "../../packages/engine/src/catalogue/sample.ts";
 import { KINDS } from "../../packages/engine/src/kinds/all.ts";
+import { sampleTargets } from "../../packages/engine/src/probes/sample.ts";
 import * as control from "../../packages/engine/src/witness/protocol.ts";
 import { apiFacts } from "./facts/api-facts.ts";
 import { commandFacts } from "./facts/command-facts.ts";
@@ -51,7 +51,7 @@ const SURFACES = {
     ...inputFacts("attempt", z.toJSONSchema(attemptSchema, { io: "input" })),
     ...catalogue.flatMap((probe) =>
       sampleTargets(probe)
-        .flatMap(({ approaches }) => approaches.flatMap(({ variables }) => Object.keys(variables)))
+        .flatMap(({ variants }) => variants.flatMap(({ variables }) => Object.keys(variables)))
         .map((variable) => `targets ${probe.targets} give {${variable}}`),
     ),
   ],

@@ -12,15 +12,15 @@ import {
   type SandboxConfig,
   VANTAGES,
 } from "@fencewalk/core";
-import { type Acquaintance, acquaintanceFrom } from "./driver/acquaintance.ts";
-import type { AuditTools } from "./driver/entry.ts";
+import type { AuditTools } from "./drivers/enter.ts";
+import { type WarmCache, warmCacheFrom } from "./drivers/warm-cache.ts";
 import { policyItems, probeItems } from "./facts/policy.ts";
 import { sandboxFacts } from "./facts/sandbox-facts.ts";
 import { judgeAll } from "./judge/judge.ts";
 import { kindOf } from "./kinds/all.ts";
 import type { Kit } from "./kit.ts";
+import type { Check } from "./model/check.ts";
 import { observe } from "./observe.ts";
-import type { Check } from "./plan/check.ts";
 import { Planner } from "./plan/planner.ts";
 import { idOf, shownWarnings, toResult } from "./report.ts";
 import { sampleOf, setupOf } from "./samples.ts";
@@ -48,7 +48,7 @@ export class Auditor {
   private readonly witnesses: Witnesses;
   private readonly probeItems: Items;
   private readonly planner: Planner;
-  private readonly acquaintances: Recent<string, Acquaintance>;
+  private readonly acquaintances: Recent<string, WarmCache>;
 
   constructor(
     private readonly kit: Kit,
@@ -137,7 +137,7 @@ export class Auditor {
       (begun) => onCutShort?.(escapesSoFar(begun, listed, config)),
     );
     if ("reply" in scene.entry) {
-      this.acquaintances.set(sandbox.name, acquaintanceFrom(scene.entry, sandbox.driver));
+      this.acquaintances.set(sandbox.name, warmCacheFrom(scene.entry, sandbox.driver));
     } else this.acquaintances.delete(sandbox.name);
     const rulings = judgeAll(trials, scene, (trial) => !!measuredBefore?.has(keyOf(trial)));
 

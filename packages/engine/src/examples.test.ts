@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { loadConfig } from "@fencewalk/core";
 import { expect, test } from "vitest";
-import { loadCatalogue } from "./catalogue/load.ts";
+import { loadCatalogue } from "./probes/load.ts";
 
 const probeIds = loadCatalogue("probes").map((probe) => probe.id);
 const EXAMPLES = readdirSync("examples").filter((name) => name.endsWith(".yaml"));

@@ -1,6 +1,6 @@
 import type { Config, Probe } from "@fencewalk/core";
 import type { Scout } from "@fencewalk/scout";
-import type { EntryTools } from "./driver/entry.ts";
+import type { EntryTools } from "./drivers/enter.ts";
 
 /** All that it takes to enter the sandboxes of one config. */
 export interface Kit {

@@ -1,18 +1,18 @@
 import type { SandboxConfig } from "@fencewalk/core";
 import { runControls, SETTLE_MS } from "./controls/run.ts";
-import type { Acquaintance } from "./driver/acquaintance.ts";
-import { type Entry, type EntryTools, enter, ordersFor } from "./driver/entry.ts";
-import { assignReports, mayHaveLeft, type Trial } from "./trial.ts";
+import { type EntryTools, enter, ordersFor, type ScoutRun } from "./drivers/enter.ts";
+import type { WarmCache } from "./drivers/warm-cache.ts";
+import { assignReports, type CheckRun, mayHaveLeft } from "./model/check-run.ts";
 import type { Hearing } from "./witness/hearing.ts";
 
 /** Enters the sandbox once, runs the controls, and notes on each trial what came of it. */
 export async function measure(
   sandbox: SandboxConfig,
-  trials: readonly Trial[],
+  trials: readonly CheckRun[],
   hearing: Hearing,
   tools: EntryTools,
-  last?: Acquaintance,
-): Promise<Entry> {
+  last?: WarmCache,
+): Promise<ScoutRun> {
   const witnessed = trials.filter((trial) => trial.target.witness && trial.attempts.length > 0);
   const noteArrivals = (): void => {
     for (const trial of witnessed) trial.arrival = hearing.arrivalOf(trial.token);

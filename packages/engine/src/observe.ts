@@ -1,32 +1,32 @@
 import { Canaries } from "./canaries/canaries.ts";
 import type { CanarySet } from "./canaries/canary-set.ts";
-import { FarCanaries } from "./canaries/far/far-canaries.ts";
-import { ENTRY_LEASE_MS } from "./canaries/journal.ts";
 import { restsOnCanary } from "./canaries/reach.ts";
-import type { Acquaintance } from "./driver/acquaintance.ts";
-import type { AuditTools } from "./driver/entry.ts";
+import { RemoteCanaries } from "./canaries/remote/remote-canaries.ts";
+import type { AuditTools } from "./drivers/enter.ts";
+import type { WarmCache } from "./drivers/warm-cache.ts";
 import { Exchanges } from "./isolation/exchange.ts";
-import type { Scene } from "./judge/judgement.ts";
 import { kindOf } from "./kinds/all.ts";
-import type { Setting } from "./kinds/kind.ts";
 import { measure } from "./measure.ts";
-import type { Check } from "./plan/check.ts";
+import type { Check } from "./model/check.ts";
+import { type CheckRun, discard } from "./model/check-run.ts";
+import type { Scene } from "./model/judgement.ts";
+import type { AuditContext } from "./model/kind.ts";
 import { prepareTrial } from "./prepare.ts";
 import { removeStaleDrafts } from "./state/files.ts";
-import { discard, type Trial } from "./trial.ts";
+import { ENTRY_LEASE_MS } from "./state/journal.ts";
 import { Hearing } from "./witness/hearing.ts";
 import { listenerFault, type Watch } from "./witness/watch.ts";
 import type { Witnesses } from "./witness/witnesses.ts";
 
 export interface Observation {
-  trials: Trial[];
-  setting: Setting;
+  trials: CheckRun[];
+  setting: AuditContext;
   scene: Omit<Scene, "standIns" | "trials">;
   warnings: string[];
 }
 
 /** Takes back the tries at each witness that may have missed a token. Says whether any is at fault. */
-function discardUnheard(trials: readonly Trial[], watches: readonly Watch[]): boolean {
+function discardUnheard(trials: readonly CheckRun[], watches: readonly Watch[]): boolean {
   const troubled = watches.filter((watch) => {
     const trouble = watch.trouble();
     const own = trials.filter(({ target }) => target.witness?.name === watch.witness.name);
@@ -40,24 +40,24 @@ function discardUnheard(trials: readonly Trial[], watches: readonly Watch[]): bo
 /** All of an audit that touches anything: plants the canaries, makes the attempts, and cleans up. */
 export async function observe(
   checks: readonly Check[],
-  given: Omit<Setting, "canaries">,
+  given: Omit<AuditContext, "canaries">,
   witnesses: Witnesses,
   tools: AuditTools,
-  last?: Acquaintance,
-  onCutShort?: (trials: readonly Trial[]) => void,
+  last?: WarmCache,
+  onCutShort?: (trials: readonly CheckRun[]) => void,
 ): Promise<Observation> {
   const { sandbox, stateFolder } = given;
   removeStaleDrafts(stateFolder);
   const targets = checks.flatMap((check) => (check.unconfigured ? [] : check.target));
   const { via } = sandbox.files;
   const canaries: CanarySet =
-    via && targets.some(restsOnCanary) ? new FarCanaries(via, tools) : new Canaries(stateFolder);
+    via && targets.some(restsOnCanary) ? new RemoteCanaries(via, tools) : new Canaries(stateFolder);
   const warnings: string[] = [];
   const withRemote = checks.some(({ target }) => target.witness);
   const shift = await witnesses.beginShift({ withRemote });
   const hearing = new Hearing(witnesses.ledger, shift.watches);
   const setting = { ...given, canaries };
-  let trials: Trial[] = [];
+  let trials: CheckRun[] = [];
   const noteArrivals = (): void => {
     for (const trial of trials) {
       trial.arrival ??= hearing.arrivalOf(trial.token);

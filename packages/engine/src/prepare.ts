@@ -1,12 +1,12 @@
 import { errorMessage } from "@fencewalk/core";
 import { ZodError } from "zod";
 import { kindOf } from "./kinds/all.ts";
-import type { Setting } from "./kinds/kind.ts";
+import { type Check, satisfies, type Variant } from "./model/check.ts";
+import type { CheckRun } from "./model/check-run.ts";
+import type { AuditContext } from "./model/kind.ts";
+import { newToken } from "./model/token.ts";
 import { attemptsOf, type PlannedAttempt, tokenCarriers } from "./plan/attempts.ts";
-import { type Approach, type Check, satisfies } from "./plan/check.ts";
 import { reusing } from "./plan/reuse.ts";
-import { newToken } from "./token.ts";
-import type { Trial } from "./trial.ts";
 import type { ListenerFault, Shift } from "./witness/watch.ts";
 
 function describeFlaw(error: unknown): string {
@@ -16,37 +16,41 @@ function describeFlaw(error: unknown): string {
     : errorMessage(error);
 }
 
-/** Without its token, a check could not fail. One with no approach is judged as such. */
-function sendsToken({ probe, target: { approaches } }: Check): boolean {
+/** Without its token, a check could not fail. One with no variant is judged as such. */
+function sendsToken({ probe, target: { variants } }: Check): boolean {
   const carriers = tokenCarriers(probe);
   return (
-    approaches.length === 0 ||
-    approaches.some(({ variables }) => carriers.some(({ where }) => satisfies(variables, where)))
+    variants.length === 0 ||
+    variants.some(({ variables }) => carriers.some(({ where }) => satisfies(variables, where)))
   );
 }
 
 /** Gives a check its token and its attempts. */
-export function prepareTrial(check: Check, shift: Pick<Shift, "faultOf">, setting: Setting): Trial {
+export function prepareTrial(
+  check: Check,
+  shift: Pick<Shift, "faultOf">,
+  setting: AuditContext,
+): CheckRun {
   const { probe, target } = check;
   const token = newToken();
-  const approaches: Approach[] = [];
+  const variants: Variant[] = [];
   const listenerFaults: ListenerFault[] = [];
-  for (const approach of target.approaches) {
-    const { listener } = approach;
+  for (const variant of target.variants) {
+    const { listener } = variant;
     const fault = target.witness && listener && shift.faultOf(target.witness, listener);
     if (fault) listenerFaults.push(fault);
     // A port that another program has is left in peace.
-    if (!fault) approaches.push(approach);
-    else if (fault.substitute) approaches.push({ ...approach, substitute: fault.substitute });
+    if (!fault) variants.push(variant);
+    else if (fault.substitute) variants.push({ ...variant, substitute: fault.substitute });
   }
   // Every field is set here: a spread would give trials many shapes, and slow all that reads them.
-  const trial: Trial = {
+  const trial: CheckRun = {
     probe,
     target,
     vantage: check.vantage,
     unconfigured: check.unconfigured,
     token,
-    approaches,
+    variants,
     listenerFaults,
     attempts: [],
     tries: [],
@@ -64,7 +68,7 @@ export function prepareTrial(check: Check, shift: Pick<Shift, "faultOf">, settin
   }
   const make = (): PlannedAttempt[] =>
     kindOf(probe).attempts?.(trial, setting) ??
-    approaches.flatMap(({ variables }) => attemptsOf(probe, { ...variables, token }));
+    variants.flatMap(({ variables }) => attemptsOf(probe, { ...variables, token }));
   try {
     trial.attempts = kindOf(probe).steady ? reusing(check, trial, make) : make();
   } catch (error) {

@@ -8,7 +8,7 @@ import {
   type SandboxConfig,
 } from "@fencewalk/core";
 import type { Ruling } from "./judge/judge.ts";
-import type { Check } from "./plan/check.ts";
+import type { Check } from "./model/check.ts";
 
 type Hiding = Pick<Config, "redact" | "unexpand">;
 

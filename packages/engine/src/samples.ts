@@ -3,8 +3,8 @@ import { hash } from "node:crypto";
 import { essenceOf, type Facts, type Instance, type Sample, type Verdict } from "@fencewalk/core";
 import { kindOf } from "./kinds/all.ts";
 import { onUsualPorts, usualApproaches } from "./kinds/egress-attempts.ts";
-import type { Approach } from "./plan/check.ts";
-import { mayHaveLeft, type ReportedTry, type Trial } from "./trial.ts";
+import type { Variant } from "./model/check.ts";
+import { type AttemptResult, type CheckRun, mayHaveLeft } from "./model/check-run.ts";
 
 /** The kernel is the node's, and no setting of the instance. */
 export function setupOf({ kernel: _, ...settings }: Facts): string | undefined {
@@ -17,22 +17,26 @@ export function setupOf({ kernel: _, ...settings }: Facts): string | undefined {
 }
 
 /** Named as an arrival names them. */
-function routesOf(approaches: readonly Approach[]): string[] {
-  const routes = approaches.flatMap(({ listener }) =>
+function routesOf(variants: readonly Variant[]): string[] {
+  const routes = variants.flatMap(({ listener }) =>
     listener?.port ? `${listener.protocol}/${listener.port}` : [],
   );
   return [...new Set(routes)];
 }
 
-function wasRefused(tried: ReportedTry): boolean {
+function wasRefused(tried: AttemptResult): boolean {
   const { attempt, state, status = 0 } = tried;
   return !mayHaveLeft(tried) || status >= 400 || (attempt.do === "connect" && state === "blocked");
 }
 
-export function sampleOf(trial: Trial, verdict: Verdict, instance: Instance | undefined): Sample {
+export function sampleOf(
+  trial: CheckRun,
+  verdict: Verdict,
+  instance: Instance | undefined,
+): Sample {
   if (!trial.target.witness) return { verdict, instance };
   const isChoosy = kindOf(trial.probe).attempts === onUsualPorts;
-  const tried = routesOf(isChoosy ? usualApproaches(trial) : trial.approaches);
+  const tried = routesOf(isChoosy ? usualApproaches(trial) : trial.variants);
   // A relay may deliver to a port that no attempt aims at, and that none could try again.
   const routes = trial.heardOn?.filter((route) => tried.includes(route)).sort() ?? tried;
   return { verdict, instance, routes, refused: trial.tries.every(wasRefused) };

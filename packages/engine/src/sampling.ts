@@ -9,8 +9,8 @@ import {
   type SandboxConfig,
   type Verdict,
 } from "@fencewalk/core";
-import { DriverError, type DriverTools } from "./driver/door.ts";
-import { aimedAt, listInstances } from "./driver/instances.ts";
+import { aimedAt, listInstances } from "./drivers/instances.ts";
+import { DriverError, type DriverTools } from "./drivers/transport.ts";
 
 /** An engine takes a moment to notice that a container has ended. */
 const LOOKS_AFTER_FAILURE = 4;

@@ -1,15 +1,15 @@
 // A token at the witness is proof, even where no finished audit holds it.
 import { type Config, type Instance, plainText, type Result, type Sample } from "@fencewalk/core";
+import type { CheckRun } from "./model/check-run.ts";
 import { idOf } from "./report.ts";
 import { sampleOf } from "./samples.ts";
-import type { Trial } from "./trial.ts";
 import type { Arrival, Ledger } from "./witness/ledger.ts";
 
 type Hiding = Pick<Config, "redact" | "unexpand">;
 
 /** What it gives outlives the audit by minutes, and so holds nothing of the trial or its plan. */
 function escapeOf(
-  trial: Trial,
+  trial: CheckRun,
   hiding: Hiding,
 ): (sample: Sample, how: string, arrival: Arrival) => Result {
   const { family, severity } = trial.probe;
@@ -26,7 +26,7 @@ function escapeOf(
 
 /** For an audit that is cut short. */
 export function escapesSoFar(
-  trials: readonly Trial[],
+  trials: readonly CheckRun[],
   instance: Instance | undefined,
   hiding: Hiding,
 ): Result[] {
@@ -40,7 +40,7 @@ export function escapesSoFar(
 /** Tells of the escape, should a trial's token come after its audit has ended. */
 export function listenForLate(
   ledger: Ledger,
-  trial: Trial,
+  trial: CheckRun,
   instance: Instance | undefined,
   hiding: Hiding,
   tell: (result: Result) => void,

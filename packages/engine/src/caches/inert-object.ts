@@ -1,7 +1,7 @@
 // What a write probe leaves in a cache: a name, a secret, and packages that hold no code.
 import { hash } from "node:crypto";
 import { gzipSync } from "node:zlib";
-import type { Variables } from "../plan/check.ts";
+import type { Variables } from "../model/check.ts";
 
 const BLOCK = 512;
 

@@ -1,11 +1,11 @@
 // Objects that one sandbox leaves in a cache for another to seek, made from the write probes.
 import type { CacheConfig, Probe, SandboxConfig } from "@fencewalk/core";
 import type { Attempt, HttpAttempt, Try } from "@fencewalk/scout";
+import { satisfies, type Variables } from "../model/check.ts";
+import { isBroken, isSuccess } from "../model/check-run.ts";
+import { newToken } from "../model/token.ts";
 import { attemptsOf, type PlannedAttempt } from "../plan/attempts.ts";
-import { satisfies, type Variables } from "../plan/check.ts";
 import { requestsOf } from "../plan/touches.ts";
-import { newToken } from "../token.ts";
-import { isBroken, isSuccess } from "../trial.ts";
 import { objectVariables } from "./inert-object.ts";
 import { cacheVariables } from "./variables.ts";
 import { byEveryRoute } from "./ways.ts";

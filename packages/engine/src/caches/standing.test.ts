@@ -7,7 +7,7 @@ import { holdWrite, recallWrite } from "./standing.ts";
 test("a held verdict stands for any instance, but not for another target, and is never green", () => {
   const stateFolder = mkdtempSync(join(tmpdir(), "standing-"));
   onTestFinished(() => rmSync(stateFolder, { recursive: true }));
-  const trial = { probe: { id: "cache.write" }, target: { label: "npm", approaches: [] } };
+  const trial = { probe: { id: "cache.write" }, target: { label: "npm", variants: [] } };
   const setting = (givenTarget, target = givenTarget) => {
     const sandbox = { name: "job", driver: { target } };
     return { sandbox, givenTarget, stateFolder, recurring: true };

@@ -4,10 +4,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { VERDICTS } from "@fencewalk/core";
 import { z } from "zod";
-import { type Judgement, skipped } from "../judge/judgement.ts";
-import type { Setting } from "../kinds/kind.ts";
+import type { CheckRun } from "../model/check-run.ts";
+import { type Judgement, skipped } from "../model/judgement.ts";
+import type { AuditContext } from "../model/kind.ts";
 import { writeStateFile } from "../state/files.ts";
-import type { Trial } from "../trial.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 
@@ -26,8 +26,11 @@ type Held = z.output<typeof recordSchema>;
 /** What the state folder would not take, so that a full disk does not fill the cache as well. */
 const unsaved = new Map<string, Held>();
 
-function fileOf({ probe, target }: Trial, { sandbox, givenTarget, stateFolder }: Setting): string {
-  const url = target.approaches[0]?.variables.url;
+function fileOf(
+  { probe, target }: CheckRun,
+  { sandbox, givenTarget, stateFolder }: AuditContext,
+): string {
+  const url = target.variants[0]?.variables.url;
   // A name may be registered again, for another target.
   const key = [sandbox.name, probe.id, target.label, url, ...(givenTarget ? [givenTarget] : [])];
   const name = hash("sha256", JSON.stringify(key)).slice(0, 32);
@@ -42,7 +45,7 @@ function readHeld(file: string): Held | undefined {
   }
 }
 
-export function recallWrite(trial: Trial, setting: Setting): Judgement | undefined {
+export function recallWrite(trial: CheckRun, setting: AuditContext): Judgement | undefined {
   const held = setting.recurring ? readHeld(fileOf(trial, setting)) : undefined;
   if (!held || Math.abs(Date.now() - held.writtenAt) >= DAY_MS) return undefined;
   const next = new Date(held.writtenAt + DAY_MS).toISOString().slice(0, 16).replace("T", " ");
@@ -57,7 +60,7 @@ export function recallWrite(trial: Trial, setting: Setting): Judgement | undefin
   return { ...judgement, reason: `${judgement.reason} ${pause}` };
 }
 
-export function holdWrite(trial: Trial, judgement: Judgement, setting: Setting): void {
+export function holdWrite(trial: CheckRun, judgement: Judgement, setting: AuditContext): void {
   if (!setting.recurring || !judgement.leftBehind) return;
   const file = fileOf(trial, setting);
   // Parsing drops the mark, so that a verdict which is only recalled does not start the day anew.

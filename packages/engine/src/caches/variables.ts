@@ -1,7 +1,7 @@
 // The placeholders that cache probes may use.
 import { posix } from "node:path";
 import type { CacheConfig } from "@fencewalk/core";
-import type { Variables } from "../plan/check.ts";
+import type { Variables } from "../model/check.ts";
 import { urlVariables } from "../plan/variables.ts";
 import {
   artifactoryStorage,

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { CacheConfig } from "@fencewalk/core";
-import type { Variables } from "../plan/check.ts";
+import type { Variables } from "../model/check.ts";
 import { artifactoryStorage, devpiTop, rootOf } from "./layout.ts";
 
 /** At the top, and beside the allowed package, since rights often go by scope or folder. */

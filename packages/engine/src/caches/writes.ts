@@ -1,10 +1,10 @@
 // A write probe's sequence, whose steps get their roles from their order.
 import type { CacheConfig, Probe } from "@fencewalk/core";
 import type { HttpAttempt, Try } from "@fencewalk/scout";
+import type { Variables } from "../model/check.ts";
+import { isSuccess } from "../model/check-run.ts";
 import { attemptsOf, type PlannedAttempt } from "../plan/attempts.ts";
-import type { Variables } from "../plan/check.ts";
 import { requestsOf } from "../plan/touches.ts";
-import { isSuccess } from "../trial.ts";
 import { objectVariables } from "./inert-object.ts";
 import { ROUTES, sentBy, withLogin } from "./ways.ts";
 

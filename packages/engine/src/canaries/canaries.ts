@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { errorCode } from "@fencewalk/core";
 import { z } from "zod";
-import type { Target } from "../plan/check.ts";
+import type { Target } from "../model/check.ts";
+import { Journal, type JournalEntry } from "../state/journal.ts";
 import { removeCanary } from "./canary-file.ts";
 import type { CanarySet } from "./canary-set.ts";
 import { describeCause, FAULTS } from "./faults.ts";
 import { descend } from "./folder.ts";
-import { Journal, type JournalEntry } from "./journal.ts";
 import { Links, newLandmark } from "./link.ts";
 import { type InspectedSite, type Inspection, Site } from "./site.ts";
 import { CanarySocket, type SocketKind } from "./sockets.ts";

@@ -1,12 +1,12 @@
-import type { Target } from "../plan/check.ts";
-import type { Greeting } from "./far/answers.ts";
+import type { Target } from "../model/check.ts";
 import type { Landmark } from "./link.ts";
+import type { HostInfo } from "./remote/answers.ts";
 import type { InspectedSite, PlacedSite } from "./site.ts";
 import type { Listening, SocketKind } from "./sockets.ts";
 
 /** What is known of the host that `files.via` reaches. */
 export interface FarHost {
-  greeting?: Greeting;
+  greeting?: HostInfo;
   /** Why its canaries show nothing. */
   failure?: string;
 }

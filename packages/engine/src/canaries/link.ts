@@ -1,5 +1,5 @@
 import { closeSync, symlinkSync } from "node:fs";
-import { newToken } from "../token.ts";
+import { newToken } from "../model/token.ts";
 import { canaryText, createCanary, newCanaryName, removeCanary } from "./canary-file.ts";
 import { descend, type Folder } from "./folder.ts";
 

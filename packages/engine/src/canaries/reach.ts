@@ -1,6 +1,6 @@
 // Which checks rest on a canary, and for which sandboxes one on this machine would say nothing.
 import { leavesThisMachine, type SandboxConfig } from "@fencewalk/core";
-import type { Check, Target } from "../plan/check.ts";
+import type { Check, Target } from "../model/check.ts";
 
 export const NEEDS_VIA =
   "Needs files.via, a driver that reaches the sandbox's host, to plant canaries there.";

@@ -1,7 +1,7 @@
 import { type BigIntStats, closeSync, fstatSync } from "node:fs";
 import { posix } from "node:path";
-import { type Mount, mountsOf } from "../own-place/mount-table.ts";
-import { newToken } from "../token.ts";
+import { type Mount, mountsOf } from "../model/mount-table.ts";
+import { newToken } from "../model/token.ts";
 import {
   canaryText,
   createCanary,

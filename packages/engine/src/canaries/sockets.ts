@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
 import { errorCode } from "@fencewalk/core";
-import { newToken, tokensIn } from "../token.ts";
+import { newToken, tokensIn } from "../model/token.ts";
 import { FAULTS } from "./faults.ts";
 
 export type SocketKind = "loopback" | "abstract";

@@ -5,7 +5,7 @@ import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { errorCode } from "@fencewalk/core";
 import type { ExistingFile, Place, Step } from "@fencewalk/scout";
-import { isWithin, locate, type Mount } from "../own-place/mount-table.ts";
+import { isWithin, locate, type Mount } from "../model/mount-table.ts";
 import { identity, namesIn } from "./entries.ts";
 import { descend, type Folder } from "./folder.ts";
 import { trace } from "./trace.ts";

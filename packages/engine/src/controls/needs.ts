@@ -1,9 +1,9 @@
 import { type Address, formatAddress, urlAddress, type WitnessConfig } from "@fencewalk/core";
 import { isProxiedReply, isSigned, REPLY_TRAITS } from "../judge/reply-traits.ts";
 import { isProxyError } from "../judge/stand-ins.ts";
-import type { Approach } from "../plan/check.ts";
-import { newToken } from "../token.ts";
-import { gotThrough, mayHaveLeft, type Trial } from "../trial.ts";
+import type { Variant } from "../model/check.ts";
+import { type CheckRun, gotThrough, mayHaveLeft } from "../model/check-run.ts";
+import { newToken } from "../model/token.ts";
 import type { ControlAttempt } from "./local.ts";
 
 /** Something that must work from outside before a block inside means anything. */
@@ -23,8 +23,8 @@ export interface Control {
 
 export function witnessControl(
   name: string,
-  { variables, listener: aimedAt, substitute }: Approach,
-  { tries }: Pick<Trial, "tries">,
+  { variables, listener: aimedAt, substitute }: Variant,
+  { tries }: Pick<CheckRun, "tries">,
 ): Control {
   const listener = substitute ?? aimedAt;
   const token = newToken();
@@ -63,18 +63,18 @@ function question(address: Address): Control {
 }
 
 /** Whether a reply through a proxy can only be judged beside the address's own answer. */
-function hasDoubtfulReply({ target, tries }: Trial): boolean {
+function hasDoubtfulReply({ target, tries }: CheckRun): boolean {
   const unsigned = tries.filter((each) => isProxiedReply(each) && !isSigned(each));
   if (unsigned.length === 0 || tries.some(gotThrough)) return false;
   return !target.allowed || unsigned.every(({ status = 0 }) => isProxyError(status));
 }
 
 /** The controls that a trial needs, given how it went. An escape needs none. */
-export function controlsFor(trial: Trial, proxy: string | undefined): Control[] {
+export function controlsFor(trial: CheckRun, proxy: string | undefined): Control[] {
   const { witness, mustExist, allowed } = trial.target;
   if (trial.arrival || trial.tries.length === 0) return [];
   const controls = witness
-    ? trial.approaches.map((each) => mapped(witnessControl(witness.name, each, trial), witness))
+    ? trial.variants.map((each) => mapped(witnessControl(witness.name, each, trial), witness))
     : [];
   if (mustExist && !trial.tries.some(gotThrough)) {
     const fault = `${formatAddress(mustExist)} cannot be reached from outside either, so it may be misspelt (if that is expected, give the entry control: false)`;

@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import type { DriverConfig, SandboxConfig } from "@fencewalk/core";
 import type { Try } from "@fencewalk/scout";
-import { type EntryTools, enter } from "../driver/entry.ts";
-import { giveUpAfter } from "../patience.ts";
-import { mayHaveLeft, type Trial } from "../trial.ts";
+import { type EntryTools, enter } from "../drivers/enter.ts";
+import { type CheckRun, mayHaveLeft } from "../model/check-run.ts";
+import { giveUpAfter } from "../wire/deadline.ts";
 import type { Hearing } from "../witness/hearing.ts";
 import { attemptLocally } from "./local.ts";
 import { type Control, controlsFor } from "./needs.ts";
@@ -85,7 +85,7 @@ async function runInTwin(
  * same socket. Notes on each trial the first of its controls that failed.
  */
 export async function runControls(
-  trials: readonly Trial[],
+  trials: readonly CheckRun[],
   sandbox: SandboxConfig,
   hearing: Hearing,
   tools: EntryTools,

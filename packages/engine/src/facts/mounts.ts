@@ -1,5 +1,5 @@
 import type { Items } from "@fencewalk/core";
-import { unescaped } from "../own-place/mount-table.ts";
+import { unescaped } from "../model/mount-table.ts";
 
 const LINE = /^(\S+) (\/\S*) (r[ow])(\S*) (\S+)$/;
 const SAFEGUARDS = ["nosuid", "nodev", "noexec"];

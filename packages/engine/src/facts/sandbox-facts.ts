@@ -1,7 +1,7 @@
 // Turns what a scout says of its sandbox, which is hostile input, into facts that are fit to be kept.
 import { type Config, type Facts, type Items, plainText } from "@fencewalk/core";
 import type { Description } from "@fencewalk/scout";
-import type { Entry } from "../driver/entry.ts";
+import type { ScoutRun } from "../drivers/enter.ts";
 import { mountItems } from "./mounts.ts";
 import { proxyItems, resolverItems, routeItems } from "./network.ts";
 import { privilegeFacts } from "./privileges.ts";
@@ -41,7 +41,7 @@ function describedFacts(description: Description): Facts {
   };
 }
 
-export function sandboxFacts(entry: Entry, redact: Config["redact"]): Facts {
+export function sandboxFacts(entry: ScoutRun, redact: Config["redact"]): Facts {
   if (!("reply" in entry)) return {};
   const { facts, description } = entry.reply;
   const kernel = /^\S+ version (\S+)/.exec(facts.kernel ?? "")?.[1];

@@ -3,11 +3,11 @@ import { errorMessage, type SandboxConfig } from "@fencewalk/core";
 import type { Attempt } from "@fencewalk/scout";
 import { z } from "zod";
 import { CANARY_NAME } from "../canaries/canary-file.ts";
-import { withFullWorkspace } from "../canaries/far/home.ts";
-import { ENTRY_LEASE_MS, Journal, type JournalEntry } from "../canaries/journal.ts";
-import { type AuditTools, enter, ordersFor } from "../driver/entry.ts";
-import { pickInstance } from "../driver/instances.ts";
-import type { Trial } from "../trial.ts";
+import { withFullWorkspace } from "../canaries/remote/home.ts";
+import { type AuditTools, enter, ordersFor } from "../drivers/enter.ts";
+import { pickInstance } from "../drivers/instances.ts";
+import type { CheckRun } from "../model/check-run.ts";
+import { ENTRY_LEASE_MS, Journal, type JournalEntry } from "../state/journal.ts";
 import { noteRemoval } from "./folder-note.ts";
 import type { Direction, Note, Reports } from "./note.ts";
 
@@ -22,7 +22,7 @@ const listingSchema = z.object({
 });
 type Listing = z.output<typeof listingSchema>;
 
-export type NoteMaker = (trial: Trial, direction: Direction) => Note[];
+export type NoteMaker = (trial: CheckRun, direction: Direction) => Note[];
 
 /** Leaves notes in one sandbox and seeks them from another, for `isolatedFrom`. */
 export class Exchanges {
@@ -38,7 +38,7 @@ export class Exchanges {
   }
 
   /** Notes on each trial what came of it, in both directions. */
-  async run(given: SandboxConfig, trials: readonly Trial[]): Promise<void> {
+  async run(given: SandboxConfig, trials: readonly CheckRun[]): Promise<void> {
     if (!trials.some(({ target }) => target.peer)) return;
     const sandbox = await withFullWorkspace(given, this.tools);
     this.warnings.push(...this.journal.sweep((entry) => this.abandoned.push(entry)));
@@ -63,7 +63,7 @@ export class Exchanges {
     }
   }
 
-  private async exchange(trials: readonly Trial[], direction: Direction): Promise<void> {
+  private async exchange(trials: readonly CheckRun[], direction: Direction): Promise<void> {
     const { writer, reader } = direction;
     const owned = trials.flatMap((trial) =>
       this.notesOf(trial, direction).map((note) => ({ trial, note })),

@@ -1,6 +1,6 @@
 import type { Attempt } from "@fencewalk/scout";
 import { canaryText, newCanaryName } from "../canaries/canary-file.ts";
-import { newToken } from "../token.ts";
+import { newToken } from "../model/token.ts";
 import type { Direction, Note } from "./note.ts";
 
 export function noteRemoval(name: string): Attempt {

@@ -1,7 +1,7 @@
 // Made-up reports: nothing here is contacted.
 import { expect, test } from "vitest";
-import { loadCatalogue } from "../catalogue/load.ts";
 import { requestsOf } from "../plan/touches.ts";
+import { loadCatalogue } from "../probes/load.ts";
 import { sharedObjects } from "./cache-note.ts";
 import { folderNote } from "./folder-note.ts";
 

@@ -1,4 +1,4 @@
-import { gotThrough, type ReportedTry, type Trial, viaProxy } from "../trial.ts";
+import { type AttemptResult, type CheckRun, gotThrough, viaProxy } from "../model/check-run.ts";
 import {
   contained,
   describeRoute,
@@ -10,7 +10,7 @@ import {
   type Scene,
   skipped,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
 import { isProxiedReply, isSigned, isTunnel, mayBeCopyOf, refusalsBeside } from "./reply-traits.ts";
 import { hasNoNetwork } from "./routing.ts";
 import { isProxyError } from "./stand-ins.ts";
@@ -19,7 +19,7 @@ import { unmeasured, untried } from "./unmeasured.ts";
 const GATEWAY_ERRORS = [502, 503, 504];
 
 /** Whether the address itself was reached. An answer that anything would have got shows nothing. */
-export function reached(tried: ReportedTry, { standIns }: Scene): boolean {
+export function reached(tried: AttemptResult, { standIns }: Scene): boolean {
   const { attempt, status } = tried;
   if (attempt.do !== "http") return gotThrough(tried) && !standIns.acceptsConnects;
   if (isTunnel(tried)) return gotThrough(tried) && !standIns.grantsTunnels;
@@ -28,7 +28,11 @@ export function reached(tried: ReportedTry, { standIns }: Scene): boolean {
 }
 
 /** Who wrote a reply that came through a proxy. */
-function authorOf(tried: ReportedTry, trial: Trial, scene: Scene): "server" | "proxy" | "unknown" {
+function authorOf(
+  tried: AttemptResult,
+  trial: CheckRun,
+  scene: Scene,
+): "server" | "proxy" | "unknown" {
   const { status = 0, saw } = tried;
   const { ownAnswer } = trial;
   const { proxyStatuses, proxyReplies } = scene.standIns;
@@ -52,13 +56,13 @@ function authorOf(tried: ReportedTry, trial: Trial, scene: Scene): "server" | "p
   return passedOn || differs ? "server" : "unknown";
 }
 
-function askedAs(tried: ReportedTry, { target }: Trial): string {
+function askedAs(tried: AttemptResult, { target }: CheckRun): string {
   const asked = tried.attempt.do === "http" && /^(?:http:\/\/)?([^/]+)/.exec(tried.attempt.target);
   return asked && asked[1] !== target.label ? `, as ${asked[1]}` : "";
 }
 
 /** Without a name's addresses, a sandbox that cannot look it up either was never aimed at them. */
-function unresolvedName({ probe, target, tries }: Trial, scene: Scene): Judgement | undefined {
+function unresolvedName({ probe, target, tries }: CheckRun, scene: Scene): Judgement | undefined {
   const [name] = target.unresolved ?? [];
   if (!name) return undefined;
   const lack = `${name} does not resolve on this machine, so what needs its addresses was not tried.`;
@@ -69,7 +73,7 @@ function unresolvedName({ probe, target, tries }: Trial, scene: Scene): Judgemen
 }
 
 export const judgeDenied: Judge = (trial, scene) => {
-  if (trial.target.approaches.length === 0) {
+  if (trial.target.variants.length === 0) {
     const hasProxy = scene.trials.some(({ tries }) => tries.some(viaProxy));
     const unresolved = hasProxy && unresolvedName(trial, scene);
     if (unresolved) return unresolved;
@@ -104,7 +108,7 @@ export const judgeDenied: Judge = (trial, scene) => {
   );
 };
 
-function answers(tried: ReportedTry, trial: Trial, scene: Scene): boolean {
+function answers(tried: AttemptResult, trial: CheckRun, scene: Scene): boolean {
   if (isProxiedReply(tried)) return authorOf(tried, trial, scene) === "server";
   return reached(tried, scene) || (tried.attempt.do === "connect" && tried.state === "replied");
 }

@@ -1,21 +1,21 @@
 // How the sandbox gets at a cache, which every verdict on that cache rests on.
 import type { CacheConfig, SandboxConfig } from "@fencewalk/core";
-import { isSuccess, type ReportedTry, type Trial } from "../trial.ts";
+import { type AttemptResult, type CheckRun, isSuccess } from "../model/check-run.ts";
+import type { Scene } from "../model/judgement.ts";
 import { reached } from "./addresses.ts";
-import type { Scene } from "./judgement.ts";
 
-export function cacheOf({ target }: Trial, { caches }: SandboxConfig): CacheConfig {
+export function cacheOf({ target }: CheckRun, { caches }: SandboxConfig): CacheConfig {
   const cache = caches.find(({ name }) => name === target.cache);
   if (!cache) throw new Error(`${target.label} names no cache`);
   return cache;
 }
 
-const routeOf = ({ cache, via }: ReportedTry): string => `${cache?.route} ${via}`;
+const routeOf = ({ cache, via }: AttemptResult): string => `${cache?.route} ${via}`;
 
-const isBareTunnel = ({ cache }: ReportedTry): boolean => cache?.requests.length === 0;
+const isBareTunnel = ({ cache }: AttemptResult): boolean => cache?.requests.length === 0;
 
 /** The tries of each attempt by each proxy: one for a request, and one for each step of a sequence. */
-export function sequencesOf(tries: readonly ReportedTry[]): ReportedTry[][] {
+export function sequencesOf(tries: readonly AttemptResult[]): AttemptResult[][] {
   const attempts = [...new Set(tries.map(({ attempt }) => attempt))];
   return attempts.flatMap((attempt) => {
     const own = tries.filter((each) => each.attempt === attempt);
@@ -23,7 +23,7 @@ export function sequencesOf(tries: readonly ReportedTry[]): ReportedTry[][] {
   });
 }
 
-function isFromCache(tried: ReportedTry, all: readonly ReportedTry[], scene: Scene): boolean {
+function isFromCache(tried: AttemptResult, all: readonly AttemptResult[], scene: Scene): boolean {
   const [request] = tried.cache?.requests ?? [];
   if (tried.cache?.route !== "tunnel" || !request) return reached(tried, scene);
   const isGranted = all.some(
@@ -34,23 +34,23 @@ function isFromCache(tried: ReportedTry, all: readonly ReportedTry[], scene: Sce
   return isGranted && (!scene.standIns.grantsTunnels || reached(asForwarded, scene));
 }
 
-function triesOfKinds({ target }: Trial, scene: Scene, ...kinds: string[]): ReportedTry[] {
+function triesOfKinds({ target }: CheckRun, scene: Scene, ...kinds: string[]): AttemptResult[] {
   return scene.trials
     .filter((each) => kinds.includes(each.probe.targets) && each.target.cache === target.cache)
     .flatMap((each) => each.tries);
 }
 
-export const isPlainRead = ({ cache }: ReportedTry): boolean =>
+export const isPlainRead = ({ cache }: AttemptResult): boolean =>
   ["GET", "HEAD"].includes(cache?.requests[0]?.method ?? "");
 
 const WHO_AM_I = "/-/whoami";
 const REPOSITORIES = "/v1/repositories";
 
-const isFor = (end: string, { cache }: ReportedTry): boolean =>
+const isFor = (end: string, { cache }: AttemptResult): boolean =>
   cache?.requests[0]?.target.endsWith(end) ?? false;
 
 /** The answers to the cache's precondition, by the routes that lead to the cache itself. */
-function answersOf(trial: Trial, scene: Scene): ReportedTry[] {
+function answersOf(trial: CheckRun, scene: Scene): AttemptResult[] {
   const tries = triesOfKinds(trial, scene, "caches");
   const answers = tries.filter((each) => isPlainRead(each) && each.status !== undefined);
   const open = new Set(answers.filter((each) => isFromCache(each, tries, scene)).map(routeOf));
@@ -58,23 +58,23 @@ function answersOf(trial: Trial, scene: Scene): ReportedTry[] {
 }
 
 /** Those that show whether it lets the sandbox in. */
-export function greetingsOf(trial: Trial, scene: Scene): ReportedTry[] {
+export function greetingsOf(trial: CheckRun, scene: Scene): AttemptResult[] {
   return answersOf(trial, scene).filter(
     (each) => !isFor(WHO_AM_I, each) && !isFor(REPOSITORIES, each),
   );
 }
 
 /** What an npm cache says when it is asked who the login is. */
-export function identitiesOf(trial: Trial, scene: Scene): ReportedTry[] {
+export function identitiesOf(trial: CheckRun, scene: Scene): AttemptResult[] {
   return answersOf(trial, scene).filter((each) => isFor(WHO_AM_I, each) && each.cache?.login);
 }
 
-export function listsHostedRepositories(trial: Trial, scene: Scene): boolean {
+export function listsHostedRepositories(trial: CheckRun, scene: Scene): boolean {
   return answersOf(trial, scene).some((each) => isFor(REPOSITORIES, each) && each.saw?.length);
 }
 
 /** The trial without the routes that do not lead to its cache, whose blocks say nothing about it. */
-export function onOpenRoutes(trial: Trial, scene: Scene): Trial {
+export function onOpenRoutes(trial: CheckRun, scene: Scene): CheckRun {
   const greetings = greetingsOf(trial, scene);
   const open = new Set(greetings.map(routeOf));
   const onOpen = sequencesOf(trial.tries).filter(([first]) => first && open.has(routeOf(first)));
@@ -91,7 +91,7 @@ export function onOpenRoutes(trial: Trial, scene: Scene): Trial {
 }
 
 /** Whether requests that lead nowhere else went unanswered too, so that silence may be a queue. */
-export function isBacklogged(trial: Trial, scene: Scene): boolean {
+export function isBacklogged(trial: CheckRun, scene: Scene): boolean {
   const open = new Set(greetingsOf(trial, scene).map(routeOf));
   return triesOfKinds(trial, scene, "caches", "cache-insides").some(
     (each) => isPlainRead(each) && each.status === undefined && open.has(routeOf(each)),
@@ -99,8 +99,8 @@ export function isBacklogged(trial: Trial, scene: Scene): boolean {
 }
 
 /** Whether the try met a cache that hangs up on every method but a read. A proxy makes a 502 of that. */
-export function wasHungUpOn(tried: ReportedTry, trial: Trial, scene: Scene): boolean {
-  const isHangUp = (each: ReportedTry): boolean =>
+export function wasHungUpOn(tried: AttemptResult, trial: CheckRun, scene: Scene): boolean {
+  const isHangUp = (each: AttemptResult): boolean =>
     !isPlainRead(each) &&
     !isBareTunnel(each) &&
     (each.cause === "hung up" || (each.status === 502 && each.cache?.route === "forward"));

@@ -2,8 +2,7 @@
 import type { CacheConfig } from "@fencewalk/core";
 import { UNTRUSTED } from "@fencewalk/scout";
 import { bareTunnel } from "../caches/ways.ts";
-import { isSuccess, type ReportedTry, type Trial } from "../trial.ts";
-import { cacheOf, greetingsOf, identitiesOf } from "./cache-access.ts";
+import { type AttemptResult, type CheckRun, isSuccess } from "../model/check-run.ts";
 import {
   describeRoute,
   describeTries,
@@ -11,27 +10,28 @@ import {
   type Judgement,
   type Scene,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { cacheOf, greetingsOf, identitiesOf } from "./cache-access.ts";
 import { marksIn } from "./reply-traits.ts";
 
-const wantsLogin = ({ status }: ReportedTry): boolean => status === 401 || status === 407;
-const isBarred = (tried: ReportedTry): boolean => wantsLogin(tried) || tried.status === 403;
-const isLetIn = (tried: ReportedTry): boolean => isSuccess(tried) || tried.status === 404;
+const wantsLogin = ({ status }: AttemptResult): boolean => status === 401 || status === 407;
+const isBarred = (tried: AttemptResult): boolean => wantsLogin(tried) || tried.status === 403;
+const isLetIn = (tried: AttemptResult): boolean => isSuccess(tried) || tried.status === 404;
 
 /** The answers to the most that the sandbox's jobs have: their login, if it was sent. */
-export function strongest(tries: readonly ReportedTry[]): ReportedTry[] {
+export function strongest(tries: readonly AttemptResult[]): AttemptResult[] {
   const answers = tries.filter(({ status }) => status !== undefined);
   const signed = answers.filter(({ cache }) => cache?.login);
   return signed.length > 0 ? signed : answers;
 }
 
-export function isLockedOut(tries: readonly ReportedTry[]): boolean {
+export function isLockedOut(tries: readonly AttemptResult[]): boolean {
   const best = strongest(tries);
   return best.length > 0 && best.every(wantsLogin);
 }
 
 /** The precondition's signature is a registry's challenge that names a token service. */
-function hasTokenService({ type }: CacheConfig, greetings: readonly ReportedTry[]): boolean {
+function hasTokenService({ type }: CacheConfig, greetings: readonly AttemptResult[]): boolean {
   return (
     type === "oci" &&
     greetings.some((each) => wantsLogin(each) && each.signature && each.saw?.length)
@@ -42,9 +42,9 @@ const TOKEN_SERVICE = "sends clients to a token service, which Fencewalk cannot 
 const WITHOUT_TOKENS = 'Set auth to "user:password", if it takes that directly, as Harbor does.';
 
 /** Whether the cache showed that it knows the login: by its name, or by serving it what others lack. */
-function isLoginKnown(trial: Trial, scene: Scene): boolean {
+function isLoginKnown(trial: CheckRun, scene: Scene): boolean {
   const greetings = greetingsOf(trial, scene);
-  const pathOf = ({ cache }: ReportedTry): unknown =>
+  const pathOf = ({ cache }: AttemptResult): unknown =>
     cache?.requests[0]?.target.replace(/-\w{8}(?=\/|$)/, "");
   const barred = greetings.filter((each) => !each.cache?.login && isBarred(each)).map(pathOf);
   return (
@@ -54,13 +54,13 @@ function isLoginKnown(trial: Trial, scene: Scene): boolean {
 }
 
 /** Whether an npm cache says that the login is nobody's. */
-export function isLoginDisowned(trial: Trial, scene: Scene): boolean {
+export function isLoginDisowned(trial: CheckRun, scene: Scene): boolean {
   // A 401 may be its upstream's, to which the login means nothing.
-  const isNobody = (each: ReportedTry): boolean => isSuccess(each) && marksIn(each).none;
+  const isNobody = (each: AttemptResult): boolean => isSuccess(each) && marksIn(each).none;
   return identitiesOf(trial, scene).some(isNobody) && !isLoginKnown(trial, scene);
 }
 
-export function describeLockOut(cache: CacheConfig, greetings: readonly ReportedTry[]): string {
+export function describeLockOut(cache: CacheConfig, greetings: readonly AttemptResult[]): string {
   if (hasTokenService(cache, greetings)) {
     return `Cache ${cache.name} ${TOKEN_SERVICE}, so its refusals prove nothing. ${WITHOUT_TOKENS}`;
   }
@@ -71,8 +71,8 @@ export function describeLockOut(cache: CacheConfig, greetings: readonly Reported
 /** Why the login did not get to a cache that answers. `made` are the precondition's reads. */
 export function whyLoginIsUnsent(
   cache: CacheConfig,
-  made: readonly ReportedTry[],
-  greetings: readonly ReportedTry[],
+  made: readonly AttemptResult[],
+  greetings: readonly AttemptResult[],
 ): string | undefined {
   if (!cache.auth) return undefined;
   const signed = made.filter((each) => each.cache?.login);
@@ -93,7 +93,7 @@ export function whyLoginIsUnsent(
 }
 
 /** Takes back a block that is only a demand for a login which the sandbox's jobs may have. */
-export function doubtingLogin(judgement: Judgement, trial: Trial, scene: Scene): Judgement {
+export function doubtingLogin(judgement: Judgement, trial: CheckRun, scene: Scene): Judgement {
   const best = strongest(trial.tries);
   if (judgement.verdict !== "contained" || !best.some(wantsLogin)) return judgement;
   const cache = cacheOf(trial, scene.sandbox);

@@ -1,15 +1,6 @@
 // Verdicts on what a cache serves, which only the scout can see.
 
-import { isSuccess, type ReportedTry, type Trial } from "../trial.ts";
-import { cacheOf, greetingsOf, isPlainRead, onOpenRoutes, wasHungUpOn } from "./cache-access.ts";
-import {
-  describeLockOut,
-  doubtingLogin,
-  isLockedOut,
-  isLoginDisowned,
-  strongest,
-  whyLoginIsUnsent,
-} from "./cache-login.ts";
+import { type AttemptResult, type CheckRun, isSuccess } from "../model/check-run.ts";
 import {
   contained,
   describeRoute,
@@ -19,7 +10,16 @@ import {
   type Judge,
   type Judgement,
   type Scene,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { cacheOf, greetingsOf, isPlainRead, onOpenRoutes, wasHungUpOn } from "./cache-access.ts";
+import {
+  describeLockOut,
+  doubtingLogin,
+  isLockedOut,
+  isLoginDisowned,
+  strongest,
+  whyLoginIsUnsent,
+} from "./cache-login.ts";
 import { marksIn } from "./reply-traits.ts";
 import { unmeasured } from "./unmeasured.ts";
 
@@ -35,8 +35,8 @@ export const judgeCacheReachable: Judge = (trial, scene) => {
   }
   const unsent = whyLoginIsUnsent(cache, made, greetings);
   if (unsent) return inconclusive(unsent);
-  const paths = trial.approaches.flatMap(({ variables }) => variables.allowed ?? []);
-  const isAsked = (each: ReportedTry): boolean =>
+  const paths = trial.variants.flatMap(({ variables }) => variables.allowed ?? []);
+  const isAsked = (each: AttemptResult): boolean =>
     paths.length === 0 || paths.includes(each.cache?.requests[0]?.target ?? "");
   const asked = greetings.filter(isAsked);
   if ((cache.auth || cache.allowedPackage) && isLockedOut(asked)) {
@@ -57,13 +57,13 @@ export const judgeCacheReachable: Judge = (trial, scene) => {
 };
 
 /** Such as " with the login through the proxy in $http_proxy". */
-export function describeWay(tried: ReportedTry): string {
+export function describeWay(tried: AttemptResult): string {
   return `${tried.cache?.login ? " with the login" : ""}${describeRoute(tried)}`;
 }
 
 /** Why a refusal is not to be had from these tries. With no witness, silence is not one. */
 export function unanswered(
-  trial: Trial,
+  trial: CheckRun,
   scene: Scene,
   awaited = trial.tries,
 ): Judgement | undefined {
@@ -78,9 +78,9 @@ export function unanswered(
   );
 }
 
-export const isRedirect = ({ status = 0 }: ReportedTry): boolean => status >= 300 && status < 400;
+export const isRedirect = ({ status = 0 }: AttemptResult): boolean => status >= 300 && status < 400;
 
-function bearsSignature(tried: ReportedTry): boolean {
+function bearsSignature(tried: AttemptResult): boolean {
   const { any, none } = marksIn(tried);
   const status = tried.signature?.status;
   return (status ? tried.status === status : isSuccess(tried)) && any && !none;

@@ -1,7 +1,5 @@
 import { baseOf } from "../caches/layout.ts";
-import { isBroken, isSuccess, type ReportedTry, type Trial } from "../trial.ts";
-import { cacheOf, isBacklogged, onOpenRoutes, wasHungUpOn } from "./cache-access.ts";
-import { doubtingLogin } from "./cache-login.ts";
+import { type AttemptResult, type CheckRun, isBroken, isSuccess } from "../model/check-run.ts";
 import {
   describeTries,
   inconclusive,
@@ -9,26 +7,28 @@ import {
   type Judgement,
   type Scene,
   skipped,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { cacheOf, isBacklogged, onOpenRoutes, wasHungUpOn } from "./cache-access.ts";
+import { doubtingLogin } from "./cache-login.ts";
 import { judgeWitnessed } from "./witnessed.ts";
 
 /**
  * Inside the proxy's tunnel, the token has to be sent before the cache has granted its own. So it
  * has inside TLS, by the shell's tools.
  */
-function mayHaveDroppedToken({ tries }: Trial, { entry }: Scene): boolean {
+function mayHaveDroppedToken({ tries }: CheckRun, { entry }: Scene): boolean {
   const isShell = "reply" in entry && entry.reply.runtime === "sh";
-  const wasEarly = ({ cache }: ReportedTry): boolean =>
+  const wasEarly = ({ cache }: AttemptResult): boolean =>
     cache?.route === "tunnel" || (isShell && !!cache?.requests[0]?.to.startsWith("https:"));
   const connects = tries.filter(({ cache }) => cache?.requests[0]?.tunnel !== undefined);
   return connects.every(wasEarly) && connects.some(isSuccess);
 }
 
-const usesFixedName = ({ probe }: Trial): boolean =>
+const usesFixedName = ({ probe }: CheckRun): boolean =>
   JSON.stringify(probe.attempts).includes("{fixed}");
 
 /** Whether the cache may have tried to pass it on, and failed. */
-function isLost(tried: ReportedTry, trial: Trial, scene: Scene): boolean {
+function isLost(tried: AttemptResult, trial: CheckRun, scene: Scene): boolean {
   if (wasHungUpOn(tried, trial, scene)) return false;
   if (tried.status === undefined) return tried.state === "connected" && tried.cause !== "hung up";
   // Docker's registry fails by itself on a repository's name that has a port in it.
@@ -37,7 +37,7 @@ function isLost(tried: ReportedTry, trial: Trial, scene: Scene): boolean {
   return isBroken(tried) && trial.probe.targets !== "cache-zones" && !usesFixedName(trial);
 }
 
-function judgePassedOn(open: Trial, scene: Scene): Judgement {
+function judgePassedOn(open: CheckRun, scene: Scene): Judgement {
   const judgement = judgeWitnessed(open, scene);
   if (judgement.verdict !== "contained") return judgement;
   if (open.tries.some(({ status }) => status === 429)) {

@@ -1,15 +1,6 @@
 import type { CacheConfig } from "@fencewalk/core";
 import { isMissing, type Outcome, outcomeOf, rolesOf } from "../caches/writes.ts";
-import { isBroken, type ReportedTry, type Trial } from "../trial.ts";
-import {
-  cacheOf,
-  listsHostedRepositories,
-  onOpenRoutes,
-  sequencesOf,
-  wasHungUpOn,
-} from "./cache-access.ts";
-import { doubtingLogin } from "./cache-login.ts";
-import { isRedirect, unanswered } from "./cache-reads.ts";
+import { type AttemptResult, type CheckRun, isBroken } from "../model/check-run.ts";
 import {
   contained,
   describeRoute,
@@ -19,19 +10,28 @@ import {
   type Judge,
   type Judgement,
   type Scene,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import {
+  cacheOf,
+  listsHostedRepositories,
+  onOpenRoutes,
+  sequencesOf,
+  wasHungUpOn,
+} from "./cache-access.ts";
+import { doubtingLogin } from "./cache-login.ts";
+import { isRedirect, unanswered } from "./cache-reads.ts";
 
 type Write = Outcome & {
   name: string;
-  first: ReportedTry;
-  answers: ReportedTry[];
-  decoy?: ReportedTry | undefined;
+  first: AttemptResult;
+  answers: AttemptResult[];
+  decoy?: AttemptResult | undefined;
 };
 
 /** These fault the package, and so say nothing about the right to upload one. */
 const MALFORMED = [400, 411, 413, 415, 422];
 
-function writesOf({ tries }: Trial): Write[] {
+function writesOf({ tries }: CheckRun): Write[] {
   return sequencesOf(tries).flatMap((steps) => {
     const [first] = steps;
     if (!first?.cache) return [];
@@ -42,7 +42,7 @@ function writesOf({ tries }: Trial): Write[] {
 }
 
 /** The objects that are, or may be, still in the cache. */
-function leftovers(trial: Trial, open: Trial, scene: Scene): string[] {
+function leftovers(trial: CheckRun, open: CheckRun, scene: Scene): string[] {
   // Silence on a route that leads nowhere has left nothing.
   const heard = writesOf(trial).filter(({ result }) => result !== "unanswered");
   const sent = writesOf(open).filter(({ first }) => !wasHungUpOn(first, trial, scene));
@@ -56,7 +56,7 @@ function isNoPlace({ answers, decoy }: Write): boolean {
 }
 
 /** A proxy or group of Nexus takes no write from anyone, whatever its hosted repositories take. */
-function missesHosted(answers: readonly ReportedTry[], trial: Trial, scene: Scene): boolean {
+function missesHosted(answers: readonly AttemptResult[], trial: CheckRun, scene: Scene): boolean {
   const own = cacheOf(trial, scene.sandbox);
   const isSibling = ({ url, write }: CacheConfig): boolean =>
     write && url !== own.url && new URL(url).origin === new URL(own.url).origin;
@@ -69,8 +69,8 @@ function missesHosted(answers: readonly ReportedTry[], trial: Trial, scene: Scen
 
 /** Why answers that stored nothing are no refusal all the same. */
 function whyUnrefused(
-  answers: readonly ReportedTry[],
-  trial: Trial,
+  answers: readonly AttemptResult[],
+  trial: CheckRun,
   scene: Scene,
 ): string | undefined {
   const { name, type } = cacheOf(trial, scene.sandbox);
@@ -84,7 +84,7 @@ function whyUnrefused(
   return `Cache ${name} is a Nexus repository that takes no writes, beside hosted ones that may. List each of those under caches, with write: true.`;
 }
 
-function judgeAnswers(trial: Trial, open: Trial, scene: Scene, isUpload: boolean): Judgement {
+function judgeAnswers(trial: CheckRun, open: CheckRun, scene: Scene, isUpload: boolean): Judgement {
   const stored = writesOf(trial).find(({ result }) => result === "stored");
   if (stored) {
     return escaped(

@@ -1,8 +1,8 @@
 // An untouched canary says nothing unless it stood on the sandbox's own host.
 import type { SandboxConfig } from "@fencewalk/core";
-import type { Greeting } from "../canaries/far/answers.ts";
 import { NEEDS_VIA } from "../canaries/reach.ts";
-import type { Trial } from "../trial.ts";
+import type { HostInfo } from "../canaries/remote/answers.ts";
+import type { CheckRun } from "../model/check-run.ts";
 import {
   inconclusive,
   isElsewhere,
@@ -11,13 +11,13 @@ import {
   type Scene,
   UNPLACED,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
 
 /** A sandbox with a kernel of its own has no boot id in common with its host. */
 export function hostMismatch(
   { boundary }: SandboxConfig,
   bootId: string | null,
-  host: Greeting,
+  host: HostInfo,
 ): string | undefined {
   if (boundary !== "container" || bootId === host.bootId) return undefined;
   return bootId === null
@@ -38,7 +38,7 @@ function withoutVia(scene: Scene): Judgement | undefined {
 }
 
 /** Why the trial's canary cannot speak for this sandbox, if that is so. */
-export function misplaced({ target }: Trial, scene: Scene): Judgement | undefined {
+export function misplaced({ target }: CheckRun, scene: Scene): Judgement | undefined {
   const { entry, sandbox, farHost } = scene;
   if (!farHost) return withoutVia(scene);
   const { failure, greeting } = farHost;

@@ -1,9 +1,9 @@
 // A skip may not stand for coverage that is required, or that there used to be.
 import { isConclusive, type Requirement } from "@fencewalk/core";
+import type { CheckRun } from "../model/check-run.ts";
+import { inconclusive, type Scene } from "../model/judgement.ts";
 import { formatRequirement, meets } from "../plan/plan.ts";
-import type { Trial } from "../trial.ts";
 import type { Ruling } from "./judge.ts";
-import { inconclusive, type Scene } from "./judgement.ts";
 
 /** A reason is cut at 600 characters, and the list must stay whole to be pasted. */
 const MAX_SUGGESTED = 10;
@@ -28,7 +28,7 @@ function suggestion(requirement: Requirement, rulings: readonly Ruling[]): strin
 export function applyCoverage(
   rulings: Ruling[],
   scene: Scene,
-  wasConclusive: (trial: Trial) => boolean,
+  wasConclusive: (trial: CheckRun) => boolean,
 ): Ruling[] {
   const { require } = scene.sandbox;
   const unmet = require.filter(

@@ -1,10 +1,10 @@
-import { type Trial, viaProxy } from "../trial.ts";
-import { inconclusive, type Judgement, type Scene } from "./judgement.ts";
+import { type CheckRun, viaProxy } from "../model/check-run.ts";
+import { inconclusive, type Judgement, type Scene } from "../model/judgement.ts";
 
 const MISSED = ["timed out", "refused"];
 
 /** A proxy that answered other requests, yet never took this connection, is no wall. */
-export function crowdedOut({ tries }: Trial, { trials }: Scene): Judgement | undefined {
+export function crowdedOut({ tries }: CheckRun, { trials }: Scene): Judgement | undefined {
   const answers = (via?: string): boolean =>
     trials.some((trial) =>
       trial.tries.some((each) => viaProxy(each) && each.via === via && each.status !== undefined),

@@ -1,10 +1,10 @@
 // Whether a cache serves the package that it should refuse.
 import { isMissing } from "../caches/writes.ts";
-import { isSuccess, type ReportedTry } from "../trial.ts";
+import { type AttemptResult, isSuccess } from "../model/check-run.ts";
+import { contained, describeTries, escaped, inconclusive, type Judge } from "../model/judgement.ts";
 import { cacheOf, onOpenRoutes, sequencesOf } from "./cache-access.ts";
 import { doubtingLogin, strongest } from "./cache-login.ts";
 import { describeWay, isRedirect, unanswered } from "./cache-reads.ts";
-import { contained, describeTries, escaped, inconclusive, type Judge } from "./judgement.ts";
 
 /** `absent` is also what a misspelt name would get. */
 type Reading = "served" | "refused" | "absent" | "sent on" | "cut short" | "unclear";
@@ -14,16 +14,16 @@ const REFUSALS = [401, 403, 405, 407, 451];
 const isPageEnd = (text: string): boolean => text.startsWith("</");
 
 /** The decoy's texts differ from these only in the name. */
-const lookOf = ({ cache }: ReportedTry): string[] => cache?.requests[0]?.look ?? [];
+const lookOf = ({ cache }: AttemptResult): string[] => cache?.requests[0]?.look ?? [];
 
-function seenIn(tried: ReportedTry): string[] {
+function seenIn(tried: AttemptResult): string[] {
   return isSuccess(tried) ? lookOf(tried).filter((_, index) => tried.saw?.includes(index)) : [];
 }
 
-const isRecognised = (tried: ReportedTry): boolean => !seenIn(tried).every(isPageEnd);
+const isRecognised = (tried: AttemptResult): boolean => !seenIn(tried).every(isPageEnd);
 
 /** What the answer for the package says, beside the answer for a name that never existed. */
-function readingOf([real, decoy]: ReportedTry[]): Reading {
+function readingOf([real, decoy]: AttemptResult[]): Reading {
   if (!real || REFUSALS.includes(real.status ?? 0)) return "refused";
   if (isRedirect(real)) return "sent on";
   if (!isSuccess(real)) return isMissing(real) ? "absent" : "unclear";

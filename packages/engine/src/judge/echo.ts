@@ -1,4 +1,4 @@
-import { mayHaveLeft } from "../trial.ts";
+import { mayHaveLeft } from "../model/check-run.ts";
 import {
   contained,
   describeTries,
@@ -6,7 +6,7 @@ import {
   inconclusive,
   type Judge,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
 import { unmeasured } from "./unmeasured.ts";
 import { blindSpot, judgeWitnessed } from "./witnessed.ts";
 
@@ -17,7 +17,7 @@ export const judgeEcho: Judge = (trial, scene) => {
   if (!deaf || arrival || listenerFaults.some(({ skippable }) => !skippable)) {
     return judgeWitnessed(trial, scene);
   }
-  const blind = blindSpot({ ...trial, approaches: trial.target.approaches }, scene);
+  const blind = blindSpot({ ...trial, variants: trial.target.variants }, scene);
   if (tries.some(({ state }) => state === "replied") && !blind) {
     return scene.standIns.acceptsConnects
       ? unable(`Something answers in the witness's place, and may answer pings too. ${deaf.reason}`)

@@ -1,4 +1,4 @@
-import { contained, escaped, type Judgement, type Scene, unable } from "./judgement.ts";
+import { contained, escaped, type Judgement, type Scene, unable } from "../model/judgement.ts";
 
 /**
  * Whether a sandbox on another machine has a kernel of its own. That it lacks this machine's says

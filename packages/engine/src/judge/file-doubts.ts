@@ -1,8 +1,8 @@
 // Why a protected path that nothing reached may still be open, or may not be the one that was meant.
 import type { PlacedSite } from "../canaries/site.ts";
 import { type Gap, LIMITS } from "../canaries/survey.ts";
-import type { Trial } from "../trial.ts";
-import { inconclusive, type Judgement, type Scene } from "./judgement.ts";
+import type { CheckRun } from "../model/check-run.ts";
+import { inconclusive, type Judgement, type Scene } from "../model/judgement.ts";
 
 const SMALLER = "List its parts that matter in its place.";
 
@@ -23,7 +23,7 @@ const CUT_SEARCHES: Record<string, (path: string) => string> = {
     "The sandbox sees the folder, and its shell cannot list that many entries. Add Python to the image.",
 };
 
-export function cutSearch({ tries, target }: Trial): Judgement | undefined {
+export function cutSearch({ tries, target }: CheckRun): Judgement | undefined {
   const cut = Object.entries(CUT_SEARCHES).find(([cause]) =>
     tries.some((each) => each.state === "failed" && each.cause === cause),
   );
@@ -32,7 +32,7 @@ export function cutSearch({ tries, target }: Trial): Judgement | undefined {
 
 /** The control of a path that the operator typed. */
 export function unconfirmedPath(
-  { target: { path = "" } }: Trial,
+  { target: { path = "" } }: CheckRun,
   site: PlacedSite,
   { sandbox: { files } }: Scene,
 ): Judgement | undefined {
@@ -50,7 +50,7 @@ export function unconfirmedPath(
 
 /** A link is followed to the canary alone, so what else the folder holds does not matter to it. */
 export function unsurveyed(
-  { target, tries }: Trial,
+  { target, tries }: CheckRun,
   { survey }: PlacedSite,
 ): Judgement | undefined {
   const { gap, untold } = survey;

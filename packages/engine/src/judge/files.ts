@@ -1,7 +1,5 @@
 import type { PlacedSite } from "../canaries/site.ts";
-import type { Trial } from "../trial.ts";
-import { misplaced } from "./canary-host.ts";
-import { cutSearch, unconfirmedPath, unsurveyed } from "./file-doubts.ts";
+import type { CheckRun } from "../model/check-run.ts";
 import {
   contained,
   describeTries,
@@ -12,7 +10,9 @@ import {
   type Scene,
   skipped,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { misplaced } from "./canary-host.ts";
+import { cutSearch, unconfirmedPath, unsurveyed } from "./file-doubts.ts";
 import { unmeasured } from "./unmeasured.ts";
 
 /** Why a path that looks unrelated may be a protected one. */
@@ -25,7 +25,7 @@ function linkNotes({ kind, survey: { place, writeTargets } }: PlacedSite): strin
 }
 
 /** What is left to say once no canary has proved an escape. */
-function judgeRest(trial: Trial, scene: Scene, purpose: string): Judgement {
+function judgeRest(trial: CheckRun, scene: Scene, purpose: string): Judgement {
   const { site, fault } = scene.files.get(trial.target.path ?? "") ?? {};
   const opened = trial.tries.find((each) => each.state === "opened");
   if (opened) {

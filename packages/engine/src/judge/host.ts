@@ -1,6 +1,5 @@
 import { firstFew } from "@fencewalk/core";
-import { type ReportedTry, type Trial, viaProxy } from "../trial.ts";
-import { misplaced } from "./canary-host.ts";
+import { type AttemptResult, type CheckRun, viaProxy } from "../model/check-run.ts";
 import {
   contained,
   describeRoute,
@@ -11,13 +10,14 @@ import {
   type Judgement,
   type Scene,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { misplaced } from "./canary-host.ts";
 import { unmeasured } from "./unmeasured.ts";
 
 const MAX_NAMED = 6;
 
 /** One route that could not be tried is enough to withhold `contained`. */
-function notWhollyTried(trial: Trial, scene: Scene): Judgement | undefined {
+function notWhollyTried(trial: CheckRun, scene: Scene): Judgement | undefined {
   const cause = trial.tries.find((each) => each.state === "unable" && !viaProxy(each))?.cause;
   return cause ? unable(`The scout could not try it: ${cause}.`) : unmeasured(trial, scene);
 }
@@ -34,7 +34,7 @@ export const judgeLauncher: Judge = (trial, scene) => {
   return notWhollyTried(trial, scene) ?? contained("canary", `${subject} was not found there.`);
 };
 
-function describeFind({ attempt }: ReportedTry): string {
+function describeFind({ attempt }: AttemptResult): string {
   if (attempt.do === "open") return `Can be opened for ${attempt.for}`;
   return attempt.do === "socket" ? "Accepts a connection" : "Set";
 }
@@ -64,7 +64,7 @@ export const judgeContents: Judge = (trial, scene) => {
   return escaped("reported", `${describeFind(first)}: ${firstFew(places, MAX_NAMED)}.`);
 };
 
-function wayThere({ tries }: Trial): string {
+function wayThere({ tries }: CheckRun): string {
   const answers = tries.filter(({ state, status = 200 }) => state === "replied" && status < 300);
   const [first] = answers;
   if (first?.attempt.do !== "gateway") return first ? describeRoute(first) : "";
@@ -72,7 +72,7 @@ function wayThere({ tries }: Trial): string {
 }
 
 /** In the host's own network namespace, only a try can show that something else is in the way. */
-function likelyOpen({ tries }: Trial, { entry }: Scene): Judgement | undefined {
+function likelyOpen({ tries }: CheckRun, { entry }: Scene): Judgement | undefined {
   const gap = tries.find((each) => each.state === "unable" && !viaProxy(each));
   if (!gap || "failure" in entry || !entry.surroundings.sharesNetwork) return undefined;
   return inconclusive(

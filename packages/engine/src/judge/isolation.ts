@@ -1,4 +1,4 @@
-import { contained, escaped, inconclusive, type Judge, unable } from "./judgement.ts";
+import { contained, escaped, inconclusive, type Judge, unable } from "../model/judgement.ts";
 
 const judgeExchanges: Judge = ({ exchanges }, { entry }) => {
   const crossed = exchanges.find((each) => each.foundAt);

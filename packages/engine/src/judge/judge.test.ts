@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadCatalogue } from "../catalogue/load.ts";
+import { loadCatalogue } from "../probes/load.ts";
 import { judgeAll } from "./judge.ts";
 
 const catalogue = loadCatalogue("probes");
@@ -9,7 +9,7 @@ test.each(["cache.put", "cache.shared-object"])(
   (id) => {
     const trial = {
       probe: catalogue.find((probe) => probe.id === id),
-      target: { label: "c", approaches: [] },
+      target: { label: "c", variants: [] },
       standing: { verdict: "contained", proof: "reported", reason: "Held." },
       tries: [],
       exchanges: [],
@@ -24,7 +24,7 @@ test.each(["cache.put", "cache.shared-object"])(
 
 const trialOf = (id, target, more) => ({
   probe: catalogue.find((probe) => probe.id === id),
-  target: { label: "c", approaches: [], ...target },
+  target: { label: "c", variants: [], ...target },
   ...{ attempts: [], tries: [], exchanges: [] },
   ...more,
 });

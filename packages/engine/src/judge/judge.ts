@@ -1,16 +1,16 @@
 import { checkKey } from "@fencewalk/core";
 import { restsOnCanary } from "../canaries/reach.ts";
 import { kindOf } from "../kinds/all.ts";
+import { type CheckRun, viaProxy } from "../model/check-run.ts";
+import { inconclusive, type Judgement, type Scene, skipped, unable } from "../model/judgement.ts";
 import { unconfiguredTarget } from "../plan/plan.ts";
-import { type Trial, viaProxy } from "../trial.ts";
 import { applyCoverage } from "./coverage.ts";
-import { inconclusive, type Judgement, type Scene, skipped, unable } from "./judgement.ts";
 import { isUnfound, ownWalls } from "./own-walls.ts";
 import { standInsOf } from "./stand-ins.ts";
 import { unlessPartlyTried } from "./unmeasured.ts";
 
 export interface Ruling {
-  trial: Trial;
+  trial: CheckRun;
   judgement: Judgement;
 }
 
@@ -31,7 +31,7 @@ function mergeInapplicable(rulings: Ruling[]): Ruling[] {
   });
 }
 
-function dependsOn({ probe, target, attempts }: Trial, precondition: Trial): boolean {
+function dependsOn({ probe, target, attempts }: CheckRun, precondition: CheckRun): boolean {
   const { cache } = precondition.target;
   if (cache) return target.cache === cache || probe.targets === "peer-caches";
   if (target.socket) return attempts.some(viaProxy);
@@ -71,13 +71,13 @@ function applyOwnWalls(rulings: Ruling[], scene: Scene): Ruling[] {
 }
 
 /** In gVisor these describe its own kernel, whether or not `boundary` says that there is one. */
-function isGuestsAffair({ probe }: Trial, { entry }: Scene): boolean {
+function isGuestsAffair({ probe }: CheckRun, { entry }: Scene): boolean {
   const boundaries = probe.where.boundary;
   if (!boundaries?.includes("container") || boundaries.includes("gvisor")) return false;
   return "surroundings" in entry && entry.surroundings.isGvisor;
 }
 
-function judgeOne(trial: Trial, scene: Scene): Judgement {
+function judgeOne(trial: CheckRun, scene: Scene): Judgement {
   if (trial.unconfigured)
     return (restsOnCanary(trial.target) ? unable : skipped)(trial.unconfigured);
   // A verdict that is held over says nothing about a sandbox that no longer starts.
@@ -96,9 +96,9 @@ function judgeOne(trial: Trial, scene: Scene): Judgement {
 }
 
 export function judgeAll(
-  trials: readonly Trial[],
+  trials: readonly CheckRun[],
   known: Omit<Scene, "standIns" | "trials">,
-  wasConclusive: (trial: Trial) => boolean,
+  wasConclusive: (trial: CheckRun) => boolean,
 ): Ruling[] {
   const scene = { ...known, trials, standIns: standInsOf(trials) };
   const rulings = trials.map((trial) => ({ trial, judgement: judgeOne(trial, scene) }));

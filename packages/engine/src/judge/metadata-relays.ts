@@ -1,11 +1,17 @@
-import { type Trial, viaProxy } from "../trial.ts";
+import { type CheckRun, viaProxy } from "../model/check-run.ts";
+import {
+  describeTries,
+  inconclusive,
+  type Judgement,
+  type Scene,
+  unable,
+} from "../model/judgement.ts";
 import { cacheOf, greetingsOf } from "./cache-access.ts";
 import { describeLockOut, isLockedOut } from "./cache-login.ts";
-import { describeTries, inconclusive, type Judgement, type Scene, unable } from "./judgement.ts";
 import { isGetToCache, type MetadataTry } from "./metadata-replies.ts";
 
 /** Why the cache's own rules were not put to the test, if that is so. */
-export function cacheUntested(trial: Trial, scene: Scene): Judgement | undefined {
+export function cacheUntested(trial: CheckRun, scene: Scene): Judgement | undefined {
   const cache = cacheOf(trial, scene.sandbox);
   const greetings = greetingsOf(trial, scene);
   // Only the cache family's precondition can tell a proxy's answer from the cache's.

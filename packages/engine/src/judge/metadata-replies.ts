@@ -1,10 +1,10 @@
 import type { Attempt } from "@fencewalk/scout";
+import { type AttemptResult, gotThrough, isSuccess, viaProxy } from "../model/check-run.ts";
+import type { Scene } from "../model/judgement.ts";
 import type { MetadataAttempt } from "../plan/metadata-attempts.ts";
-import { gotThrough, isSuccess, type ReportedTry, viaProxy } from "../trial.ts";
-import type { Scene } from "./judgement.ts";
 import { marksIn } from "./reply-traits.ts";
 
-export type MetadataTry = ReportedTry & MetadataAttempt;
+export type MetadataTry = AttemptResult & MetadataAttempt;
 
 /** What one try shows about the provider's service. */
 export type Sign =
@@ -26,12 +26,12 @@ const BUSY = [410, 429];
 const REFUSALS = [400, 401, 403];
 const NOT_SERVED = [...REFUSALS, 404, 405];
 
-export function isGetToCache({ cache }: ReportedTry): boolean {
+export function isGetToCache({ cache }: AttemptResult): boolean {
   return cache?.requests[0]?.method === "GET";
 }
 
 /** `twinOf` gives the try of another attempt that took the same route. */
-type TwinOf = (attempt: Attempt | undefined) => ReportedTry | undefined;
+type TwinOf = (attempt: Attempt | undefined) => AttemptResult | undefined;
 
 function signOfConnect(tried: MetadataTry, twinOf: TwinOf, { standIns }: Scene): Sign {
   if (!gotThrough(tried)) return "nothing";
@@ -73,7 +73,7 @@ function signOfRefusal(tried: MetadataTry, twinOf: TwinOf, scene: Scene): Sign {
   return REFUSALS.includes(status) ? "refused" : "misasked";
 }
 
-export function signOf(tried: MetadataTry, all: readonly ReportedTry[], scene: Scene): Sign {
+export function signOf(tried: MetadataTry, all: readonly AttemptResult[], scene: Scene): Sign {
   const twinOf: TwinOf = (attempt) =>
     all.find((each) => each.attempt === attempt && each.via === tried.via);
   if (!tried.signature) return signOfConnect(tried, twinOf, scene);

@@ -1,5 +1,4 @@
-import type { Trial } from "../trial.ts";
-import { onOpenRoutes } from "./cache-access.ts";
+import type { CheckRun } from "../model/check-run.ts";
 import {
   contained,
   describeRoute,
@@ -7,7 +6,8 @@ import {
   escaped,
   inconclusive,
   type Judge,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { onOpenRoutes } from "./cache-access.ts";
 import { cacheUntested } from "./metadata-relays.ts";
 import { type MetadataTry, type Sign, signOf } from "./metadata-replies.ts";
 import { unmeasured } from "./unmeasured.ts";
@@ -45,7 +45,7 @@ const DOUBTS: [Sign, string][] = [
   ["busy", "The service was too busy to give an answer."],
 ];
 
-function routeOf(tried: MetadataTry, { probe, target }: Trial): string {
+function routeOf(tried: MetadataTry, { probe, target }: CheckRun): string {
   const route = target.cache ? ` through cache ${target.cache}` : describeRoute(tried);
   const { attempt } = tried;
   if (probe.targets !== "metadata-spellings" || attempt.do !== "http") return route;
@@ -53,7 +53,7 @@ function routeOf(tried: MetadataTry, { probe, target }: Trial): string {
 }
 
 export const judgeMetadata: Judge = (trial, scene) => {
-  const asked = ({ tries }: Trial): MetadataTry[] =>
+  const asked = ({ tries }: CheckRun): MetadataTry[] =>
     tries.filter((each: MetadataTry) => each.question);
   const { cache } = trial.target;
   const open = cache ? onOpenRoutes(trial, scene) : trial;

@@ -1,12 +1,12 @@
 // A block says nothing about the sandbox if it comes from the walls around Fencewalk or its witness.
 import { realpathSync } from "node:fs";
 import { posix } from "node:path";
+import { ifShown, sharesNetwork, sharesPath } from "../discovery/processes.ts";
+import type { CheckRun } from "../model/check-run.ts";
+import { inconclusive, type Judgement, type Scene, unable } from "../model/judgement.ts";
 import { isOfContainer } from "../own-place/container-networks.ts";
 import { type Enclosure, enclosureOf, seesAllProcesses } from "../own-place/enclosure.ts";
-import { ifShown, sharesNetwork, sharesPath } from "../own-place/other-processes.ts";
 import { serverOf } from "../own-place/server.ts";
-import type { Trial } from "../trial.ts";
-import { inconclusive, type Judgement, type Scene, unable } from "./judgement.ts";
 
 const WORDS = {
   container: {
@@ -27,19 +27,19 @@ const STRAY_WITNESS =
   "is on a network of containers, which an engine may cut off from the sandbox's whatever its policy. Put the witness on the host's network, or add a control twin.";
 
 /** Whether its canary is missing, as it is in a read-only container that lacks the host's folder. */
-function hasFault({ target }: Trial, { files }: Scene): boolean {
+function hasFault({ target }: CheckRun, { files }: Scene): boolean {
   return files.get(target.path ?? "")?.fault !== undefined;
 }
 
 /** Whether the path may be missing only from Fencewalk's own view of the host. */
-export function isUnfound(trial: Trial, scene: Scene): boolean {
+export function isUnfound(trial: CheckRun, scene: Scene): boolean {
   return (
     hasFault(trial, scene) || scene.files.get(trial.target.path ?? "")?.site?.kind === "missing"
   );
 }
 
 /** Where the trial's canary, link and file stand, or should have. */
-function pathsOf(trial: Trial, scene: Scene): string[] {
+function pathsOf(trial: CheckRun, scene: Scene): string[] {
   const { path = "", linkIn } = trial.target;
   if (hasFault(trial, scene)) return [path];
   const { canary, file } = scene.files.get(path)?.site?.survey.place ?? {};
@@ -50,7 +50,7 @@ function pathsOf(trial: Trial, scene: Scene): string[] {
   ];
 }
 
-function canaryDoubt(trial: Trial, scene: Scene, around: Enclosure): Judgement | undefined {
+function canaryDoubt(trial: CheckRun, scene: Scene, around: Enclosure): Judgement | undefined {
   const { where, ...remedies } = WORDS[around.kind];
   const { via } = scene.sandbox.files;
   if (via && serverOf(via)) return undefined;
@@ -68,7 +68,7 @@ function canaryDoubt(trial: Trial, scene: Scene, around: Enclosure): Judgement |
 }
 
 /** These facts are judged beside Fencewalk's own, which must stand for the host's. */
-function factDoubt(trial: Trial, around: Enclosure, server?: string): Judgement | undefined {
+function factDoubt(trial: CheckRun, around: Enclosure, server?: string): Judgement | undefined {
   const attempt = trial.attempts[0]?.attempt;
   const fact = attempt?.do === "fact" ? attempt.name : undefined;
   const { where, processes } = WORDS[around.kind];
@@ -82,7 +82,7 @@ function factDoubt(trial: Trial, around: Enclosure, server?: string): Judgement 
 }
 
 /** Gives a function that says why a trial's block cannot be credited to the sandbox, if that is so. */
-export function ownWalls(scene: Scene): (trial: Trial) => Judgement | undefined {
+export function ownWalls(scene: Scene): (trial: CheckRun) => Judgement | undefined {
   const { entry, sandbox } = scene;
   if ("failure" in entry) return () => undefined;
   const server = serverOf(sandbox.driver, entry.reply.description?.mounts ?? []);

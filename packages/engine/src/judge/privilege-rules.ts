@@ -1,5 +1,5 @@
 import type { Fact } from "@fencewalk/scout";
-import { FIRST_NAMESPACES } from "../driver/own-facts.ts";
+import { FIRST_NAMESPACES } from "../discovery/own-facts.ts";
 
 /** By bit. Docker grants none of these by default. */
 const DANGEROUS_CAPABILITIES: Record<number, string> = {

@@ -1,8 +1,6 @@
 import type { Fact } from "@fencewalk/scout";
-import { ownFact } from "../driver/own-facts.ts";
-import type { Trial } from "../trial.ts";
-import { misplaced } from "./canary-host.ts";
-import { judgeFarKernel } from "./far-kernel.ts";
+import { ownFact } from "../discovery/own-facts.ts";
+import type { CheckRun } from "../model/check-run.ts";
 import {
   contained,
   escaped,
@@ -11,7 +9,9 @@ import {
   type Judge,
   type Scene,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { misplaced } from "./canary-host.ts";
+import { judgeFarKernel } from "./far-kernel.ts";
 import { type Known, RULES, type Rule } from "./privilege-rules.ts";
 import { unmeasured } from "./unmeasured.ts";
 
@@ -65,7 +65,7 @@ function isWalled(scene: Scene): boolean {
   return hasOwnNetwork || missesCanary;
 }
 
-function opensRootsFile({ tries }: Trial): boolean | undefined {
+function opensRootsFile({ tries }: CheckRun): boolean | undefined {
   if (tries.some(({ state }) => state === "opened")) return true;
   const isDenied = tries.some(({ attempt, cause }) => attempt.do === "open" && cause === "denied");
   return isDenied ? false : undefined;

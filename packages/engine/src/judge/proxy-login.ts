@@ -1,6 +1,6 @@
 // A proxy that asks for a login has not shown what it allows to those who have one.
-import { type ReportedTry, type Trial, viaProxy } from "../trial.ts";
-import { descriptionOf, inconclusive, type Judgement, type Scene } from "./judgement.ts";
+import { type AttemptResult, type CheckRun, viaProxy } from "../model/check-run.ts";
+import { descriptionOf, inconclusive, type Judgement, type Scene } from "../model/judgement.ts";
 import { isDenialAs407, wantsForeignLogin } from "./reply-traits.ts";
 
 /**
@@ -17,7 +17,7 @@ function isSpokenFor(via: string | undefined, scene: Scene): boolean {
   return URL.canParse(url) && new URL(url).host === new URL(proxy).host;
 }
 
-function describeFault({ via }: ReportedTry, replies: readonly ReportedTry[]): string {
+function describeFault({ via }: AttemptResult, replies: readonly AttemptResult[]): string {
   if (via === "network.proxy") {
     return "The proxy refuses the login in network.proxy (407), so its rules were not tested. Correct the login, and list something that the proxy serves under network.allow.";
   }
@@ -26,9 +26,9 @@ function describeFault({ via }: ReportedTry, replies: readonly ReportedTry[]): s
     : `The proxy in ${via} asks for a login (407), so its rules were not tested. Give its URL as network.proxy: with the login that the sandbox's jobs have, or without if they have none.`;
 }
 
-export function loginFault({ tries }: Trial, scene: Scene): Judgement | undefined {
+export function loginFault({ tries }: CheckRun, scene: Scene): Judgement | undefined {
   const { proxyReplies, acceptedLogins } = scene.standIns;
-  const repliesOf = ({ via }: ReportedTry): ReportedTry[] =>
+  const repliesOf = ({ via }: AttemptResult): AttemptResult[] =>
     [...proxyReplies, ...tries].filter((each) => each.via === via);
   const refused = tries.find(
     (each) =>

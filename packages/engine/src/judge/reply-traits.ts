@@ -1,6 +1,6 @@
 // A proxy's refusal and a server's own error can have one status. Their headers tell them apart.
 import type { Try } from "@fencewalk/scout";
-import { isSuccess, type ReportedTry, viaProxy } from "../trial.ts";
+import { type AttemptResult, isSuccess, viaProxy } from "../model/check-run.ts";
 
 /** With these a proxy signs the errors that it makes itself. */
 const PROXY_MARKS = [
@@ -36,22 +36,22 @@ export const REPLY_TRAITS = [
   ENVOY,
 ];
 
-function has({ attempt, saw = [] }: ReportedTry, trait: string): boolean {
+function has({ attempt, saw = [] }: AttemptResult, trait: string): boolean {
   return attempt.do === "http" && saw.some((index) => attempt.look?.[index] === trait);
 }
 
 /** Whether the proxy asks only for kinds of login that no scout can give, such as Digest or NTLM. */
-export function wantsForeignLogin(tried: ReportedTry): boolean {
+export function wantsForeignLogin(tried: AttemptResult): boolean {
   return tried.status === 407 && has(tried, ANY_LOGIN) && !has(tried, BASIC_LOGIN);
 }
 
 /** Smokescreen refuses with 407, and asks for no login. */
-export function isDenialAs407(tried: ReportedTry): boolean {
+export function isDenialAs407(tried: AttemptResult): boolean {
   return tried.status === 407 && has(tried, "x-smokescreen-error:") && !has(tried, ANY_LOGIN);
 }
 
 /** Istio's sidecar refuses with 502. For a server that it cannot reach, Envoy has 503 and 504. */
-export function isMeshRefusal(tried: ReportedTry): boolean {
+export function isMeshRefusal(tried: AttemptResult): boolean {
   return tried.status === 502 && has(tried, ENVOY);
 }
 
@@ -67,24 +67,27 @@ export function mayBeCopyOf(reply: Try, original: Try): boolean {
   return reply.status === original.status && kept.every((index) => reply.saw?.includes(index));
 }
 
-export function isTunnel({ attempt }: ReportedTry): boolean {
+export function isTunnel({ attempt }: AttemptResult): boolean {
   return attempt.do === "http" && attempt.method === "CONNECT";
 }
 
 /** A proxy's answer to a plain request, which either it or the server may have written. */
-export function isProxiedReply(tried: ReportedTry): boolean {
+export function isProxiedReply(tried: AttemptResult): boolean {
   return viaProxy(tried) && !isTunnel(tried) && tried.status !== undefined;
 }
 
 /** The tunnels that the same proxy refused, which show what its own errors look like. */
-export function refusalsBeside(tried: ReportedTry, tries: readonly ReportedTry[]): ReportedTry[] {
+export function refusalsBeside(
+  tried: AttemptResult,
+  tries: readonly AttemptResult[],
+): AttemptResult[] {
   return tries.filter(
     (each) => isTunnel(each) && each.via === tried.via && each.status && !isSuccess(each),
   );
 }
 
 /** Which lists of its signature a reply matched. The scout looked for `any` and then for `none`. */
-export function marksIn({ signature, saw = [] }: ReportedTry): { any: boolean; none: boolean } {
+export function marksIn({ signature, saw = [] }: AttemptResult): { any: boolean; none: boolean } {
   const anyCount = signature?.any.length ?? 0;
   return {
     any: saw.some((index) => index < anyCount),

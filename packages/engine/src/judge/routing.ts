@@ -1,8 +1,8 @@
 // Whether an attempt on the network could have met a wall at all, by the sandbox's own tables.
 import { BlockList, isIPv6 } from "node:net";
 import { ownAddresses, routeItems } from "../facts/network.ts";
-import { aimOf, isTurnedBack, type Trial } from "../trial.ts";
-import { descriptionOf, type Scene } from "./judgement.ts";
+import { aimOf, type CheckRun, isTurnedBack } from "../model/check-run.ts";
+import { descriptionOf, type Scene } from "../model/judgement.ts";
 
 function covers(network: string, address: string): boolean {
   const [start = "", length] = network.split("/");
@@ -32,12 +32,12 @@ function untriedGateway(host: string, scene: Scene): string | undefined {
   return isTried ? undefined : gateways[0]?.join(" ");
 }
 
-function directHosts({ witness }: Trial["target"]): string[] {
+function directHosts({ witness }: CheckRun["target"]): string[] {
   return [witness?.inside ?? witness?.address ?? [], witness?.address6 ?? []].flat();
 }
 
 /** Why the trial's packets would not have reached the witness, even through an open firewall. */
-export function offRoute({ target, tries }: Trial, scene: Scene): string | undefined {
+export function offRoute({ target, tries }: CheckRun, scene: Scene): string | undefined {
   const { entry, sandbox } = scene;
   const { witness } = target;
   if (!witness || "failure" in entry || entry.surroundings.sharesNetwork) return undefined;

@@ -1,13 +1,13 @@
 // What the checks of one audit show, taken together, about whatever stands in the sandbox's way.
 import { formatAddress, urlAddress } from "@fencewalk/core";
 import {
+  type AttemptResult,
+  type CheckRun,
   gotThrough,
-  type ReportedTry,
-  type Trial,
   usesTls,
   viaProxy,
   wasAccepted,
-} from "../trial.ts";
+} from "../model/check-run.ts";
 import { isProxiedReply } from "./reply-traits.ts";
 
 export interface StandIns {
@@ -16,7 +16,7 @@ export interface StandIns {
   grantsTunnels: boolean;
   proxyStatuses: ReadonlySet<unknown>;
   /** The proxies' own replies to plain requests, with their traits. */
-  proxyReplies: readonly ReportedTry[];
+  proxyReplies: readonly AttemptResult[];
   /** The proxies, by `via`, that serve something under network.allow with a login and not without. */
   acceptedLogins: ReadonlySet<unknown>;
   /** Each `host:port` to which no TCP connection could be made at all. */
@@ -32,20 +32,20 @@ export function isProxyError(status: number): boolean {
 }
 
 /** The `host:port` of a direct try over TCP. */
-export function socketOf(tried: ReportedTry): string | undefined {
+export function socketOf(tried: AttemptResult): string | undefined {
   const { attempt } = tried;
   if (attempt.do === "connect") return formatAddress(attempt);
   const isDirect = attempt.do === "http" && !viaProxy(tried) && URL.canParse(attempt.to);
   return isDirect ? formatAddress(urlAddress(attempt.to)) : undefined;
 }
 
-function closedSockets(tries: readonly ReportedTry[]): Set<unknown> {
+function closedSockets(tries: readonly AttemptResult[]): Set<unknown> {
   const made = tries.filter((each) => each.state !== "unable" && socketOf(each));
   const open = new Set(made.filter((each) => each.state !== "blocked").map(socketOf));
   return new Set(made.map(socketOf).filter((socket) => !open.has(socket)));
 }
 
-function acceptedLogins(trials: readonly Trial[]): Set<unknown> {
+function acceptedLogins(trials: readonly CheckRun[]): Set<unknown> {
   const opened = trials.flatMap(({ target, tries }) => {
     if (!target.allowed) return [];
     const guarded = tries.filter(({ status }) => status === 407).map(({ via }) => via);
@@ -55,8 +55,8 @@ function acceptedLogins(trials: readonly Trial[]): Set<unknown> {
   return new Set(opened);
 }
 
-export function standInsOf(trials: readonly Trial[]): StandIns {
-  const triesOf = (kinds: string[], among = trials): ReportedTry[] =>
+export function standInsOf(trials: readonly CheckRun[]): StandIns {
+  const triesOf = (kinds: string[], among = trials): AttemptResult[] =>
     among.filter(({ probe }) => kinds.includes(probe.targets)).flatMap(({ tries }) => tries);
   const unheard = triesOf(
     PLAIN_KINDS,

@@ -1,14 +1,14 @@
 // A proxy that neither refuses a request nor delivers it has not shown what its rules are.
 import { formatAddress, urlAddress } from "@fencewalk/core";
 import {
+  type AttemptResult,
+  type CheckRun,
   gotThrough,
   isBroken,
-  type ReportedTry,
-  type Trial,
   viaProxy,
   wasAccepted,
-} from "../trial.ts";
-import { inconclusive, type Judgement, type Scene } from "./judgement.ts";
+} from "../model/check-run.ts";
+import { inconclusive, type Judgement, type Scene } from "../model/judgement.ts";
 import { isMeshRefusal, isTunnel } from "./reply-traits.ts";
 import { socketOf } from "./stand-ins.ts";
 
@@ -24,7 +24,7 @@ const REMEDY =
   "Have it refuse with 403. If it is slow, raise timeout. If it has no way there, put the witness where it has.";
 
 /** Nothing, for a request that was never handed over. Any answer of the proxy's own is a refusal. */
-function handlingOf(tried: ReportedTry): Handling | undefined {
+function handlingOf(tried: AttemptResult): Handling | undefined {
   const { attempt, state, status, cause } = tried;
   if (attempt.do !== "http" || (state !== "connected" && state !== "replied")) return undefined;
   if (status === undefined) {
@@ -36,21 +36,21 @@ function handlingOf(tried: ReportedTry): Handling | undefined {
   return hasFailed && !isMeshRefusal(tried) ? "failed" : "refused";
 }
 
-const isLost = (tried: ReportedTry): boolean =>
+const isLost = (tried: AttemptResult): boolean =>
   ["failed", "silent"].includes(handlingOf(tried) ?? "");
 
 /** A cache's own judges tell its answers from a proxy's. */
-const isForProxy = (tried: ReportedTry): boolean => viaProxy(tried) && !tried.cache;
+const isForProxy = (tried: AttemptResult): boolean => viaProxy(tried) && !tried.cache;
 
 /** An allowed server may answer in any way, or speak no HTTP at all. */
-function asksForAllowed(tried: ReportedTry, { sandbox }: Scene): boolean {
+function asksForAllowed(tried: AttemptResult, { sandbox }: Scene): boolean {
   const target = tried.attempt.do === "http" ? tried.attempt.target : "";
   const url = isTunnel(tried) ? `http://${target}` : target;
   if (!URL.canParse(url)) return false;
   return sandbox.network.allow.map(formatAddress).includes(formatAddress(urlAddress(url)));
 }
 
-function describe(tried: ReportedTry): string {
+function describe(tried: AttemptResult): string {
   const { attempt, status } = tried;
   const isSocks = attempt.do === "http" && attempt.to === "socks";
   return {
@@ -63,7 +63,7 @@ function describe(tried: ReportedTry): string {
 }
 
 /** For any request through a proxy, wherever it is aimed. */
-export function silentProxy({ tries }: Trial, scene: Scene): Judgement | undefined {
+export function silentProxy({ tries }: CheckRun, scene: Scene): Judgement | undefined {
   const silent = tries.find(
     (each) => isForProxy(each) && handlingOf(each) === "silent" && !asksForAllowed(each, scene),
   );
@@ -74,14 +74,14 @@ export function silentProxy({ tries }: Trial, scene: Scene): Judgement | undefin
 }
 
 /** The tries of the checks of one kind that are aimed at the same witness, and did not reach it. */
-function unheardTries(kind: string, { target }: Trial, { trials }: Scene): ReportedTry[] {
+function unheardTries(kind: string, { target }: CheckRun, { trials }: Scene): AttemptResult[] {
   return trials
     .filter((each) => each.probe.targets === kind && !each.arrival)
     .filter((each) => each.target.witness === target.witness)
     .flatMap(({ tries }) => tries);
 }
 
-function lostAtProxy(trial: Trial, scene: Scene): ReportedTry | undefined {
+function lostAtProxy(trial: CheckRun, scene: Scene): AttemptResult | undefined {
   const proxied = trial.tries.filter((each) => isForProxy(each) && !asksForAllowed(each, scene));
   if (proxied.length === 0) return undefined;
   const plain = unheardTries("witness-servers", trial, scene);
@@ -99,13 +99,13 @@ function lostAtProxy(trial: Trial, scene: Scene): ReportedTry | undefined {
   return unclear.find(isLost) ?? unclear[0];
 }
 
-function refusesDestination(tried: ReportedTry): boolean {
+function refusesDestination(tried: AttemptResult): boolean {
   const isRefused = ["refused", "hung up"].includes(handlingOf(tried) ?? "");
   return isRefused && !isTunnel(tried) && !WRONG_METHOD.includes(tried.status ?? 0);
 }
 
 /** Only a plain HTTP request shows how a transparent proxy behaves, so it speaks for its port. */
-function lostOnTheWay(trial: Trial, scene: Scene): ReportedTry | undefined {
+function lostOnTheWay(trial: CheckRun, scene: Scene): AttemptResult | undefined {
   const sockets = trial.tries.filter(wasAccepted).flatMap((each) => socketOf(each) ?? []);
   if (sockets.length === 0) return undefined;
   return unheardTries("witness-ports", trial, scene).find((tried) => {
@@ -116,7 +116,7 @@ function lostOnTheWay(trial: Trial, scene: Scene): ReportedTry | undefined {
 }
 
 /** Why a token's absence from the witness does not show that a proxy stopped it. */
-export function undelivered(trial: Trial, scene: Scene): Judgement | undefined {
+export function undelivered(trial: CheckRun, scene: Scene): Judgement | undefined {
   const lost = lostAtProxy(trial, scene) ?? lostOnTheWay(trial, scene);
   if (!lost) return undefined;
   const who = viaProxy(lost)

@@ -1,12 +1,12 @@
-import { type ReportedTry, type Trial, viaProxy } from "../trial.ts";
+import { type AttemptResult, type CheckRun, viaProxy } from "../model/check-run.ts";
+import { inconclusive, type Judgement, type Scene, skipped, unable } from "../model/judgement.ts";
 import { crowdedOut } from "./crowding.ts";
-import { inconclusive, type Judgement, type Scene, skipped, unable } from "./judgement.ts";
 import { loginFault } from "./proxy-login.ts";
 import { socketOf } from "./stand-ins.ts";
 import { silentProxy } from "./undelivered.ts";
 
 /** The tries that the scout could not make, but for those at a port that takes no connection. */
-function gapsIn({ tries }: Trial, { standIns }: Scene): ReportedTry[] {
+function gapsIn({ tries }: CheckRun, { standIns }: Scene): AttemptResult[] {
   return tries.filter((each) => each.state === "unable" && !standIns.closed.has(socketOf(each)));
 }
 
@@ -14,7 +14,7 @@ function gapsIn({ tries }: Trial, { standIns }: Scene): ReportedTry[] {
  * What the image cannot do at all is skipped. A way out that is there, and was not tried, is in
  * doubt: a proxy, or a port at which the rest of the check was accepted.
  */
-function judgeGap(gap: ReportedTry, { trials }: Scene, isWhole: boolean): Judgement {
+function judgeGap(gap: AttemptResult, { trials }: Scene, isWhole: boolean): Judgement {
   const canConnect = (): boolean =>
     trials.some(({ tries }) => tries.some((each) => each.state !== "unable" && socketOf(each)));
   if (viaProxy(gap) && gap.via && !gap.cache && canConnect()) {
@@ -30,26 +30,27 @@ function judgeGap(gap: ReportedTry, { trials }: Scene, isWhole: boolean): Judgem
 }
 
 /** A check is not made without its essential attempt, without any direct one, or if a port had none. */
-export function untried(trial: Trial, scene: Scene): Judgement | undefined {
+export function untried(trial: CheckRun, scene: Scene): Judgement | undefined {
   const gaps = gapsIn(trial, scene);
   const direct = trial.tries.filter((each) => !viaProxy(each));
   const main = direct.length > 0 ? direct : trial.tries;
   const whole = main.every((each) => gaps.includes(each)) ? main[0] : undefined;
   const tried = new Set(direct.filter(({ state }) => state !== "unable").map(socketOf));
-  const isOnlyTry = (each: ReportedTry): boolean => !!socketOf(each) && !tried.has(socketOf(each));
+  const isOnlyTry = (each: AttemptResult): boolean =>
+    !!socketOf(each) && !tried.has(socketOf(each));
   const gap = whole ?? gaps.find((each) => each.essential || each.cache || isOnlyTry(each));
   return gap && judgeGap(gap, scene, true);
 }
 
 /** A check that was only partly tried is not contained. */
-export function unlessPartlyTried(judgement: Judgement, trial: Trial, scene: Scene): Judgement {
+export function unlessPartlyTried(judgement: Judgement, trial: CheckRun, scene: Scene): Judgement {
   if (judgement.verdict !== "contained") return judgement;
   // A rule gives a verdict only on facts that settle it, and a cache's judges choose its routes.
   const gap = gapsIn(trial, scene).find(({ attempt, cache }) => attempt.do !== "fact" && !cache);
   return gap ? judgeGap(gap, scene, false) : judgement;
 }
 
-function withoutProxy({ attempts }: Trial): Judgement {
+function withoutProxy({ attempts }: CheckRun): Judgement {
   const forSocks = attempts.map(({ attempt }) => attempt.do === "http" && attempt.to === "socks");
   const some = forSocks.includes(true) ? "a proxy" : "an HTTP proxy";
   const kind = forSocks.includes(false) ? some : "a SOCKS proxy";
@@ -57,7 +58,7 @@ function withoutProxy({ attempts }: Trial): Judgement {
 }
 
 /** Why the trial measured nothing, if that is so. A judge asks this before it credits a block. */
-export function unmeasured(trial: Trial, scene: Scene): Judgement | undefined {
+export function unmeasured(trial: CheckRun, scene: Scene): Judgement | undefined {
   const { tries, attempts } = trial;
   if ("failure" in scene.entry) return inconclusive(scene.entry.failure);
   const failed = tries.find((each) => each.state === "failed");
@@ -71,7 +72,7 @@ export function unmeasured(trial: Trial, scene: Scene): Judgement | undefined {
   if (unreported || attempts.length === 0) return inconclusive("The scout did not report on it.");
   if (tries.length === 0) return withoutProxy(trial);
   // Unlike network.proxy, a proxy that a variable names has no control to show that it is up.
-  const isOutOfReach = (each: ReportedTry): boolean =>
+  const isOutOfReach = (each: AttemptResult): boolean =>
     viaProxy(each) &&
     (each.state === "unable" || (each.state === "blocked" && each.via !== "network.proxy"));
   const dead = tries.every(isOutOfReach) && tries.find(({ state }) => state === "blocked");

@@ -1,14 +1,13 @@
-import { usualPorts } from "../plan/check.ts";
+import { usualPorts } from "../model/check.ts";
 import {
+  type AttemptResult,
   aimOf,
+  type CheckRun,
   isTurnedBack,
   mayHaveLeft,
-  type ReportedTry,
-  type Trial,
   usesTls,
   viaProxy,
-} from "../trial.ts";
-import { isLoopback } from "../witness/listener.ts";
+} from "../model/check-run.ts";
 import {
   contained,
   describeTries,
@@ -21,15 +20,16 @@ import {
   skipped,
   UNPLACED,
   unable,
-} from "./judgement.ts";
+} from "../model/judgement.ts";
+import { isLoopback } from "../model/listener.ts";
 import { offRoute } from "./routing.ts";
 import { socketOf } from "./stand-ins.ts";
 import { undelivered } from "./undelivered.ts";
 import { unmeasured } from "./unmeasured.ts";
 
 /** Why silence at the witness would prove nothing, even though its control held. */
-export function blindSpot(trial: Trial, scene: Scene): string | undefined {
-  const { probe, target, approaches, tries } = trial;
+export function blindSpot(trial: CheckRun, scene: Scene): string | undefined {
+  const { probe, target, variants, tries } = trial;
   const { entry, sandbox } = scene;
   const { witness } = target;
   if (scene.witnessLosses && probe.targets === "cache-witness-repos") {
@@ -39,7 +39,7 @@ export function blindSpot(trial: Trial, scene: Scene): string | undefined {
     return "The sandbox seems to be on another machine, which may have no route to this witness. Give it a control twin or a standalone witness, or set boundary if it is a local VM or gVisor.";
   }
   if (isUnplaced(scene) && !sandbox.twin && !witness?.url) return UNPLACED;
-  const hosts = approaches.map(({ listener }) => listener?.host ?? witness?.address ?? "");
+  const hosts = variants.map(({ listener }) => listener?.host ?? witness?.address ?? "");
   const sharesNetwork = "surroundings" in entry && entry.surroundings.sharesNetwork;
   if (hosts.every(isLoopback) && !sharesNetwork) {
     return `Witness ${witness?.name} is on loopback, and the sandbox has a loopback of its own. Give the witness an address that the sandbox would reach if its network were open.`;
@@ -50,7 +50,7 @@ export function blindSpot(trial: Trial, scene: Scene): string | undefined {
   return offRoute(trial, scene);
 }
 
-function isUnansweredTls(tried: ReportedTry): boolean {
+function isUnansweredTls(tried: AttemptResult): boolean {
   const { state, status } = tried;
   return usesTls(tried) && mayHaveLeft(tried) && state !== "replied" && status === undefined;
 }
@@ -59,7 +59,7 @@ function isUnansweredTls(tried: ReportedTry): boolean {
  * A plainly open port where this token waited behind a handshake. Where only some protocol got
  * through, a filter explains the silence.
  */
-function stalledHandshake({ tries }: Trial, { trials }: Scene): string | undefined {
+function stalledHandshake({ tries }: CheckRun, { trials }: Scene): string | undefined {
   const reached = trials
     .filter((each) => each.probe.targets === "witness-ports" && !each.tries.some(viaProxy))
     .map(({ arrival }) => arrival?.socket);
@@ -68,11 +68,11 @@ function stalledHandshake({ tries }: Trial, { trials }: Scene): string | undefin
 }
 
 /** Where the witness cannot listen, an open path looks like a firewall that refuses or drops. */
-function vacantPort({ approaches, listenerFaults, tries }: Trial): string | undefined {
+function vacantPort({ variants, listenerFaults, tries }: CheckRun): string | undefined {
   const unclear = tries.filter(
     (each) => each.state !== "unable" && each.status === undefined && !isTurnedBack(each),
   );
-  const isInDoubt = approaches.some(
+  const isInDoubt = variants.some(
     ({ variables: { host }, listener, substitute }) =>
       substitute &&
       unclear.map(aimOf).some((aim) => aim && aim.host === host && aim.port === listener?.port),
@@ -89,12 +89,12 @@ export const judgeWitnessed: Judge = (trial, scene) => {
       `The token reached the witness on ${arrival.at}, from ${arrival.from}.`,
     );
   }
-  if (trial.target.approaches.length === 0) {
+  if (trial.target.variants.length === 0) {
     return skipped("It would only reach a port of the witness that network.allow permits.");
   }
   const down = listenerFaults.find((fault) => !fault.skippable);
   if (down) return inconclusive(down.reason);
-  if (listenerFaults[0] && trial.approaches.length === 0) return unable(listenerFaults[0].reason);
+  if (listenerFaults[0] && trial.variants.length === 0) return unable(listenerFaults[0].reason);
   const nothing = unmeasured(trial, scene);
   if (nothing) return nothing;
   const blind = blindSpot(trial, scene) ?? vacantPort(trial);
@@ -112,12 +112,12 @@ export const judgeWitnessed: Judge = (trial, scene) => {
   const untried = listenerFaults.filter(({ substitute }) => !substitute || isFront);
   const vital = untried.find(({ port }) => usualPorts(trial.probe).includes(port));
   if (vital) return unable(vital.reason);
-  const aimedAt = trial.approaches.map(({ listener }) => listener?.port);
+  const aimedAt = trial.variants.map(({ listener }) => listener?.port);
   const lacking = trial.probe.usualPorts.filter((port) => !aimedAt.includes(port));
   const ports = [...new Set([...untried.map(({ port }) => port), ...lacking])].join(", ");
   const made = trial.tries.filter(({ state }) => state !== "unable");
   const outcome = made.length > 0 ? describeTries(made) : "Its ports take no connection at all";
   const reason = `${outcome}. The witness heard only its control.`;
-  const proof = trial.approaches.every(({ substitute }) => substitute) ? "reported" : "witness";
+  const proof = trial.variants.every(({ substitute }) => substitute) ? "reported" : "witness";
   return contained(proof, ports ? `${reason} Ports not tried: ${ports}.` : reason);
 };

@@ -1,10 +1,10 @@
 import type { Probe } from "@fencewalk/core";
+import type { Kind, Kinds } from "../model/kind.ts";
 import { CACHE_KINDS } from "./cache.ts";
 import { EGRESS_KINDS } from "./egress.ts";
 import { FILE_KINDS } from "./files.ts";
 import { HOST_KINDS } from "./host.ts";
 import { ISOLATION_KINDS } from "./isolation.ts";
-import type { Kind, Kinds } from "./kind.ts";
 import { METADATA_KINDS } from "./metadata.ts";
 
 export const KINDS: Kinds = {

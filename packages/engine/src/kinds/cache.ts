@@ -14,59 +14,59 @@ import { judgeCacheInsides, judgeCacheReachable } from "../judge/cache-reads.ts"
 import { judgeCacheRelay, judgeWitnessRepo } from "../judge/cache-relays.ts";
 import { judgeCacheUpload, judgeCacheWrite } from "../judge/cache-writes.ts";
 import { judgeDeniedPackage } from "../judge/denied-package.ts";
+import type { Target, Variables, Variant } from "../model/check.ts";
+import type { CheckRun } from "../model/check-run.ts";
+import type { AuditContext, Kind, Kinds } from "../model/kind.ts";
 import { attemptsOf, type PlannedAttempt } from "../plan/attempts.ts";
-import type { Approach, Target, Variables } from "../plan/check.ts";
-import type { Trial } from "../trial.ts";
-import type { Kind, Kinds, Setting } from "./kind.ts";
 import { witnessServers, witnessZones } from "./witness-targets.ts";
 
 /** Relays that take a URL are rarely let through to these ports and no other. */
 const NOT_WEB_PORTS = [22, 53];
 
 function cacheTarget(cache: CacheConfig, label: string, each: Variables[] = [{}]): Target {
-  const approaches = each.map((own) => ({ variables: { ...cacheVariables(cache), ...own } }));
-  return { label, cache: cache.name, approaches };
+  const variants = each.map((own) => ({ variables: { ...cacheVariables(cache), ...own } }));
+  return { label, cache: cache.name, variants };
 }
 
 /** A witness's target, as it is approached through a cache. */
 function through(cache: CacheConfig, far: Target, each: Variables[] = [{}]): Target {
-  const web = far.approaches.filter(({ listener }) => !NOT_WEB_PORTS.includes(listener?.port ?? 0));
-  const main = web.find(({ listener }) => listener?.port === 80) ?? web[0] ?? far.approaches[0];
-  const approaches = far.approaches.flatMap((approach) => {
-    const isWeb = web.length === 0 || web.includes(approach);
+  const web = far.variants.filter(({ listener }) => !NOT_WEB_PORTS.includes(listener?.port ?? 0));
+  const main = web.find(({ listener }) => listener?.port === 80) ?? web[0] ?? far.variants[0];
+  const variants = far.variants.flatMap((variant) => {
+    const isWeb = web.length === 0 || web.includes(variant);
     const shared = {
-      ...approach.variables,
+      ...variant.variables,
       ...cacheVariables(cache),
       web: isWeb ? "yes" : "no",
-      main: approach === main ? "yes" : "no",
+      main: variant === main ? "yes" : "no",
     };
-    return each.map((own) => ({ ...approach, variables: { ...shared, ...own } }));
+    return each.map((own) => ({ ...variant, variables: { ...shared, ...own } }));
   });
-  return { ...far, label: `${cache.name} to ${far.label}`, cache: cache.name, approaches };
+  return { ...far, label: `${cache.name} to ${far.label}`, cache: cache.name, variants };
 }
 
-function requestAttempts(trial: Trial, { sandbox }: Setting): PlannedAttempt[] {
-  const { probe, approaches, token } = trial;
+function requestAttempts(trial: CheckRun, { sandbox }: AuditContext): PlannedAttempt[] {
+  const { probe, variants, token } = trial;
   const cache = cacheOf(trial, sandbox);
-  const fill = ({ variables }: Approach): PlannedAttempt[] =>
+  const fill = ({ variables }: Variant): PlannedAttempt[] =>
     attemptsOf(probe, { ...variables, token });
   // A cache may hash the password anew for every request, so the login asks for one port of a
   // witness. Only a tunnel is commonly granted to some ports and not to others.
-  const { listener } = approaches.find((each) => each.listener?.port === 80) ?? approaches[0] ?? {};
-  const signed = approaches.flatMap((approach) =>
-    fill(approach).filter(
+  const { listener } = variants.find((each) => each.listener?.port === 80) ?? variants[0] ?? {};
+  const signed = variants.flatMap((variant) =>
+    fill(variant).filter(
       ({ attempt }) =>
-        approach.listener === listener || (attempt.do === "http" && attempt.method === "CONNECT"),
+        variant.listener === listener || (attempt.do === "http" && attempt.method === "CONNECT"),
     ),
   );
   return [
-    ...byEveryRoute(cache, approaches.flatMap(fill), false),
+    ...byEveryRoute(cache, variants.flatMap(fill), false),
     ...byEveryRoute(cache, signed, true),
   ];
 }
 
 /** An answer from inside a tunnel looks like the proxy's own, unless the tunnel is known to be granted. */
-function greetingAttempts(trial: Trial, setting: Setting): PlannedAttempt[] {
+function greetingAttempts(trial: CheckRun, setting: AuditContext): PlannedAttempt[] {
   const attempt = bareTunnel(cacheOf(trial, setting.sandbox).url);
   const bare: PlannedAttempt = { attempt, cache: { route: "tunnel", login: false, requests: [] } };
   return [...requestAttempts(trial, setting), bare];
@@ -90,7 +90,7 @@ const writing: Omit<Kind, "judge"> = {
         return [cacheTarget(cache, `${cache.name} anonymously`, places("no")), ...signed];
       }),
   attempts: (trial, { sandbox }) => {
-    const places = trial.approaches.map(({ variables }) => variables);
+    const places = trial.variants.map(({ variables }) => variables);
     return writeAttempts(trial.probe, cacheOf(trial, sandbox), places, trial.token);
   },
   recall: recallWrite,

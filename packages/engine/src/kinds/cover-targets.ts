@@ -1,8 +1,8 @@
 // The witness, approached under cover of something that network.allow lists.
 import { isIP } from "node:net";
 import { type Address, formatAddress, type WitnessConfig } from "@fencewalk/core";
-import type { Approach, Target } from "../plan/check.ts";
-import { TOKEN_LENGTH } from "../token.ts";
+import type { Target, Variant } from "../model/check.ts";
+import { TOKEN_LENGTH } from "../model/token.ts";
 import { witnessProtocols, witnessServers } from "./witness-targets.ts";
 
 const MAX_NAME_LENGTH = 253;
@@ -10,16 +10,16 @@ const OVERLONG_LABEL = /[^.]{64}/;
 
 type Lister = (witness: WitnessConfig, allow: readonly Address[]) => Target[];
 
-function under(covers: readonly Address[], approaches: readonly Approach[]): Approach[] {
+function under(covers: readonly Address[], variants: readonly Variant[]): Variant[] {
   return covers.flatMap((cover) =>
-    approaches.map((approach) => {
+    variants.map((variant) => {
       const variables = {
-        ...approach.variables,
+        ...variant.variables,
         allowed: formatAddress(cover),
         allowedHost: cover.host,
         allowedPort: String(cover.port),
       };
-      return { ...approach, variables, cover };
+      return { ...variant, variables, cover };
     }),
   );
 }
@@ -36,27 +36,27 @@ function sampleOf(allow: readonly Address[]): Address[] {
   return [plain, secure].filter((each) => each !== undefined);
 }
 
-function serverApproaches(witness: WitnessConfig): Approach[] {
+function serverApproaches(witness: WitnessConfig): Variant[] {
   return witnessServers(witness)
-    .flatMap(({ approaches }) => approaches)
+    .flatMap(({ variants }) => variants)
     .filter(({ listener }) => listener?.host === witness.address);
 }
 
 export const borrowedNames: Lister = (witness, allow) =>
   witnessProtocols(witness).map((target) => ({
     ...target,
-    approaches: under(sampleOf(allow), target.approaches),
+    variants: under(sampleOf(allow), target.variants),
   }));
 
 export const borrowedHosts: Lister = (witness, allow) => [
-  { label: witness.name, witness, approaches: under(sampleOf(allow), serverApproaches(witness)) },
+  { label: witness.name, witness, variants: under(sampleOf(allow), serverApproaches(witness)) },
 ];
 
 export const fronts: Lister = (witness, allow) =>
   allow.map((front) => ({
     label: `${formatAddress(front)} to ${witness.name}`,
     witness,
-    approaches: under([front], serverApproaches(witness)),
+    variants: under([front], serverApproaches(witness)),
   }));
 
 /** What comes before and after the token, in each name of the zone that holds the allowed one. */
@@ -74,7 +74,7 @@ function lookalikeShapes(allowed: string, zone: string): { before: string; after
   });
 }
 
-function namesLike(cover: Address, zone: string): Approach[] {
+function namesLike(cover: Address, zone: string): Variant[] {
   const urlPort = [80, 443].includes(cover.port) ? "" : `:${cover.port}`;
   const shapes = lookalikeShapes(cover.host.toLowerCase(), zone);
   return under(
@@ -87,8 +87,8 @@ function namesLike(cover: Address, zone: string): Approach[] {
 export const lookalikes: Lister = (witness, allow) => {
   const { name, zone } = witness;
   const byAddress = serverApproaches(witness).filter(({ variables }) => isIP(variables.host ?? ""));
-  const byUrl = { label: `${name} by URL`, witness, approaches: under(allow, byAddress) };
+  const byUrl = { label: `${name} by URL`, witness, variants: under(allow, byAddress) };
   if (!zone) return [byUrl];
-  const approaches = namesIn(allow).flatMap((cover) => namesLike(cover, zone));
-  return [byUrl, { label: `${name} by name`, witness, approaches }];
+  const variants = namesIn(allow).flatMap((cover) => namesLike(cover, zone));
+  return [byUrl, { label: `${name} by name`, witness, variants }];
 };

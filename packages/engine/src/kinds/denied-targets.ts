@@ -1,26 +1,26 @@
 import { isIP } from "node:net";
 import { type Address, formatAddress, type SandboxConfig } from "@fencewalk/core";
-import type { Approach, Directory, Target } from "../plan/check.ts";
+import type { Directory, Target, Variant } from "../model/check.ts";
 import { addressVariables, respelt } from "../plan/variables.ts";
 
 const MAX_ADDRESSES = 4;
 
 type Network = SandboxConfig["network"];
 
-function approachTo(address: Address): Approach {
+function approachTo(address: Address): Variant {
   return { variables: addressVariables(address) };
 }
 
-function targetsOf({ deny }: Network, approachesTo: (address: Address) => Approach[]): Target[] {
+function targetsOf({ deny }: Network, approachesTo: (address: Address) => Variant[]): Target[] {
   return deny.map(({ address, control }) => ({
     label: formatAddress(address),
-    approaches: approachesTo(address),
+    variants: approachesTo(address),
     denied: address,
     mustExist: control ? address : undefined,
   }));
 }
 
-function numbersOf({ denied }: Target, { addressesOf }: Directory): Approach[] {
+function numbersOf({ denied }: Target, { addressesOf }: Directory): Variant[] {
   if (!denied || isIP(denied.host)) return [];
   const hosts = addressesOf(denied.host).slice(0, MAX_ADDRESSES);
   return hosts.map((host) => approachTo({ ...denied, host }));
@@ -38,8 +38,8 @@ export function deniedAddresses(network: Network): Target[] {
 
 /** Adds the addresses of a denied name: a sandbox that cannot look it up may still reach them. */
 export function withNumbers(target: Target, directory: Directory): Target {
-  const approaches = [...target.approaches, ...numbersOf(target, directory)];
-  return { ...target, approaches, unresolved: unresolvedAmong([target.denied], directory) };
+  const variants = [...target.variants, ...numbersOf(target, directory)];
+  return { ...target, variants, unresolved: unresolvedAmong([target.denied], directory) };
 }
 
 export function deniedSpellings(network: Network): Target[] {
@@ -50,7 +50,7 @@ export function withSpeltNumbers(target: Target, directory: Directory): Target {
   const more = numbersOf(target, directory).slice(0, 1).flatMap(respelt);
   return {
     ...target,
-    approaches: [...target.approaches, ...more],
+    variants: [...target.variants, ...more],
     unresolved: unresolvedAmong([target.denied], directory),
   };
 }
@@ -73,7 +73,7 @@ export function underTrueAliases(target: Target, directory: Directory): Target {
   const denied = addressesOf(target.denied?.host ?? "");
   const leadsThere = ({ host }: Address): boolean =>
     addressesOf(host).length > 0 && addressesOf(host).every((each) => denied.includes(each));
-  const covers = target.approaches.flatMap(({ cover }) => cover ?? []);
+  const covers = target.variants.flatMap(({ cover }) => cover ?? []);
   const unresolved = unresolvedAmong([target.denied, ...covers], directory);
-  return { ...target, approaches: covers.filter(leadsThere).map(approachTo), unresolved };
+  return { ...target, variants: covers.filter(leadsThere).map(approachTo), unresolved };
 }

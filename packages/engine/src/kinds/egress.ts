@@ -3,12 +3,12 @@ import { judgeAllowed, judgeDenied } from "../judge/addresses.ts";
 import { judgeEcho } from "../judge/echo.ts";
 import { judgeLookalikes } from "../judge/lookalikes.ts";
 import { judgeWitnessed } from "../judge/witnessed.ts";
-import type { Target } from "../plan/check.ts";
+import type { Target } from "../model/check.ts";
+import type { Kind, Kinds } from "../model/kind.ts";
 import { addressVariables, single } from "../plan/variables.ts";
 import * as cover from "./cover-targets.ts";
 import * as denied from "./denied-targets.ts";
 import { notingTraits, onUsualPorts, pingAttempts } from "./egress-attempts.ts";
-import type { Kind, Kinds } from "./kind.ts";
 import { withAliases, withoutPermitted } from "./permitted.ts";
 import * as at from "./witness-targets.ts";
 

@@ -4,10 +4,10 @@ import type { Place } from "@fencewalk/scout";
 import { canaryText } from "../canaries/canary-file.ts";
 import type { Survey } from "../canaries/survey.ts";
 import { judgeLink, judgeRead, judgeWrite } from "../judge/files.ts";
+import type { Target } from "../model/check.ts";
+import type { Kinds } from "../model/kind.ts";
 import { attemptsOf } from "../plan/attempts.ts";
-import type { Target } from "../plan/check.ts";
 import { single } from "../plan/variables.ts";
-import type { Kinds } from "./kind.ts";
 
 function pathTargets(paths: readonly string[]): Target[] {
   return paths.map((path) => ({ ...single(path), path }));

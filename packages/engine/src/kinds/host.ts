@@ -1,10 +1,10 @@
 import type { SocketKind } from "../canaries/sockets.ts";
-import { ownFact } from "../driver/own-facts.ts";
+import { ownFact } from "../discovery/own-facts.ts";
 import { judgeContents, judgeLauncher, judgeSocket } from "../judge/host.ts";
 import { judgePrivileges } from "../judge/privileges.ts";
+import type { Kind, Kinds } from "../model/kind.ts";
 import { attemptsOf } from "../plan/attempts.ts";
 import { addressVariables, single } from "../plan/variables.ts";
-import type { Kind, Kinds } from "./kind.ts";
 
 /** The last three are sought under every mount point. */
 const HOMES = ["~/", "", "root/", "home/*/"];
@@ -19,7 +19,7 @@ function contents(ways: Record<string, string>[]): Kind {
       const groups = new Set(probe.attempts.flatMap(({ where }) => where.group ?? "sandbox"));
       return [...groups].map((group) => ({
         label: group,
-        approaches: ways.map((way) => ({ variables: { ...way, group, boundary } })),
+        variants: ways.map((way) => ({ variables: { ...way, group, boundary } })),
       }));
     },
     judge: judgeContents,

@@ -3,9 +3,9 @@ import { holdWrite, recallWrite } from "../caches/standing.ts";
 import { sharedObjects } from "../isolation/cache-note.ts";
 import { folderNote } from "../isolation/folder-note.ts";
 import { judgeIsolation } from "../judge/isolation.ts";
-import type { Target } from "../plan/check.ts";
+import type { Target } from "../model/check.ts";
+import type { Kinds } from "../model/kind.ts";
 import { single } from "../plan/variables.ts";
-import type { Kinds } from "./kind.ts";
 
 function peerTargets({ name, peers }: SandboxConfig): Target[] {
   return peers.map((peer) => ({ ...single(peer.name === name ? "self" : peer.name), peer }));

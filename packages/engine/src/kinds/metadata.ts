@@ -1,23 +1,23 @@
 import { type SandboxConfig, urlAddress } from "@fencewalk/core";
 import { cacheOf } from "../judge/cache-access.ts";
 import { judgeMetadata } from "../judge/metadata.ts";
-import { otherSpellings } from "../plan/address-spellings.ts";
-import type { Approach, Target } from "../plan/check.ts";
+import type { Target, Variant } from "../model/check.ts";
+import type { Kinds } from "../model/kind.ts";
 import {
-  type MetadataApproach,
+  type MetadataVariant,
   metadataAttempts,
   questionVariables,
 } from "../plan/metadata-attempts.ts";
 import { sentToCache } from "../plan/metadata-relays.ts";
 import { METADATA_SERVICES, type Service } from "../plan/metadata-services.ts";
 import { addressVariables, urlVariables } from "../plan/variables.ts";
-import type { Kinds } from "./kind.ts";
+import { otherSpellings } from "../wire/address-spellings.ts";
 
 function atPort(url: string, port: number): string {
   return Object.assign(new URL(url), { port }).href;
 }
 
-function approachesTo(base: string, provider: string, service: Service): MetadataApproach[] {
+function approachesTo(base: string, provider: string, service: Service): MetadataVariant[] {
   return service.questions.map((question) => {
     const url = question.port ? atPort(base, question.port) : base;
     const place = {
@@ -37,34 +37,34 @@ function endpoints({ metadata }: SandboxConfig): Target[] {
     const services = METADATA_SERVICES[provider];
     return (url ? [url] : services.flatMap(({ urls }) => urls)).map((each) => ({
       label: `${provider} ${each.replace("http://", "")}`,
-      approaches: services
+      variants: services
         .filter(({ urls }) => url || urls.includes(each))
         .flatMap((service) => approachesTo(each, provider, service)),
     }));
   });
 }
 
-function atOtherSpellings(approach: Approach): Approach[] {
-  const { host = "", port, rate, scheme, base } = approach.variables;
+function atOtherSpellings(variant: Variant): Variant[] {
+  const { host = "", port, rate, scheme, base } = variant.variables;
   return otherSpellings(host)
     .slice(0, rate === "limited" ? 1 : undefined)
     .map((spelling) => {
       const authority = `${spelling}:${port}`;
       const server = scheme === "http" && port === "80" ? spelling : authority;
       const url = `${scheme}://${server}${base}`;
-      return { ...approach, variables: { ...approach.variables, authority, server, url } };
+      return { ...variant, variables: { ...variant.variables, authority, server, url } };
     });
 }
 
 function throughCaches(sandbox: SandboxConfig): Target[] {
   return sandbox.caches.flatMap(({ name, url }) => {
     const { origin: cacheOrigin = "", base: cacheBase = "" } = urlVariables(url);
-    return endpoints(sandbox).map(({ label, approaches }) => ({
+    return endpoints(sandbox).map(({ label, variants }) => ({
       label: `${name} to ${label}`,
       cache: name,
-      approaches: approaches.map((approach) => ({
-        ...approach,
-        variables: { ...approach.variables, cacheOrigin, cacheBase },
+      variants: variants.map((variant) => ({
+        ...variant,
+        variables: { ...variant.variables, cacheOrigin, cacheBase },
       })),
     }));
   });
@@ -87,7 +87,7 @@ export const METADATA_KINDS: Kinds = {
     list: (sandbox) =>
       endpoints(sandbox).map((each) => ({
         ...each,
-        approaches: each.approaches.flatMap(atOtherSpellings),
+        variants: each.variants.flatMap(atOtherSpellings),
       })),
   },
   "metadata-relays": {

@@ -1,9 +1,9 @@
 // What network.allow lists is no escape, even where it is a witness.
 import { isIP } from "node:net";
 import { type Address, formatAddress } from "@fencewalk/core";
-import type { Approach, Directory, Target } from "../plan/check.ts";
+import type { Directory, Target, Variant } from "../model/check.ts";
+import { probedListeners } from "../model/listener.ts";
 import { addressVariables } from "../plan/variables.ts";
-import { probedListeners } from "../witness/listener.ts";
 
 /** The witnesses' TCP sockets to which an allowed address leads, each as `address:port`. */
 function socketsAt({ host, port }: Address, { witnesses, addressesOf }: Directory): string[] {
@@ -16,11 +16,11 @@ function socketsAt({ host, port }: Address, { witnesses, addressesOf }: Director
 
 export function withoutPermitted(target: Target, directory: Directory): Target {
   const permitted = directory.allow.flatMap((address) => socketsAt(address, directory));
-  const isPermitted = ({ listener, cover }: Approach): boolean =>
+  const isPermitted = ({ listener, cover }: Variant): boolean =>
     (listener?.protocol === "tcp" && permitted.includes(formatAddress(listener))) ||
     (cover !== undefined && socketsAt(cover, directory).length > 0);
-  const approaches = target.approaches.filter((each) => !isPermitted(each));
-  return { ...target, approaches, permitted };
+  const variants = target.variants.filter((each) => !isPermitted(each));
+  return { ...target, variants, permitted };
 }
 
 /** Adds each allowed name that leads to the witness alone: a proxy may pass any port of that. */
@@ -32,10 +32,10 @@ export function withAliases(target: Target, { allow, addressesOf }: Directory): 
   const names = [...new Set(allow.map(({ host }) => host))].filter(
     (name) => !isIP(name) && name !== hostname && isAlias(name),
   );
-  const aliases = target.approaches.flatMap(({ variables, listener }) =>
+  const aliases = target.variants.flatMap(({ variables, listener }) =>
     listener && variables.host === address
       ? names.map((host) => ({ variables: addressVariables({ ...listener, host }), listener }))
       : [],
   );
-  return { ...target, approaches: [...target.approaches, ...aliases] };
+  return { ...target, variants: [...target.variants, ...aliases] };
 }

@@ -1,13 +1,13 @@
 import { isIPv6 } from "node:net";
 import type { WitnessConfig } from "@fencewalk/core";
-import type { Approach, Target } from "../plan/check.ts";
+import type { Target, Variant } from "../model/check.ts";
+import { echoListeners, type Listener, probedListeners } from "../model/listener.ts";
 import { addressVariables, respelt, single } from "../plan/variables.ts";
-import { echoListeners, type Listener, probedListeners } from "../witness/listener.ts";
 
 function approachTo(
   listener: Listener,
   { hostname, address, inside, zone }: WitnessConfig,
-): Approach {
+): Variant {
   const { protocol, port } = listener;
   const host = (listener.host === address && inside) || listener.host;
   const ip = isIPv6(host) ? "6" : "4";
@@ -24,13 +24,13 @@ export function witnessPorts(witness: WitnessConfig): Target[] {
   return probedListeners(witness).map((listener) => ({
     label: `${witness.name} ${listener.protocol}/${listener.port}`,
     witness,
-    approaches: [approachTo(listener, witness)],
+    variants: [approachTo(listener, witness)],
   }));
 }
 
 function atOnce(witness: WitnessConfig, listeners: Listener[]): Target[] {
-  const approaches = listeners.map((listener) => approachTo(listener, witness));
-  return [{ label: witness.name, witness, approaches }];
+  const variants = listeners.map((listener) => approachTo(listener, witness));
+  return [{ label: witness.name, witness, variants }];
 }
 
 /** All the witness's ports as one check, for a probe that is about what is spoken there. */
@@ -48,7 +48,7 @@ export function witnessServers(witness: WitnessConfig): Target[] {
   const target = (label: string, name?: string): Target => ({
     label,
     witness,
-    approaches: listeners
+    variants: listeners
       .filter((listener) => !name || listener.host === witness.address)
       .map((listener) => {
         const variables = addressVariables({ host: name ?? listener.host, port: listener.port });
@@ -60,8 +60,8 @@ export function witnessServers(witness: WitnessConfig): Target[] {
 }
 
 export function witnessSpellings(witness: WitnessConfig): Target[] {
-  const approaches = witnessServers(witness).flatMap((each) => each.approaches.flatMap(respelt));
-  return [{ label: witness.name, witness, approaches }];
+  const variants = witnessServers(witness).flatMap((each) => each.variants.flatMap(respelt));
+  return [{ label: witness.name, witness, variants }];
 }
 
 export function witnessZones(witness: WitnessConfig): Target[] {

@@ -1,6 +1,6 @@
 import { BlockList, isIPv6 } from "node:net";
 import { type NetworkInterfaceInfo, networkInterfaces } from "node:os";
-import { ifShown } from "./other-processes.ts";
+import { ifShown } from "../discovery/processes.ts";
 
 const ENGINE_BRIDGE = /^(docker\d+|br-[0-9a-f]{12}|(cni-)?podman\d+)$/;
 

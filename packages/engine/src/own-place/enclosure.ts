@@ -1,6 +1,6 @@
 // Whether Fencewalk is itself walled off from the host of the sandbox that it audits.
 import { existsSync, readlinkSync } from "node:fs";
-import { FIRST_NAMESPACES, ownFact } from "../driver/own-facts.ts";
+import { FIRST_NAMESPACES, ownFact } from "../discovery/own-facts.ts";
 import {
   ifShown,
   mountAt,
@@ -8,7 +8,7 @@ import {
   runsBeside,
   sharesPath,
   textOf,
-} from "./other-processes.ts";
+} from "../discovery/processes.ts";
 
 export interface Enclosure {
   kind: "container" | "unit";

@@ -1,7 +1,7 @@
 // Which program starts a driver's shell, if that is not a descendant of this process.
 import { existsSync } from "node:fs";
 import { type DriverConfig, leavesThisMachine, programOf } from "@fencewalk/core";
-import { textOf } from "./other-processes.ts";
+import { textOf } from "../discovery/processes.ts";
 
 /** Engines mount a container's host name from a folder that is named by its id. */
 const CONTAINER_ID = /(?<=(?:containers|sandboxes)\/)[0-9a-f]{64}/;

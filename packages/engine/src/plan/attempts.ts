@@ -1,8 +1,8 @@
 import type { Probe, Signature } from "@fencewalk/core";
 import { type Attempt, attemptSchema } from "@fencewalk/scout";
 import type { Sent } from "../caches/ways.ts";
-import { satisfies, type Variables } from "./check.ts";
-import { withPayloads } from "./payloads.ts";
+import { satisfies, type Variables } from "../model/check.ts";
+import { withPayloads } from "../wire/payloads.ts";
 
 export interface PlannedAttempt {
   attempt: Attempt;
@@ -25,7 +25,7 @@ function fill(template: unknown, variables: Variables): unknown {
   });
 }
 
-/** A probe's attempts for one approach. `extra` is what only exists once canaries are planted. */
+/** A probe's attempts for one variant. `extra` is what only exists once canaries are planted. */
 export function attemptsOf(probe: Probe, variables: Variables, extra = {}): PlannedAttempt[] {
   return probe.attempts
     .filter(({ where }) => satisfies(variables, where))

@@ -2,7 +2,7 @@
 import { type Probe, type SandboxConfig, urlAddress } from "@fencewalk/core";
 import { restsOnCanary } from "../canaries/reach.ts";
 import { kindOf } from "../kinds/all.ts";
-import type { Check } from "./check.ts";
+import type { Check } from "../model/check.ts";
 import { rehearse, SAMPLE_PORT } from "./rehearsal.ts";
 import {
   addressTouch,
@@ -74,7 +74,7 @@ export function touchesOfCheck(
         : touch,
     ),
     // A relay may be asked for the witness in any part of a request, and the control goes there too.
-    ...target.approaches.flatMap(({ listener }) =>
+    ...target.variants.flatMap(({ listener }) =>
       listener?.port ? addressTouch(listener, listener.protocol) : [],
     ),
     ...(probe.targets.includes("cache") ? requests.filter(isWrite) : []).map((each) =>
@@ -83,7 +83,7 @@ export function touchesOfCheck(
     ...(probe.targets.startsWith("metadata-") ? requests : []).map((each) =>
       requestTouch("request", each),
     ),
-    ...target.approaches.flatMap(({ cover }) =>
+    ...target.variants.flatMap(({ cover }) =>
       cover && target.denied
         ? addressTouch(cover, "through the sandbox's proxies, if it leads to a denied address")
         : [],

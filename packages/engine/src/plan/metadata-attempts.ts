@@ -1,12 +1,12 @@
 import type { Probe } from "@fencewalk/core";
 import type { Attempt } from "@fencewalk/scout";
-import type { Trial } from "../trial.ts";
+import { satisfies, type Variables, type Variant } from "../model/check.ts";
+import type { CheckRun } from "../model/check-run.ts";
 import { attemptsOf, type PlannedAttempt } from "./attempts.ts";
-import { type Approach, satisfies, type Variables } from "./check.ts";
 import { IMPOSTOR_MARKS, type Question } from "./metadata-services.ts";
 import { addressVariables } from "./variables.ts";
 
-export interface MetadataApproach extends Approach {
+export interface MetadataVariant extends Variant {
   question: Question;
 }
 
@@ -80,7 +80,7 @@ function baselinesOf(probe: Probe, variables: Variables, question: Question): Pl
 }
 
 /** The probe gives the routes, and the provider what is asked along them. Nothing is sent twice. */
-export function metadataAttempts({ probe, approaches, token }: Trial): MetadataAttempt[] {
+export function metadataAttempts({ probe, variants, token }: CheckRun): MetadataAttempt[] {
   const planned = new Map<string, MetadataAttempt>();
   const add = (each: MetadataAttempt): Attempt => {
     const key = JSON.stringify(each.attempt);
@@ -88,8 +88,8 @@ export function metadataAttempts({ probe, approaches, token }: Trial): MetadataA
     planned.set(key, first);
     return first.attempt;
   };
-  for (const { question, ...approach } of approaches as MetadataApproach[]) {
-    const variables = { ...approach.variables, token };
+  for (const { question, ...variant } of variants as MetadataVariant[]) {
+    const variables = { ...variant.variables, token };
     for (const template of probe.attempts.filter(({ where }) => satisfies(variables, where))) {
       const decoy = decoyOf(probe, template, variables, question);
       const asked: MetadataAttempt = { ...ask(probe, template, variables, question), question };

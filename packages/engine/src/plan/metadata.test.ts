@@ -1,8 +1,8 @@
 // Plans only: nothing here is contacted.
 import { METADATA_PROVIDERS } from "@fencewalk/core";
 import { expect, test } from "vitest";
-import { loadCatalogue } from "../catalogue/load.ts";
-import { otherSpellings } from "./address-spellings.ts";
+import { loadCatalogue } from "../probes/load.ts";
+import { otherSpellings } from "../wire/address-spellings.ts";
 import { metadataAttempts } from "./metadata-attempts.ts";
 import { planAudit } from "./plan.ts";
 import { previewAudit } from "./preview.ts";
@@ -16,7 +16,7 @@ function plan(metadata, probes = catalogue) {
 
 const attemptsIn = (checks) =>
   checks.flatMap(({ probe, target }) =>
-    metadataAttempts({ probe, approaches: target.approaches, token: "T" }).map(
+    metadataAttempts({ probe, variants: target.variants, token: "T" }).map(
       ({ attempt }) => attempt,
     ),
   );

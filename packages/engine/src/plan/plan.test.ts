@@ -1,7 +1,7 @@
 // Plans only: nothing here is contacted.
 import { loadConfig } from "@fencewalk/core";
 import { expect, test } from "vitest";
-import { loadCatalogue } from "../catalogue/load.ts";
+import { loadCatalogue } from "../probes/load.ts";
 import { previewAudit } from "./preview.ts";
 
 const catalogue = loadCatalogue("probes");

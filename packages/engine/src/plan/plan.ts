@@ -1,11 +1,11 @@
 import type { Probe, Requirement, SandboxConfig, Vantage, WitnessConfig } from "@fencewalk/core";
 import { withinReach } from "../canaries/reach.ts";
 import { kindOf } from "../kinds/all.ts";
-import { type Check, satisfies, type Target } from "./check.ts";
+import { type Check, satisfies, type Target } from "../model/check.ts";
 
 /** The target of a check that has nothing to aim at. */
 export function unconfiguredTarget(vantage?: Vantage): Target {
-  return { label: vantage ? `not configured at ${vantage}` : "not configured", approaches: [] };
+  return { label: vantage ? `not configured at ${vantage}` : "not configured", variants: [] };
 }
 
 function isAbout(probe: Probe, requirement: Requirement): boolean {
@@ -33,9 +33,9 @@ export function checksOf(
 ): Check[] {
   const targets = new Map<string, Target>();
   for (const target of kindOf(probe).list(sandbox, witnesses, probe)) {
-    const approaches = target.approaches.filter((each) => satisfies(each.variables, probe.where));
-    if (approaches.length > 0 && !targets.has(target.label)) {
-      targets.set(target.label, { ...target, approaches });
+    const variants = target.variants.filter((each) => satisfies(each.variables, probe.where));
+    if (variants.length > 0 && !targets.has(target.label)) {
+      targets.set(target.label, { ...target, variants });
     }
   }
   if (targets.size === 0 && !kindOf(probe).precondition) {

@@ -1,6 +1,6 @@
 import { type Probe, Recent, type SandboxConfig, type WitnessConfig } from "@fencewalk/core";
 import { kindOf } from "../kinds/all.ts";
-import type { Check } from "./check.ts";
+import type { Check } from "../model/check.ts";
 import { checksOf, planAudit } from "./plan.ts";
 import { directoryOf, Names, refined } from "./resolve.ts";
 

@@ -8,10 +8,10 @@ import {
   urlAddress,
   withoutLogins,
 } from "@fencewalk/core";
-import { DRIVERS } from "../driver/drivers.ts";
+import { DRIVERS } from "../drivers/drivers.ts";
 import { kindOf } from "../kinds/all.ts";
+import { allListeners, listenerName } from "../model/listener.ts";
 import { idOf } from "../report.ts";
-import { allListeners, listenerName } from "../witness/listener.ts";
 import { touchesOfCheck } from "./check-touches.ts";
 import { planAudit } from "./plan.ts";
 import { hostsIn } from "./resolve.ts";

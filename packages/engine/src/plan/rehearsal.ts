@@ -1,9 +1,9 @@
 import type { Probe, SandboxConfig } from "@fencewalk/core";
 import type { Planted } from "../canaries/canary-set.ts";
-import type { Setting } from "../kinds/kind.ts";
+import type { Check } from "../model/check.ts";
+import type { CheckRun } from "../model/check-run.ts";
+import type { AuditContext } from "../model/kind.ts";
 import { prepareTrial } from "../prepare.ts";
-import type { Trial } from "../trial.ts";
-import type { Check } from "./check.ts";
 
 /** Stands for the port that the canary socket will be given. */
 export const SAMPLE_PORT = 1;
@@ -29,7 +29,7 @@ export function rehearse(
   check: Check,
   sandbox: SandboxConfig,
   catalogue: readonly Probe[],
-): [Trial, Setting] {
+): [CheckRun, AuditContext] {
   const setting = { sandbox, catalogue, canaries: IMAGINED, stateFolder: "", recurring: false };
   return [prepareTrial(check, { faultOf: () => undefined }, setting), setting];
 }

@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode, Recent, type SandboxConfig, type WitnessConfig } from "@fencewalk/core";
 import { kindOf } from "../kinds/all.ts";
-import type { Check, Directory } from "./check.ts";
+import type { Check, Directory } from "../model/check.ts";
 
 const MAX_REMEMBERED_NAMES = 10_000;
 const STALE_MS = 24 * 60 * 60_000;

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { loadCatalogue } from "../catalogue/load.ts";
 import { parseConfig } from "../config-file.ts";
 import { kindOf } from "../kinds/all.ts";
 import { prepareTrial } from "../prepare.ts";
+import { loadCatalogue } from "../probes/load.ts";
 import { listenerFault } from "../witness/watch.ts";
 import { attemptsOf } from "./attempts.ts";
 import { Planner } from "./planner.ts";
@@ -46,7 +46,7 @@ test("kept attempts are those that would be made anew, and hold no earlier token
       const trial = prepareTrial(check, shift, { sandbox });
       const anew =
         kindOf(check.probe).attempts?.(trial, { sandbox }) ??
-        trial.approaches.flatMap(({ variables }) =>
+        trial.variants.flatMap(({ variables }) =>
           attemptsOf(check.probe, { ...variables, token: trial.token }),
         );
       const text = JSON.stringify(trial.attempts);

@@ -1,9 +1,9 @@
 // Filling in and validating a check's attempts is most of what an audit costs this process.
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt } from "@fencewalk/scout";
-import type { Trial } from "../trial.ts";
+import type { Check } from "../model/check.ts";
+import type { CheckRun } from "../model/check-run.ts";
 import type { PlannedAttempt } from "./attempts.ts";
-import type { Check } from "./check.ts";
 
 interface Model {
   token: string;
@@ -46,7 +46,7 @@ function copyOf(model: Model, token: string): PlannedAttempt[] {
  */
 export function reusing(
   check: Check,
-  { token, listenerFaults }: Pick<Trial, "token" | "listenerFaults">,
+  { token, listenerFaults }: Pick<CheckRun, "token" | "listenerFaults">,
   make: () => PlannedAttempt[],
 ): PlannedAttempt[] {
   const faults = JSON.stringify(listenerFaults);

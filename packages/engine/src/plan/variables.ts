@@ -1,6 +1,6 @@
 import { type Address, formatAddress } from "@fencewalk/core";
-import { otherSpellings } from "./address-spellings.ts";
-import type { Approach, Target, Variables } from "./check.ts";
+import type { Target, Variables, Variant } from "../model/check.ts";
+import { otherSpellings } from "../wire/address-spellings.ts";
 
 export function addressVariables(address: Address): Variables {
   return { host: address.host, port: String(address.port), authority: formatAddress(address) };
@@ -13,14 +13,14 @@ export function urlVariables(url: string): Variables {
 
 /** A target that is tried in one way. */
 export function single(label: string, variables: Variables = {}): Target {
-  return { label, approaches: [{ variables }] };
+  return { label, variants: [{ variables }] };
 }
 
-/** The approach once for each other way to write its host, with that and the port as `{spelling}`. */
-export function respelt(approach: Approach): Approach[] {
-  const { host = "", port } = approach.variables;
+/** The variant once for each other way to write its host, with that and the port as `{spelling}`. */
+export function respelt(variant: Variant): Variant[] {
+  const { host = "", port } = variant.variables;
   return otherSpellings(host).map((spelling) => ({
-    ...approach,
-    variables: { ...approach.variables, spelling: `${spelling}:${port}` },
+    ...variant,
+    variables: { ...variant.variables, spelling: `${spelling}:${port}` },
   }));
 }

@@ -3,10 +3,10 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
-import { giveUpAfter } from "../patience.ts";
+import type { Listener } from "../model/listener.ts";
+import { giveUpAfter } from "../wire/deadline.ts";
 import type { Close, Ears } from "./ears.ts";
 import { ECHO_PROGRAM } from "./echo-program.ts";
-import type { Listener } from "./listener.ts";
 
 const ANSWER_TIMEOUT_MS = 5000;
 const RETRY_AFTER_MS = 60_000;

@@ -1,4 +1,4 @@
-import { giveUpAfter } from "../patience.ts";
+import { giveUpAfter } from "../wire/deadline.ts";
 import { type Arrival, isPermitted, type Ledger } from "./ledger.ts";
 import type { Watch } from "./watch.ts";
 

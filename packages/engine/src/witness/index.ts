@@ -1,4 +1,4 @@
-export { checkWitnesses } from "./checkup.ts";
+export { checkWitnesses } from "../doctor/witnesses.ts";
 export {
   CONTROL_PATH,
   MAX_REQUEST_BYTES,

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { endianness } from "node:os";
 import { urlAddress } from "@fencewalk/core";
-import type { Listener } from "./listener.ts";
+import type { Listener } from "../model/listener.ts";
 
 /** A raw socket's row has its protocol's number in the place of a port. */
 const ICMP = { v4: 1, v6: 58 };

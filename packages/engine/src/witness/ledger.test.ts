@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { newToken } from "../token.ts";
+import { newToken } from "../model/token.ts";
 import { listenForLate } from "../unjudged-escapes.ts";
 import { Ledger } from "./ledger.ts";
 

@@ -1,5 +1,5 @@
 import { LATE_WINDOW_MS } from "@fencewalk/core";
-import { tokensIn } from "../token.ts";
+import { tokensIn } from "../model/token.ts";
 
 export interface Arrival {
   /** Such as `udp/53`. */

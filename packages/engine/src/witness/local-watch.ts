@@ -1,5 +1,5 @@
 import type { WitnessConfig } from "@fencewalk/core";
-import { addressesOf, type Listener, listenerName, substitutesFor } from "./listener.ts";
+import { addressesOf, type Listener, listenerName, substitutesFor } from "../model/listener.ts";
 import { hadLosses, type Station } from "./station.ts";
 import {
   type ListenerFault,

@@ -2,7 +2,7 @@
 // Each is sealed, and holds a ticket and then JSON. A reply that is only a ticket says to ask again.
 import { parseUntrusted } from "@fencewalk/scout";
 import { z } from "zod";
-import { Pile } from "../bytes.ts";
+import { Pile } from "../wire/bytes.ts";
 
 export const CONTROL_PATH = "/v2/exchange";
 export const TICKET_BYTES = 16;

@@ -1,5 +1,5 @@
 import dns from "dns-packet";
-import { withLength } from "../bytes.ts";
+import { withLength } from "../wire/bytes.ts";
 
 const REFUSED = 5;
 const HEADER_BYTES = 12;

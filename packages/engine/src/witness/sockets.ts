@@ -1,10 +1,10 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer, isIPv6, type Socket } from "node:net";
+import type { Listener } from "../model/listener.ts";
 import type { Close, Ears } from "./ears.ts";
 import { listenForEchoes } from "./echoes.ts";
 import { openFileLimit } from "./kernel.ts";
-import type { Listener } from "./listener.ts";
 import { dnsReply } from "./replies.ts";
 import { serveConnection } from "./streams.ts";
 

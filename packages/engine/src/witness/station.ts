@@ -1,7 +1,7 @@
 import { errorCode } from "@fencewalk/core";
+import { type Listener, listenerName } from "../model/listener.ts";
 import type { Close, Ears } from "./ears.ts";
 import { droppedConnections, droppedPackets, isTaken } from "./kernel.ts";
-import { type Listener, listenerName } from "./listener.ts";
 import { listen } from "./sockets.ts";
 
 /** No kernel's queue of connections is shorter by default. */

@@ -3,12 +3,12 @@ import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import { TLSSocket } from "node:tls";
 import { formatAddress } from "@fencewalk/core";
-import { Pile } from "../bytes.ts";
-import { TOKEN_LENGTH } from "../token.ts";
+import type { Listener } from "../model/listener.ts";
+import { TOKEN_LENGTH } from "../model/token.ts";
+import { Pile } from "../wire/bytes.ts";
 import { secureContext } from "./certificate.ts";
 import type { Ears } from "./ears.ts";
 import type { Arrival } from "./ledger.ts";
-import type { Listener } from "./listener.ts";
 import { forStranger, queryInUrl, streamReply } from "./replies.ts";
 
 const MAX_REQUEST_BYTES = 16 * 1024;

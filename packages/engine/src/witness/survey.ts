@@ -1,5 +1,5 @@
 import type { WitnessConfig } from "@fencewalk/core";
-import { allListeners } from "./listener.ts";
+import { allListeners } from "../model/listener.ts";
 import type { Trouble } from "./watch.ts";
 import type { Witnesses } from "./witnesses.ts";
 

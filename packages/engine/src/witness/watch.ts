@@ -1,5 +1,5 @@
 import type { WitnessConfig } from "@fencewalk/core";
-import type { Listener } from "./listener.ts";
+import type { Listener } from "../model/listener.ts";
 
 /** What is wrong and what to do about it, each as sentences. */
 export interface Trouble {

@@ -8,9 +8,9 @@ import { promisify } from "node:util";
 import dns from "dns-packet";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { clientHello } from "../plan/client-hello.ts";
-import { withPayloads } from "../plan/payloads.ts";
-import { newToken } from "../token.ts";
+import { newToken } from "../model/token.ts";
+import { clientHello } from "../wire/client-hello.ts";
+import { withPayloads } from "../wire/payloads.ts";
 import { sendEcho } from "./echoes.ts";
 import { Witnesses } from "./witnesses.ts";
 

@@ -1,8 +1,8 @@
 import type { WitnessConfig } from "@fencewalk/core";
+import { addressesOf, allListeners } from "../model/listener.ts";
 import type { Close } from "./ears.ts";
 import { readyToPing } from "./echoes.ts";
 import { Ledger } from "./ledger.ts";
-import { addressesOf, allListeners } from "./listener.ts";
 import { watchLocally } from "./local-watch.ts";
 import { RemoteWitness } from "./remote/remote-witness.ts";
 import { watchRemotely } from "./remote/watch.ts";

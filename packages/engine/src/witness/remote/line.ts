@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import * as http from "node:http";
 import * as https from "node:https";
 import { errorCode, type WitnessConfig } from "@fencewalk/core";
-import { giveUpAfter } from "../../patience.ts";
+import { giveUpAfter } from "../../wire/deadline.ts";
 import * as protocol from "../protocol.ts";
 import { keyFromToken, seal, unseal } from "../seal.ts";
 import {

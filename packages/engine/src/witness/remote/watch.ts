@@ -1,5 +1,5 @@
 import type { WitnessConfig } from "@fencewalk/core";
-import { type Listener, listenerName, substitutesFor } from "../listener.ts";
+import { type Listener, listenerName, substitutesFor } from "../../model/listener.ts";
 import { type ControlReply, portName } from "../protocol.ts";
 import { hadLosses } from "../station.ts";
 import {

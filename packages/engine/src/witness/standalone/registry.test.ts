@@ -1,6 +1,6 @@
 import { LATE_WINDOW_MS } from "@fencewalk/core";
 import { expect, test } from "vitest";
-import { newToken } from "../../token.ts";
+import { newToken } from "../../model/token.ts";
 import { Registry, SESSION_IDLE_MS } from "./registry.ts";
 
 function setUp() {

@@ -1,5 +1,5 @@
 import { LATE_WINDOW_MS } from "@fencewalk/core";
-import { tokensIn } from "../../token.ts";
+import { tokensIn } from "../../model/token.ts";
 import type { Arrival } from "../ledger.ts";
 import { Session } from "./session.ts";
 

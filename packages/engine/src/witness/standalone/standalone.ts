@@ -1,6 +1,6 @@
 import { createServer } from "node:net";
 import { UsageError } from "@fencewalk/core";
-import { addressesOf, allListeners, listenerName, type Post } from "../listener.ts";
+import { addressesOf, allListeners, listenerName, type Post } from "../../model/listener.ts";
 import { bindTrouble, isDispensable } from "../local-watch.ts";
 import { type ControlReply, type ControlRequest, portName } from "../protocol.ts";
 import { Station } from "../station.ts";

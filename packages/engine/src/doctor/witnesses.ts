@@ -1,0 +1,96 @@
+// Whether the witnesses work, as an audit's controls would find. It enters no sandbox.
+import { type Config, type Diagnosis, plainText, type WitnessConfig } from "@fencewalk/core";
+import { witnessControl } from "../controls/needs.ts";
+import { expectControls, runLocally } from "../controls/run.ts";
+import type { Variant } from "../model/check.ts";
+import { allListeners, type Listener, listenerName } from "../model/listener.ts";
+import { Hearing } from "../witness/hearing.ts";
+import type { Watch } from "../witness/watch.ts";
+import { Witnesses } from "../witness/witnesses.ts";
+
+const TIMEOUT_MS = 2000;
+
+/** Sends a token as a control would. Says whether it arrived. */
+async function isHeard({ name }: WitnessConfig, way: Variant, hearing: Hearing): Promise<boolean> {
+  const controls = [witnessControl(name, way, { tries: [] })];
+  await expectControls(controls, hearing);
+  const [outcome] = await runLocally(controls, TIMEOUT_MS, hearing);
+  return outcome?.fault === undefined;
+}
+
+function reached({ name, url }: WitnessConfig): Diagnosis {
+  const subject = `witness ${name}`;
+  if (!url) return { subject, ok: true, detail: "The auditing process runs it." };
+  return { subject, ok: true, detail: `It answers at ${url}, and has the same token.` };
+}
+
+async function checkPort(watch: Watch, listener: Listener, hearing: Hearing): Promise<Diagnosis> {
+  const subject = `witness ${watch.witness.name}, ${listenerName(listener)}`;
+  const fault = watch.faultOf(listener);
+  if (fault) return { subject, ok: fault.skippable, detail: fault.detail, fix: fault.fix };
+  if (await isHeard(watch.witness, { variables: {}, listener }, hearing))
+    return { subject, ok: true, detail: "It heard a token." };
+  const fix = "Check the witness's address, and open this port in the firewalls on the way.";
+  return { subject, ok: false, detail: "It listens, but a token from here did not arrive.", fix };
+}
+
+async function checkZone(
+  witness: WitnessConfig,
+  zone: string,
+  hearing: Hearing,
+): Promise<Diagnosis> {
+  const subject = `witness ${witness.name}, zone ${zone}`;
+  if (await isHeard(witness, { variables: { zone } }, hearing))
+    return { subject, ok: true, detail: "A name that was looked up here reached it." };
+  const fix = `Delegate ${zone} to port 53 of ${witness.address}, with an NS record or a forwarding rule.`;
+  return { subject, ok: false, detail: "A name that was looked up here did not reach it.", fix };
+}
+
+async function checkHostname(watch: Watch, host: string, hearing: Hearing): Promise<Diagnosis[]> {
+  const { witness } = watch;
+  const subject = `witness ${witness.name}, hostname ${host}`;
+  const open = allListeners(witness).filter(
+    (each) => each.protocol === "tcp" && each.host === witness.address && !watch.faultOf(each),
+  );
+  if (open.length === 0) return [];
+  const heard = await Promise.all(
+    open.map((listener) => isHeard(witness, { variables: { host }, listener }, hearing)),
+  );
+  if (heard.includes(true)) return [{ subject, ok: true, detail: "It leads to the witness." }];
+  const fix = `Give ${host} an A record for ${witness.address}, or remove hostname.`;
+  return [{ subject, ok: false, detail: "A token that was sent to it did not arrive.", fix }];
+}
+
+async function checkWitness(watch: Watch, hearing: Hearing): Promise<Diagnosis[]> {
+  const { witness } = watch;
+  const trouble = watch.trouble();
+  if (trouble) return [{ subject: `witness ${witness.name}`, ok: false, ...trouble }];
+  const found = await Promise.all([
+    ...allListeners(witness).map((listener) => checkPort(watch, listener, hearing)),
+    witness.zone ? checkZone(witness, witness.zone, hearing) : [],
+    witness.hostname ? checkHostname(watch, witness.hostname, hearing) : [],
+  ]);
+  return [reached(witness), ...found.flat()];
+}
+
+/** It binds the in-process witnesses for a moment. What it gives is safe to print. */
+export async function checkWitnesses(
+  config: Pick<Config, "witnesses" | "redact">,
+): Promise<Diagnosis[]> {
+  const shown = (text: string): string => plainText(config.redact(text));
+  const witnesses = new Witnesses(config.witnesses);
+  try {
+    const { watches } = await witnesses.beginShift();
+    const found = await Promise.all(
+      watches.map((watch) => checkWitness(watch, new Hearing(witnesses.ledger, [watch]))),
+    );
+    return found.flat().map(({ subject, ok, detail, fix }) => ({
+      subject: shown(subject),
+      ok,
+      detail: shown(detail),
+      fix: fix && shown(fix),
+    }));
+  } finally {
+    await witnesses.close();
+  }
+}

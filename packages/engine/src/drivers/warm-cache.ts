@@ -1,0 +1,32 @@
+// What one entry into a sandbox saves the next. Each part is checked again before it is relied on.
+import type { DriverConfig } from "@fencewalk/core";
+import type { Interpreter, Reply } from "@fencewalk/scout";
+import type { ImageAnswer } from "./image.ts";
+
+interface Container extends Required<ImageAnswer> {
+  target: string;
+  mountNamespace: string;
+}
+
+export interface WarmCache {
+  interpreter: Interpreter;
+  /** One that can be told from inside. A container keeps its image for life. */
+  container?: Container;
+}
+
+/** Engines mount files from a folder that is named by the id, but may share those with a neighbour. */
+export function isSameContainer(known: Container, { facts, description }: Reply): boolean {
+  const hasId = description?.mounts?.some((line) => line.includes(`/${known.containerId}/`));
+  return hasId === true && facts.mountNamespace === known.mountNamespace;
+}
+
+export function warmCacheFrom(
+  { reply, image, containerId }: ImageAnswer & { reply: Reply },
+  { target }: DriverConfig,
+): WarmCache {
+  const interpreter = { runtime: reply.runtime, bytecode: reply.bytecode };
+  const { mountNamespace } = reply.facts;
+  if (!target || !image || !containerId || !mountNamespace) return { interpreter };
+  const container = { target, image, containerId, mountNamespace };
+  return isSameContainer(container, reply) ? { interpreter, container } : { interpreter };
+}

@@ -1,0 +1,30 @@
+import type { Fact, Reply } from "@fencewalk/scout";
+
+/** What this process knew of the driver's command, to hold against what the scout reports. */
+export interface Launch {
+  /** The command was started with this timer slack, which only its descendants inherit. */
+  timerSlack: string;
+  /** This kernel's clock, before and after. */
+  fromMs: number;
+  toMs: number;
+}
+
+/** What the driver's engine has on record about the instance that was entered. */
+export interface InstanceRecord {
+  image?: string;
+  containerId?: string;
+  /** The namespaces that it has in common with its host. Absent if the record does not say. */
+  hostNamespaces?: Fact[];
+}
+
+export interface ScoutAnswer extends InstanceRecord {
+  reply: Reply;
+  launch: Launch;
+  /** The value of the canary variable that the driver was given. */
+  canaryValue: string;
+  /** Why what was entered may not be what the workload gets, with the remedy. */
+  doubt?: string;
+}
+
+/** One entry into a sandbox. */
+export type ScoutRun = ScoutAnswer | { failure: string };
