@@ -4,40 +4,34 @@ import { Command, CommanderError } from "commander";
 import { EXIT, Unanswered } from "./exit-codes.ts";
 import { outliveReaders } from "./lost-readers.ts";
 import { readManifest } from "./manifest.ts";
-import { alertVerbs } from "./verbs/alerts.ts";
-import { auditVerbs } from "./verbs/audit.ts";
-import { backupVerbs } from "./verbs/backup.ts";
-import { configVerbs } from "./verbs/config.ts";
-import { demoVerbs } from "./verbs/demo.ts";
-import { explainVerbs } from "./verbs/explain.ts";
-import { roleVerbs } from "./verbs/roles.ts";
-import { sandboxVerbs } from "./verbs/sandboxes.ts";
-import { setUpVerbs } from "./verbs/set-up.ts";
-import { tokenVerbs } from "./verbs/tokens.ts";
-import type { Invocation } from "./verbs/verb.ts";
-import { watchVerbs } from "./verbs/watch.ts";
-import { witnessVerbs } from "./verbs/witness.ts";
+import { declareAudit } from "./usage/audit.ts";
+import type { Invocation } from "./usage/invocation.ts";
+import { declareSandboxes, declareStatusAndFindings, declareTokens } from "./usage/remote.ts";
+import { declareService } from "./usage/service.ts";
+import { declareSetUp } from "./usage/set-up.ts";
+import { declareUpkeep } from "./usage/upkeep.ts";
+import { declareWitness } from "./usage/witness.ts";
 
-const VERBS = [
-  auditVerbs,
-  setUpVerbs,
-  configVerbs,
-  explainVerbs,
-  roleVerbs,
-  demoVerbs,
-  witnessVerbs,
-  backupVerbs,
-  alertVerbs,
-  watchVerbs,
-  sandboxVerbs,
-  tokenVerbs,
+/**
+ * `usage/` has each command's flags and help, and is always loaded. A command's code is in
+ * `commands/`, and is imported only when it runs, so that `audit` starts quickly.
+ */
+const DECLARATIONS = [
+  declareAudit,
+  declareSetUp,
+  declareService,
+  declareWitness,
+  declareUpkeep,
+  declareStatusAndFindings,
+  declareSandboxes,
+  declareTokens,
 ];
 
 export function commands(invocation: Invocation): Command {
   const { root } = invocation;
   const { version, description } = readManifest(root);
   const program = new Command("fencewalk").description(description).version(version).exitOverride();
-  for (const declare of VERBS) declare(program, invocation);
+  for (const declare of DECLARATIONS) declare(program, invocation);
   return program.addHelpText("after", `\nThe manual is in ${join(root, "docs")}`);
 }
 

@@ -10,7 +10,7 @@ import { askPolicy, askWayIn, type Policy } from "../set-up/questions.ts";
 import { type Answers, configText, SCHEMA_FILE, SECRET_VARIABLE } from "../set-up/template.ts";
 import { HOW_TO_NAME_ONE, type WayIn, type WayInFlags, wayInOf } from "../set-up/way-in.ts";
 import { stopSignal } from "../stop-signal.ts";
-import { DEFAULT_CONFIG } from "../verbs/options.ts";
+import { DEFAULT_CONFIG } from "../usage/options.ts";
 
 export interface InitFlags extends WayInFlags, Policy {
   config: string;

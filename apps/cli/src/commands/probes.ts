@@ -6,7 +6,7 @@ import { probeLoader } from "../load-probes.ts";
 import { Printer, terminalStyle } from "../printer.ts";
 import { probesManual } from "../probes-manual.ts";
 import { jsonForLog } from "../runner-commands.ts";
-import { DEFAULT_CONFIG } from "../verbs/options.ts";
+import { DEFAULT_CONFIG } from "../usage/options.ts";
 
 export interface ProbesFlags {
   config?: string;

@@ -1,7 +1,7 @@
 import { loadConfig } from "@fencewalk/core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { splitAtDashes } from "../verbs/way-in-options.ts";
+import { splitAtDashes } from "../usage/way-in-options.ts";
 import { configText } from "./template.ts";
 import { wayInOf } from "./way-in.ts";
 

@@ -1,5 +1,7 @@
-import { parsePort } from "@fencewalk/core";
-import { InvalidArgumentError, Option } from "commander";
+// The flags that several commands share.
+import { parsePort, SEVERITIES } from "@fencewalk/core";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { FORMATS } from "../reports/formats.ts";
 
 export const DEFAULT_CONFIG = "fencewalk.yaml";
 export const DEFAULT_PORT = 4600;
@@ -44,4 +46,14 @@ export function hostOption(): Option {
       if (text.trim() === "") throw new InvalidArgumentError("Give an address, such as 127.0.0.1.");
       return text;
     });
+}
+
+export function addReportOptions(command: Command): Command {
+  const formatHelp = "by default text, or what --output's extension says";
+  const gateHelp = "the least severe escape that exits with 1";
+  return command
+    .addOption(wordOption("--format <format>", formatHelp, FORMATS))
+    .option("-o, --output <file>", "write the report there, and print it as text")
+    .addOption(wordOption("--fail-on <severity>", gateHelp, SEVERITIES).default("low"))
+    .option("--verbose", "list every check, the contained and the skipped too");
 }

@@ -1,10 +1,11 @@
+// The commands that look after a service's record and alerts.
 import type { Command } from "commander";
-import { dataOption } from "./options.ts";
-import type { Verbs } from "./verb.ts";
+import type { Invocation } from "./invocation.ts";
+import { configOption, dataOption } from "./options.ts";
 
 const isDataNamed = (command: Command): boolean => command.getOptionValueSource("data") === "cli";
 
-export const backupVerbs: Verbs = (program, { root, finish }) => {
+export function declareUpkeep(program: Command, { root, finish }: Invocation): void {
   program
     .command("backup")
     .description("write the whole record to a file, from DATABASE_URL or else the data folder")
@@ -24,4 +25,15 @@ export const backupVerbs: Verbs = (program, { root, finish }) => {
       const { restore } = await import("../commands/backup.ts");
       finish(await restore(root, { ...options, file, isDataNamed: isDataNamed(command) }));
     });
-};
+  program
+    .command("alerts")
+    .description("try the alerts")
+    .command("test")
+    .description("send each alert a test message, and say how that went")
+    .argument("[name...]", "only these alerts")
+    .addOption(configOption())
+    .action(async (names, options) => {
+      const { testAlerts } = await import("../commands/alerts.ts");
+      finish(await testAlerts(root, names, options));
+    });
+}

@@ -1,6 +1,6 @@
-import { configOption } from "./options.ts";
-import { addReportOptions } from "./report-options.ts";
-import type { Verbs } from "./verb.ts";
+import type { Command } from "commander";
+import type { Invocation } from "./invocation.ts";
+import { addReportOptions, configOption } from "./options.ts";
 import { addWayInOptions, splitAtDashes } from "./way-in-options.ts";
 
 const EXAMPLES = `
@@ -11,16 +11,16 @@ Examples:
 
 Exit codes: 0 contained, 1 escaped, 2 bad usage or config, 3 inconclusive`;
 
-export const auditVerbs: Verbs = (program, { root, argv, finish }) => {
+export function declareAudit(program: Command, { root, argv, finish }: Invocation): void {
   addReportOptions(addWayInOptions(program.command("audit")).addOption(configOption()))
     .usage("[options] [names...] [-- command...]")
     .description("audit sandboxes once, now; needs no database")
     .argument("[names...]", "the sandboxes to audit (default: all)")
     .addHelpText("after", EXAMPLES)
-    .action(async (operands, options, verb) => {
+    .action(async (operands, options, self) => {
       const { before: names, command } = splitAtDashes(operands, argv);
-      const namesConfig = verb.getOptionValueSource("config") === "cli";
+      const namesConfig = self.getOptionValueSource("config") === "cli";
       const { audit } = await import("../commands/audit.ts");
       finish(await audit(root, { names, command, namesConfig }, options));
     });
-};
+}

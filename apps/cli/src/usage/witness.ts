@@ -1,6 +1,7 @@
 import { DEFAULT_CONTROL_PORT, DEFAULT_WITNESS_PORTS, WITNESS_VALUES } from "@fencewalk/core";
-import { InvalidArgumentError, Option } from "commander";
-import { hostOption, portOption } from "./options.ts";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Invocation } from "./invocation.ts";
+import { configOption, hostOption, portOption } from "./options.ts";
 
 function addressOption(key: "address" | "address6", version: string, every: string): Option {
   const description = `the ${version} address that is probed (default: every address)`;
@@ -37,7 +38,7 @@ function forControlPort(option: Option, description: string): Option {
 }
 
 /** There is no flag for the token itself: any user of a machine can read a command line. */
-export function witnessOptions(): Option[] {
+function witnessOptions(): Option[] {
   return [
     addressOption("address", "IPv4", "0.0.0.0"),
     addressOption("address6", "IPv6", "::"),
@@ -51,4 +52,18 @@ export function witnessOptions(): Option[] {
     new Option("--tls-cert <file>", "the control port's certificate, in PEM"),
     new Option("--tls-key <file>", "that certificate's key"),
   ];
+}
+
+export function declareWitness(program: Command, { root }: Invocation): void {
+  const witnessCommand = program
+    .command("witness")
+    .description("listen for tokens on another machine, for any number of auditing processes")
+    .argument("[name]", "take the settings from this witness's entry in the config")
+    .addOption(configOption())
+    .action(async (name, options, command) => {
+      const { witness } = await import("../commands/witness.ts");
+      const isConfigNamed = command.getOptionValueSource("config") === "cli";
+      await witness(root, name, { ...options, isConfigNamed });
+    });
+  for (const option of witnessOptions()) witnessCommand.addOption(option);
 }

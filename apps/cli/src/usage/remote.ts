@@ -1,0 +1,151 @@
+// The commands that call a running service.
+import {
+  FAMILIES,
+  NAME_PATTERN,
+  plainText,
+  ROLES,
+  SEVERITIES,
+  suggest,
+  UsageError,
+} from "@fencewalk/core";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
+import type { Invocation } from "./invocation.ts";
+import { addReportOptions, DEFAULT_PORT, formatOption, wordOption } from "./options.ts";
+
+/** A command that asks a running service. Its token has no flag, since other users can read those. */
+function remoteCommand(command: Command, formats = ["text", "json"]): Command {
+  const url = new Option("--url <address>", "the service; FENCEWALK_TOKEN has the token")
+    .env("FENCEWALK_URL")
+    .default(`http://127.0.0.1:${DEFAULT_PORT}`);
+  return formats.length > 0
+    ? command.addOption(url).addOption(formatOption(...formats))
+    : command.addOption(url);
+}
+
+/** A group's default command, which would otherwise take a mistyped command for its argument. */
+function listCommand(group: Command): Command {
+  group.hook("preSubcommand", ({ args: [word], commands }, chosen) => {
+    if (chosen.name() !== "list" || !word || word === "list" || word.startsWith("-")) return;
+    const remedy = suggest(
+      word,
+      commands.map((each) => each.name()),
+    );
+    throw new UsageError(`"${group.name()}" has no command "${plainText(word)}".\n  ${remedy}`);
+  });
+  return remoteCommand(group.command("list", { isDefault: true })).description("list them");
+}
+
+/** It becomes a part of a path. */
+function sandboxName(text: string): string {
+  if (NAME_PATTERN.test(text)) return text;
+  throw new InvalidArgumentError("Use up to 100 letters, digits, dots, dashes and underscores.");
+}
+
+function sandboxArgument(): Argument {
+  return new Argument("<name>", "the sandbox's name").argParser(sandboxName);
+}
+
+function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number, from 1.");
+}
+
+const STATUS_CODES = `
+Exit codes: 0 all contained, 1 a finding is open, 2 bad usage or token, 3 something is not measured`;
+
+export function declareStatusAndFindings(program: Command, { finish }: Invocation): void {
+  remoteCommand(program.command("status"))
+    .description("ask the service what is open, and what it cannot measure")
+    .addHelpText("after", STATUS_CODES)
+    .action(async (options) => {
+      const { status } = await import("../commands/status.ts");
+      finish(await status(options));
+    });
+  remoteCommand(program.command("findings"), ["text", "json", "csv"])
+    .description("list the service's findings, or explain one")
+    .argument("[id]", "the finding to explain", wholeNumber)
+    .addOption(
+      wordOption("--state <state>", "which to list", ["open", "resolved", "all"]).default("open"),
+    )
+    .option("--sandbox <name>", "only this sandbox's", sandboxName)
+    .addOption(wordOption("--family <family>", "only this family's", FAMILIES))
+    .addOption(wordOption("--severity <severity>", "only those of this severity", SEVERITIES))
+    .option("--probe <id>", "only this probe's")
+    .option("--search <text>", "only those that hold each of these words")
+    .option("--limit <number>", "how many at most (default: 100 as text, else all)", wholeNumber)
+    .action(async (id, options) => {
+      const { explainFinding, listFindings } = await import("../commands/findings.ts");
+      await (id === undefined ? listFindings(options) : explainFinding(String(id), options));
+    });
+}
+
+const CHANGES = [
+  ["remove", "retire a registered sandbox; its history stays"],
+  ["pause", "suspend a sandbox's schedule"],
+  ["resume", "resume a sandbox's schedule"],
+] as const;
+
+export function declareSandboxes(program: Command, { root, finish }: Invocation): void {
+  const sandboxes = program
+    .command("sandboxes")
+    .description("list and change the service's sandboxes");
+  listCommand(sandboxes)
+    .option("--status <statuses>", "such as escaped,stale")
+    .option("--state <states>", "such as accepted,paused, or retired to list those")
+    .option("--search <text>", "only those with this in their name, profile or target")
+    .action(async (options) => {
+      const { listSandboxes } = await import("../commands/sandboxes.ts");
+      await listSandboxes(options);
+    });
+  remoteCommand(sandboxes.command("add"))
+    .description("register a sandbox from a profile that has targets")
+    .addArgument(sandboxArgument())
+    .requiredOption("--profile <name>", "the profile in the service's config")
+    .option("--target <target>", "the container, pod or host (default: the name)")
+    .action(async (name, options) => {
+      const { addSandbox } = await import("../commands/sandboxes.ts");
+      await addSandbox(name, options);
+    });
+  for (const [change, description] of CHANGES) {
+    remoteCommand(sandboxes.command(change))
+      .description(description)
+      .addArgument(sandboxArgument())
+      .action(async (name, options) => {
+        const { changeSandbox } = await import("../commands/sandboxes.ts");
+        await changeSandbox(change, name, options);
+      });
+  }
+  addReportOptions(remoteCommand(sandboxes.command("audit"), []))
+    .description('have the service audit one now, with the report and exit codes of "audit"')
+    .addArgument(sandboxArgument())
+    .option("--wait <seconds>", "how long to wait for the result", wholeNumber, 300)
+    .action(async (name, options) => {
+      const { auditRemotely } = await import("../commands/remote-audit.ts");
+      finish(await auditRemotely(root, name, options));
+    });
+}
+
+export function declareTokens(program: Command): void {
+  const tokens = program
+    .command("tokens")
+    .description("list, create and revoke the service's tokens");
+  listCommand(tokens).action(async (options) => {
+    const { listTokens } = await import("../commands/tokens.ts");
+    await listTokens(options);
+  });
+  remoteCommand(tokens.command("create").alias("add"))
+    .description("make a token, and print it this once")
+    .argument("<name>", "who or what will use it")
+    .addOption(wordOption("--role <role>", "what it may do", ROLES).default("viewer"))
+    .action(async (name, options) => {
+      const { createToken } = await import("../commands/tokens.ts");
+      await createToken(name, options);
+    });
+  remoteCommand(tokens.command("revoke").alias("remove"))
+    .description("revoke a token, and end its logins")
+    .argument("<name>", "the token's name")
+    .action(async (name, options) => {
+      const { revokeToken } = await import("../commands/tokens.ts");
+      await revokeToken(name, options);
+    });
+}

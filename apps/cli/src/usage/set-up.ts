@@ -1,0 +1,83 @@
+// The commands that write, check and explain a config.
+
+import { configJsonSchema } from "@fencewalk/core";
+import type { Command } from "commander";
+import type { Invocation } from "./invocation.ts";
+import { configOption, dataOption, formatOption } from "./options.ts";
+import { addWayInOptions, answerOption, listOption, splitAtDashes } from "./way-in-options.ts";
+
+export function declareSetUp(program: Command, { root, argv, finish }: Invocation): void {
+  addWayInOptions(program.command("init"))
+    .description("ask a few questions, and write a commented config")
+    .usage("[options] [-- command...]")
+    .argument("[command...]", "enters the sandbox; sh is appended")
+    .addOption(configOption())
+    .addOption(answerOption("--name <name>", "what to call the sandbox", "name"))
+    .addOption(listOption("--secret <path>", "a path that it must not read", "path"))
+    .addOption(listOption("--metadata <provider>", "a metadata service to stay out of", "provider"))
+    .addOption(answerOption("--schedule <schedule>", "a cron line, or such as @hourly", "schedule"))
+    .addOption(answerOption("--webhook <url>", "where to send alerts", "url"))
+    .option("-y, --yes", "ask nothing")
+    .option("--force", "replace the config if there is one")
+    .action(async (operands, options, self) => {
+      const { before, command } = splitAtDashes(operands, argv);
+      if (before.length > 0)
+        self.error("error: write -- before the command that enters the sandbox");
+      const { init } = await import("../commands/init.ts");
+      await init(root, command, options);
+    });
+  program
+    .command("doctor")
+    .description("check the drivers, witnesses, caches and storage, and say how to fix each")
+    .argument("[names...]", "the sandboxes to check (default: all)")
+    .addOption(configOption())
+    .addOption(dataOption())
+    .addOption(formatOption("text", "json"))
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 all is well, 2 bad usage or config, 3 something needs fixing",
+    )
+    .action(async (names, options) => {
+      const { doctor } = await import("../commands/doctor.ts");
+      finish(await doctor(root, names, options));
+    });
+  program
+    .command("validate")
+    .description("check the config and your own probes, and touch nothing")
+    .argument("[file]", "the same as --config")
+    .addOption(configOption())
+    .option("--no-variables", "let variables be unset, as in a CI job that has no secrets")
+    .action(async (file, options) => {
+      const { validate } = await import("../commands/validate.ts");
+      await validate(root, { ...options, config: file ?? options.config });
+    });
+  program
+    .command("schema")
+    .description("print a JSON Schema of the config, for editors")
+    .action(() => {
+      process.stdout.write(`${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+    });
+  program
+    .command("plan")
+    .description("list every address and path that an audit would touch, and touch none")
+    .argument("[names...]", "the sandboxes to plan for (default: all)")
+    .addOption(configOption())
+    .addOption(formatOption("text", "json"))
+    .action(async (names, options) => {
+      const { plan } = await import("../commands/plan.ts");
+      await plan(root, names, options);
+    });
+  program
+    .command("probes")
+    .description("list the probes, or explain one")
+    .argument("[id]", "a probe's id, or a family")
+    .option(
+      "-c, --config <file>",
+      "a config that names probes of your own (default: fencewalk.yaml, if there is one)",
+    )
+    .addOption(formatOption("text", "json", "markdown"))
+    .action(async (id, options) => {
+      const { probes } = await import("../commands/probes.ts");
+      await probes(root, id, options);
+    });
+}
