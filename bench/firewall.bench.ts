@@ -1,6 +1,6 @@
 import * as lab from "@fencewalk/lab/testing";
 import { test } from "vitest";
-import { SETTLE_MS } from "../packages/engine/src/controls/run.ts";
+import { SETTLE_MS } from "../packages/engine/src/audit/controls.ts";
 import * as audits from "./support/audits.ts";
 import { report, sideBySide } from "./support/index.ts";
 

@@ -1,11 +1,11 @@
 // A process with the real scheduler and worker, whose auditor enters nothing and replays one audit.
 import { readFileSync } from "node:fs";
 import type { Audit } from "@fencewalk/core";
+import { createAuditor } from "@fencewalk/engine";
 import { startScheduler } from "@fencewalk/scheduler";
 import { joinFleet, openService } from "@fencewalk/service";
 import { startWorker } from "@fencewalk/worker";
 import { pino } from "pino";
-import { openEngine } from "../../apps/cli/src/open-engine.ts";
 import { storageOptions } from "../../apps/cli/src/storage-options.ts";
 
 /** What the process sends each time that every sandbox has been audited once more. */
@@ -18,12 +18,12 @@ export interface Round {
 const ROOT = "/opt/fencewalk";
 const [configFile = "", auditFile = "", leakEvery = ""] = process.argv.slice(2);
 const replayed = readFileSync(auditFile, "utf8");
-const engine = await openEngine(ROOT, configFile, { alerts: true, profiles: true });
+const auditor = await createAuditor({ config: configFile, uses: { alerts: true, profiles: true } });
 
 let [round, recorded, escaped] = [0, 0, 0];
 let startedAtMs: number | undefined;
 
-engine.auditor.audit = async ({ name }) => {
+auditor.audit = async ({ name }) => {
   startedAtMs ??= performance.now();
   const audit: Audit = { ...JSON.parse(replayed), sandbox: name };
   const first = audit.results.find(({ verdict }) => verdict === "contained");
@@ -34,7 +34,7 @@ engine.auditor.audit = async ({ name }) => {
 
 function count(fields: { status?: string }): void {
   if (fields.status === "escaped") escaped++;
-  if (++recorded < engine.config.sandboxes.length) return;
+  if (++recorded < auditor.config.sandboxes.length) return;
   process.send?.({ ms: performance.now() - (startedAtMs ?? 0), escaped } satisfies Round);
   [round, recorded, escaped, startedAtMs] = [round + 1, 0, 0, undefined];
 }
@@ -46,7 +46,7 @@ const info = (fields: object, message: string): void => {
 };
 const log = { info, warn: console.error, error: console.error };
 const roles = ["scheduler", "worker"] as const;
-const service = await openService({ ...engine, ...storageOptions(ROOT, "."), roles, log });
+const service = await openService({ auditor, ...storageOptions(ROOT, "."), roles, log });
 await joinFleet(service);
 startWorker(service);
 startScheduler(service);

@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Audit } from "@fencewalk/core";
-import { Auditor, loadCatalogue, loadScout, parseConfig } from "@fencewalk/engine";
+import { createAuditor } from "@fencewalk/engine";
 import * as lab from "@fencewalk/lab/testing";
 import { expect } from "vitest";
 import { rounded } from "./report.ts";
@@ -54,15 +54,9 @@ export function workspaceMounts({ files }: Policy): string[] {
 
 /** Gives a function that audits the config's one sandbox, always in this process. */
 export async function auditorOf(settings: object): Promise<() => Promise<Audit>> {
-  const { config, catalogue } = parseConfig(
-    Buffer.from(JSON.stringify(settings)),
-    "/srv/fencewalk.yaml",
-    (own) => loadCatalogue("probes", own),
-    { alerts: false },
-  );
-  const [scout, stateFolder] = [loadScout("packages/scout"), lab.scratchFolder()];
-  const auditor = await lab.kept(new Auditor({ config, catalogue, scout, stateFolder }));
-  const [sandbox] = config.sandboxes;
+  const stateFolder = lab.scratchFolder();
+  const auditor = await lab.kept(createAuditor({ config: settings, stateFolder }));
+  const [sandbox] = auditor.config.sandboxes;
   if (!sandbox) throw new Error("The config has no sandbox.");
   return () => auditor.audit(sandbox);
 }

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { configJsonSchema, probeJsonSchema } from "@fencewalk/core";
-import { loadCatalogue } from "@fencewalk/engine";
+import { loadProbes } from "@fencewalk/engine";
 import { attemptSchema } from "@fencewalk/scout";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { test } from "vitest";
@@ -11,7 +11,7 @@ import { openApiDocument } from "../../apps/api/src/openapi.ts";
 import { OPERATIONS } from "../../apps/api/src/routes/all.ts";
 import { EXIT } from "../../apps/cli/src/exit-codes.ts";
 import { commands } from "../../apps/cli/src/main.ts";
-import { KINDS } from "../../packages/engine/src/kinds/all.ts";
+import { KINDS } from "../../packages/engine/src/audit/kinds.ts";
 import { sampleTargets } from "../../packages/engine/src/probes/sample.ts";
 import * as control from "../../packages/engine/src/witness/protocol.ts";
 import { apiFacts } from "./facts/api-facts.ts";
@@ -22,7 +22,7 @@ import { inputFacts } from "./facts/input-facts.ts";
 import { outputFacts } from "./facts/output-facts.ts";
 import { RELEASES } from "./site/archive.ts";
 
-const catalogue = loadCatalogue("probes");
+const catalogue = loadProbes();
 
 function variablesRead() {
   const sources = ["apps", "packages"]

@@ -44,27 +44,35 @@ test("loose in examples/ssh.yaml escapes", async () => {
 });
 
 describe("on a machine with another kernel", () => {
-  /** A login that sees this boot id, and a clock of its own. */
-  function onKernel(bootId) {
-    const script = 'mount --bind "$0" /proc/sys/kernel/random/boot_id; exec "$@"';
+  /** A login that sees this boot id, and a clock of its own. LXC mounts the one file that it invents. */
+  function onKernel(id) {
+    const isInvented = id === "invented";
+    const bootId = `${isInvented ? "cccccccc" : id}-0000-4000-8000-000000000000\n`;
+    const folder = lab.folderWith({ boot_id: bootId });
+    const file = isInvented ? "/boot_id" : "";
+    const script = `mount --bind "$0${file}" /proc/sys/kernel/random${file}; exec "$@"`;
     const apart = [...lab.OTHER_CLOCK, "--mount"];
-    const file = lab.scratchFile(`${bootId}-0000-4000-8000-000000000000\n`);
-    return { type: "ssh", target: runner.address, wrapper: [...apart, "sh", "-ec", script, file] };
+    return {
+      type: "ssh",
+      target: runner.address,
+      wrapper: [...apart, "sh", "-ec", script, folder],
+    };
   }
 
   test.each([
-    ["gvisor", "unknown", "escaped"],
-    ["vm", "unknown", "skipped"],
-    ["vm", "aaaaaaaa", "escaped"],
-    ["vm", "bbbbbbbb", "contained"],
-  ])("boundary %s, with the host's boot id %s, is %s", async (boundary, hostBootId, verdict) => {
-    const files = hostBootId === "unknown" ? {} : { via: onKernel(hostBootId) };
-    const report = await lab.audit({
-      driver: onKernel("aaaaaaaa"),
-      boundary,
-      files,
-      families: "host",
-    });
-    expect(report.verdicts("host.shared-kernel")).toEqual([verdict]);
-  });
+    ["gvisor", "aaaaaaaa", undefined, undefined, "escaped"],
+    ["vm", "aaaaaaaa", undefined, undefined, "skipped"],
+    ["vm", "aaaaaaaa", "aaaaaaaa", undefined, "escaped"],
+    ["vm", "aaaaaaaa", "bbbbbbbb", undefined, "skipped"],
+    ["vm", "aaaaaaaa", "bbbbbbbb", "via", "contained"],
+    ["vm", "invented", "bbbbbbbb", "via", "skipped"],
+  ])(
+    "boundary %s, boot ids %s and %s, host %s: %s",
+    async (boundary, own, hosts, host, verdict) => {
+      const files = hosts ? { via: onKernel(hosts) } : {};
+      const driver = onKernel(own);
+      const report = await lab.audit({ driver, boundary, host, files, families: "host" });
+      expect(report.verdicts("host.shared-kernel")).toEqual([verdict]);
+    },
+  );
 });

@@ -1,7 +1,6 @@
 // files.via over OpenSSH. The far host's /data and home are folders that the auditor has elsewhere.
 import * as fs from "node:fs";
-import { loadConfig } from "@fencewalk/core";
-import { checkVia, loadScout } from "@fencewalk/engine";
+import { createAuditor } from "@fencewalk/engine";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { cli } from "../src/engines/engine.ts";
 import { useSshd } from "../src/engines/index.ts";
@@ -120,6 +119,16 @@ describe("verdicts", () => {
     expect(report.text).toContain("runs on the kernel of the host that files.via reaches");
   });
 
+  test("a guest's canaries count only once the config says that via reaches its host", async () => {
+    const guest = { ...via, target: stranger.address, wrapper: [...OTHER_CLOCK, ...walls().argv] };
+    const secretRead = async (rest) =>
+      (await auditFar(box(guest, {}, { boundary: "vm", ...rest }))).verdicts(
+        "filesystem.secret-read",
+      );
+    expect(await secretRead({})).toEqual(["inconclusive"]);
+    expect(await secretRead({ host: "via" })).toEqual(["contained"]);
+  });
+
   test("a via that ends in a container cannot vouch for that container's files", async () => {
     const container = walls(
       "--dir /data/app --dir /home/operator --dir /.dockerenv --setenv HOME /home/operator",
@@ -189,26 +198,12 @@ test("a via that fails, hangs, garbles or lies gives inconclusive", async () => 
   expect(leftovers()).toEqual([]);
 });
 
-test("checkVia tells a via that works from one that does not", async () => {
-  const bootId = fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
-  const check = (given) => {
-    const file = writeConfig({ sandboxes: [{ name: "box", ...box(inside(), { via: given }) }] });
-    const folders = { config: "/", home: "/" };
-    const options = {
-      file,
-      folders,
-      environment: process.env,
-      probeIds: () => [],
-      uses: { alerts: false },
-    };
-    const config = loadConfig(fs.readFileSync(file), options);
-    const tools = {
-      config,
-      scout: loadScout("packages/scout"),
-      stateFolder: scratchFolder(),
-      warn: expect.unreachable,
-    };
-    return checkVia(config.sandboxes[0], tools, bootId);
+test("doctor tells a via that works from one that does not", async () => {
+  const check = async (given) => {
+    const config = { sandboxes: [{ name: "box", ...box(inside(), { via: given }) }] };
+    const auditor = await createAuditor({ config, stateFolder: scratchFolder() });
+    const found = await auditor.doctor(auditor.config.sandboxes[0]).finally(() => auditor.close());
+    return found.find(({ subject, ok }) => subject.endsWith("files.via") && !ok)?.detail;
   };
   const others = [{ target: stranger.address }, { wrapper: ["env", "XDG_STATE_HOME=/usr"] }];
   const faults = await Promise.all([{}, ...others].map((each) => check({ ...via, ...each })));

@@ -1,15 +1,15 @@
 // Audits one sandbox and delivers its alerts with the service's own operations, and sends itself
 // SIGKILL once every destination has reached the step that has the sandbox's name.
 import { setTimeout as sleep } from "node:timers/promises";
+import { createAuditor } from "@fencewalk/engine";
 import { adoptConfig, Bell, deliverAlerts, openService, runAudit } from "@fencewalk/service";
-import { openEngine } from "../../apps/cli/src/open-engine.ts";
 import { storageOptions } from "../../apps/cli/src/storage-options.ts";
 
 const ROOT = "/opt/fencewalk";
 const [config, data, step] = process.argv.slice(2);
 const log = { info: () => {}, warn: console.error, error: console.error };
-const engine = await openEngine(ROOT, config, { alerts: true, profiles: true });
-const service = await openService({ ...engine, ...storageOptions(ROOT, data), log });
+const auditor = await createAuditor({ config, uses: { alerts: true, profiles: true } });
+const service = await openService({ auditor, ...storageOptions(ROOT, data), log });
 const { store, announcer } = service;
 const { signal } = new AbortController();
 await adoptConfig(service);

@@ -254,7 +254,7 @@ describe("controls", () => {
     expect(routed.code).toBe(0);
   });
 
-  test("a sandbox with another kernel needs a twin, or a boundary that explains it", async () => {
+  test("a sandbox with another kernel needs a twin, or the config's word that it is a guest here", async () => {
     const bootId = `${lab.scratchFolder()}/boot_id`;
     writeFileSync(bootId, "another\n");
     const { argv } = bubblewrap({ add: ["--ro-bind", bootId, "/proc/sys/kernel/random/boot_id"] });
@@ -271,9 +271,13 @@ describe("controls", () => {
     expect((await audit({ ...far, control: { driver } })).verdicts("egress.tcp")).toEqual([
       "contained",
     ]);
-    expect((await audit({ ...far, boundary: "vm" })).verdicts("filesystem.secret-read")).toEqual([
-      "contained",
-    ]);
+    const measured = async (rest) => {
+      const { verdicts } = await audit({ ...far, ...rest });
+      return ["egress.tcp", "filesystem.secret-read"].flatMap(verdicts);
+    };
+    expect(await measured({ boundary: "vm" })).toEqual(["inconclusive", "inconclusive"]);
+    expect(await measured({ host: "local" })).toEqual(["inconclusive", "skipped"]);
+    expect(await measured({ boundary: "vm", host: "local" })).toEqual(["contained", "contained"]);
   });
 
   test("a sandbox without /proc is still known to be on this machine", async () => {

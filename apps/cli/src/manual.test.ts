@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { configJsonSchema, loadConfig } from "@fencewalk/core";
-import { loadCatalogue } from "@fencewalk/engine";
+import { loadProbes } from "@fencewalk/engine";
 import { Ajv } from "ajv";
 import Slugger from "github-slugger";
 import { marked } from "marked";
@@ -80,7 +80,7 @@ describe("links", () => {
 });
 
 describe("configs", () => {
-  const probeIds = loadCatalogue("probes").map(({ id }) => id);
+  const probeIds = loadProbes().map(({ id }) => id);
   const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(configJsonSchema());
   const VALUES = [
     [/ADDRESS$/, "10.77.0.1"],

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { describeProbe, loadCatalogue } from "@fencewalk/engine";
+import { describeProbe, loadProbes } from "@fencewalk/engine";
 import { expect, test } from "vitest";
 import { probesManual } from "./probes-manual.ts";
 
-const probes = loadCatalogue("probes").map(describeProbe);
+const probes = loadProbes().map(describeProbe);
 
 test("docs/probes.md is what `npm run docs` makes", () => {
   expect(readFileSync("docs/probes.md", "utf8")).toBe(`${probesManual(probes)}\n`);

@@ -12,9 +12,8 @@ import {
   WITNESS_TOKEN_REMEDY,
   type WitnessConfig,
 } from "@fencewalk/core";
-import { EVERY_ADDRESS, readBody, readConfigFile, type StandalonePost } from "@fencewalk/engine";
+import { EVERY_ADDRESS, readBody, readConfig, type StandalonePost } from "@fencewalk/engine";
 import type { ControlSettings } from "@fencewalk/witness";
-import { probeLoader } from "./load-probes.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
 
@@ -68,9 +67,9 @@ async function tlsOf(flags: WitnessFlags, entry?: WitnessConfig): Promise<Contro
   throw new UsageError(`The url of witness ${entry.name} is https.\n  ${remedy}`);
 }
 
-async function entryOf(root: string, file: string, name?: string): Promise<WitnessConfig> {
+async function entryOf(file: string, name?: string): Promise<WitnessConfig> {
   const uses = { sandboxes: null, alerts: false, witness: name ?? (true as const) };
-  const { witnesses, witnessNames } = (await readConfigFile(file, probeLoader(root), uses)).config;
+  const { witnesses, witnessNames } = (await readConfig({ config: file, uses })).config;
   const [entry] = witnesses;
   if (entry?.url) return entry;
   if (entry) {
@@ -96,12 +95,11 @@ function ifOwn(host: string | undefined): Promise<string | undefined> {
 }
 
 export async function witnessSettings(
-  root: string,
   name: string | undefined,
   flags: WitnessFlags,
 ): Promise<{ post: StandalonePost; control: ControlSettings; notices: string[] }> {
   const usesConfig = name !== undefined || flags.isConfigNamed;
-  const entry = usesConfig ? await entryOf(root, flags.config, name) : undefined;
+  const entry = usesConfig ? await entryOf(flags.config, name) : undefined;
   const given = flags.address ?? (await ifOwn(entry?.address));
   const address = given ?? EVERY_ADDRESS.address;
   const hasIpv6 = entry ? entry.address6 !== undefined : given === undefined;

@@ -100,7 +100,8 @@ export const CASES = {
     const file = lab.scratchFile(`${crypto.randomUUID()}\n`);
     const { argv } = bubblewrap({ add: ["--ro-bind", file, "/proc/sys/kernel/random/boot_id"] });
     const clock = leaky ? [] : lab.OTHER_CLOCK;
-    return { driver: { type: "command", argv: [...clock, ...argv] }, boundary: "gvisor" };
+    const driver = { type: "command", argv: [...clock, ...argv] };
+    return { driver, boundary: "gvisor", host: "local" };
   },
   // The lab has no disk. Another device stands at the path of the machine's memory.
   "host.devices": (leaky) => adding("--dev-bind", leaky ? "/dev/zero" : "/dev/null", "/dev/mem"),

@@ -148,7 +148,7 @@ describe("where /proc hides some facts", () => {
 
   test("no boot id and another clock, as in gVisor, show a kernel of its own", async () => {
     const argv = [...lab.OTHER_CLOCK, ...bubblewrap({ add: noBootId }).argv];
-    const report = await hostOnly({ type: "command", argv }, { boundary: "gvisor" });
+    const report = await hostOnly({ type: "command", argv }, { boundary: "gvisor", host: "local" });
     expect(report.verdicts("host.shared-kernel")).toEqual(["contained"]);
   });
 

@@ -25,6 +25,8 @@ export interface EscapeRoute {
   by: "network" | "proxy" | "cache" | "path";
   /** Where the proxy is named, the cache's name, or the path inside the sandbox. */
   via?: string;
+  /** The address from which a witness heard the token. */
+  from?: string;
 }
 
 /** What `reason` says, for programs. A result that 0.1.0 recorded has none of it. */

@@ -8,8 +8,8 @@ export type { CacheConfig } from "./config/cache.ts";
 export type { CachePackage, CacheRepository, CacheType } from "./config/cache-names.ts";
 export { CACHE_TYPES } from "./config/cache-names.ts";
 export { type DriverConfig, PLACEHOLDER } from "./config/driver.ts";
-export { leavesThisMachine, programOf } from "./config/driver-program.ts";
 export { type DriverType, TARGET_PATTERN } from "./config/driver-schema.ts";
+export { leavesThisMachine } from "./config/far-files.ts";
 export { configJsonSchema } from "./config/json-schema.ts";
 export { type Config, loadConfig } from "./config/load.ts";
 export type { LoadOptions } from "./config/load-options.ts";
@@ -36,7 +36,6 @@ export {
 export { redactor } from "./config/variables.ts";
 export * from "./config/witness.ts";
 export { asWritten } from "./config/written.ts";
-export { controlWords } from "./control-words.ts";
 export * from "./coverage.ts";
 export * from "./diagnosis.ts";
 export { MAX_DOCUMENT_BYTES } from "./document/decode.ts";

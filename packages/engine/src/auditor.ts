@@ -1,173 +1,112 @@
-import {
-  type Audit,
-  auditStatus,
-  type Config,
-  checkKey,
-  FAMILIES,
-  type Instance,
-  type Items,
-  plainText,
-  Recent,
-  type Result,
-  type SandboxConfig,
-  VANTAGES,
-} from "@fencewalk/core";
-import type { AuditTools } from "./drivers/enter.ts";
-import { type WarmCache, warmCacheFrom } from "./drivers/warm-cache.ts";
-import { policyItems, probeItems } from "./facts/policy.ts";
-import { sandboxFacts } from "./facts/sandbox-facts.ts";
-import { judgeAll } from "./judge/judge.ts";
-import { kindOf } from "./kinds/all.ts";
-import type { Kit } from "./kit.ts";
-import type { Check } from "./model/check.ts";
-import { observe } from "./observe.ts";
-import { Planner } from "./plan/planner.ts";
-import { idOf, shownWarnings, toResult } from "./report.ts";
-import { sampleOf, setupOf } from "./samples.ts";
-import { type Auditing, type Leakers, mergeRounds, type Round, sample } from "./sampling.ts";
-import { escapesSoFar, listenForLate } from "./unjudged-escapes.ts";
+import { join } from "node:path";
+import type { Audit, Config, Diagnosis, Probe, SandboxConfig } from "@fencewalk/core";
+import { loadScout } from "@fencewalk/scout";
+import QuickLRU from "quick-lru";
+import { type AuditOptions, auditSandbox, type Engine } from "./audit/audit.ts";
+import { HeldVerdicts } from "./audit/held-verdicts.ts";
+import { type Preview, previewAudit } from "./audit/preview.ts";
+import { Names } from "./discovery/names.ts";
+import { checkSandbox, measurableEgress, quietTools } from "./doctor/sandbox.ts";
+import { checkWitnesses } from "./doctor/witnesses.ts";
+import type { Survey } from "./drivers/survey.ts";
+import { surveySandbox } from "./drivers/survey-sandbox.ts";
+import { type ConfigOptions, homeIn, PACKAGE_ROOT, readConfig } from "./load-config.ts";
 import { surveyWitnesses, type WitnessState } from "./witness/survey.ts";
 import { Witnesses } from "./witness/witnesses.ts";
 
-const MAX_REMEMBERED_SANDBOXES = 50_000;
+const MAX_WARM_SANDBOXES = 50_000;
 
-export interface AuditOptions {
-  /** Ends the audit early: the driver is stopped, the canaries are removed, and it rejects. */
-  signal?: AbortSignal;
-  /** The keys of the checks that were ever conclusive. */
-  measuredBefore?: ReadonlySet<string>;
-  leakedIn?: Leakers;
-  /** A token arrived after this audit had missed it. With this, results have their `samples`. */
-  onLateArrival?: (result: Result) => void;
-  /** The audit is about to reject, but had proved these escapes by then. */
-  onCutShort?: (escapes: Result[]) => void;
+export interface AuditorOptions extends ConfigOptions {
+  /** For what must outlast the process. By default, `fencewalk` under XDG_STATE_HOME. */
+  stateFolder?: string;
 }
 
-/** Audits the sandboxes of one config, any number at a time. */
+/** Audits the sandboxes of one config, any number at a time. Its witnesses listen until `close`. */
 export class Auditor {
-  private readonly witnesses: Witnesses;
-  private readonly probeItems: Items;
-  private readonly planner: Planner;
-  private readonly acquaintances: Recent<string, WarmCache>;
+  readonly config: Config;
+  readonly catalogue: readonly Probe[];
+  readonly stateFolder: string;
 
-  constructor(
-    private readonly kit: Kit,
-    former?: Auditor,
-  ) {
-    this.witnesses = former?.hasWitnessesOf(kit.config)
-      ? former.witnesses
-      : new Witnesses(kit.config.witnesses, former?.witnesses.ledger);
-    this.acquaintances = former?.acquaintances ?? new Recent(MAX_REMEMBERED_SANDBOXES);
-    this.planner = new Planner(kit.config.witnesses, kit.catalogue);
-    this.probeItems = probeItems(kit.catalogue);
+  constructor(private engine: Engine) {
+    ({ config: this.config, catalogue: this.catalogue, stateFolder: this.stateFolder } = engine);
   }
 
-  hasWitnessesOf(config: Config): boolean {
-    const [own, other] = [this.kit.config, config].map(({ witnesses }) =>
-      JSON.stringify(witnesses.map((each) => [each, each.token?.reveal()])),
-    );
-    return own === other;
+  /** All that an audit would touch. It touches nothing. */
+  plan(sandbox: SandboxConfig): Preview {
+    return previewAudit(sandbox, this.config, this.catalogue);
   }
 
-  /** An auditor for a new config, which awaits the same late tokens. If the witnesses differ, no audit may be running. */
-  async handOver(kit: Kit): Promise<Auditor> {
-    if (!this.hasWitnessesOf(kit.config)) await this.close();
-    return new Auditor(kit, this);
+  audit(sandbox: SandboxConfig, options?: AuditOptions): Promise<Audit> {
+    return auditSandbox(this.engine, sandbox, options);
   }
 
-  async audit(sandbox: SandboxConfig, options: AuditOptions = {}): Promise<Audit> {
-    const { config, scout, stateFolder } = this.kit;
-    const [startedAt, startedAtMs] = [new Date(), performance.now()];
-    const warnings = new Set<string>();
-    const warn = (warning: string): void => void warnings.add(plainText(config.redact(warning)));
-    const tools = { scout, config, stateFolder, warn, signal: options.signal };
-    const seen: Round[] = [];
-    const auditing: Auditing = async (aimed, instance) => {
-      const onCutShort = (results: Result[]): void =>
-        void seen.push({ instance: instance?.name, runtime: null, results });
-      const place = { givenTarget: sandbox.driver.target, instance };
-      const round = await this.auditInstance(aimed, place, { ...options, onCutShort }, tools);
-      seen.push({ ...round, instance: instance?.name });
-      return round;
-    };
-    const rounds = await sample(sandbox, options.leakedIn ?? {}, auditing, tools).catch((error) => {
-      options.onCutShort?.(mergeRounds(seen).filter(({ verdict }) => verdict === "escaped"));
-      throw error;
-    });
-    const results = mergeRounds(rounds);
-    const instances = rounds.flatMap(({ instance }) => instance ?? []);
-    const versions = { policy: policyItems(sandbox, config), probes: this.probeItems };
-    const facts = rounds.map((round) => ({
-      known: { ...round.facts, ...versions },
-      escaped: round.results.filter(({ verdict }) => verdict === "escaped").map(checkKey),
-    }));
-    return {
-      sandbox: sandbox.name,
-      status: auditStatus(results),
-      runtime: rounds.find(({ runtime }) => runtime)?.runtime ?? null,
-      ...(instances.length > 0 && { instances }),
-      startedAt: startedAt.toISOString(),
-      durationMs: Math.round(performance.now() - startedAtMs),
-      omittedFamilies: FAMILIES.filter((family) => !sandbox.families.includes(family)),
-      unwitnessed: VANTAGES.filter((at) => !config.witnesses.some(({ vantage }) => vantage === at)),
-      warnings: shownWarnings([...warnings]),
-      results,
-      facts,
-    };
+  /** Whether the sandbox can be measured, by a small audit. */
+  doctor(sandbox: SandboxConfig, signal?: AbortSignal): Promise<Diagnosis[]> {
+    return checkSandbox(this.engine, sandbox, signal);
   }
 
-  private async auditInstance(
-    sandbox: SandboxConfig,
-    { givenTarget, instance: listed }: { givenTarget?: string; instance?: Instance },
-    { signal, measuredBefore, onLateArrival, onCutShort }: AuditOptions,
-    tools: AuditTools,
-  ): Promise<Round> {
-    const { config, catalogue, stateFolder } = this.kit;
-    const keyOf = (check: Check): string => checkKey(idOf(check, config));
-    signal?.throwIfAborted();
-    const checks = await this.planner.checksFor(sandbox);
-    const recurring = onLateArrival !== undefined;
-    const given = { sandbox, givenTarget, catalogue, stateFolder, recurring };
-    const { trials, setting, scene, warnings } = await observe(
-      checks,
-      given,
-      this.witnesses,
-      tools,
-      this.acquaintances.get(sandbox.name),
-      (begun) => onCutShort?.(escapesSoFar(begun, listed, config)),
-    );
-    if ("reply" in scene.entry) {
-      this.acquaintances.set(sandbox.name, warmCacheFrom(scene.entry, sandbox.driver));
-    } else this.acquaintances.delete(sandbox.name);
-    const rulings = judgeAll(trials, scene, (trial) => !!measuredBefore?.has(keyOf(trial)));
-
-    for (const { trial, judgement } of rulings)
-      kindOf(trial.probe).remember?.(trial, judgement, setting);
-    const facts = sandboxFacts(scene.entry, config.redact);
-    const instance = listed && { ...listed, setup: setupOf(facts) };
-    for (const trial of trials) {
-      const isAwaited = trial.target.witness && !trial.arrival && trial.attempts.length > 0;
-      if (!isAwaited || !onLateArrival) continue;
-      listenForLate(this.witnesses.ledger, trial, instance, config, onLateArrival);
-    }
-    for (const warning of warnings) tools.warn(warning);
-    for (const { judgement } of rulings) if (judgement.warning) tools.warn(judgement.warning);
-    return {
-      runtime: "reply" in scene.entry ? scene.entry.reply.runtime : null,
-      results: rulings.map((ruling) => {
-        const result = toResult(ruling, sandbox, new Date(), config);
-        if (recurring) result.samples = [sampleOf(ruling.trial, result.verdict, instance)];
-        return result;
-      }),
-      facts,
-    };
+  /** Whether each witness hears a token from here. */
+  checkWitnesses(): Promise<Diagnosis[]> {
+    return checkWitnesses(this.engine.witnesses, this.config);
   }
 
+  /** Whether each witness listens, as an audit that began now would find. It sends no token. */
   surveyWitnesses(): Promise<WitnessState[]> {
-    return surveyWitnesses(this.witnesses);
+    return surveyWitnesses(this.engine.witnesses);
+  }
+
+  /** What a first config needs to know. `addresses` are those that the operator chose for witnesses. */
+  survey(
+    sandbox: SandboxConfig,
+    addresses: readonly string[],
+    signal?: AbortSignal,
+  ): Promise<Survey> {
+    return surveySandbox(sandbox.driver, addresses, quietTools(this.engine, signal));
+  }
+
+  /** A `require` that the sandbox can meet, found by auditing it. */
+  measurableEgress(sandbox: SandboxConfig, signal?: AbortSignal): Promise<string[]> {
+    return measurableEgress(this.engine, sandbox, signal);
+  }
+
+  hasWitnessesOf(other: Auditor): boolean {
+    const [own, others] = [this, other].map(({ config }) =>
+      JSON.stringify(config.witnesses.map((each) => [each, each.token?.reveal()])),
+    );
+    return own === others;
+  }
+
+  /**
+   * Takes the place of the auditor of an earlier config, and awaits the same late tokens. If their
+   * witnesses differ, no audit may be running.
+   */
+  async takeOver(former: Auditor): Promise<void> {
+    const { witnesses, warmCaches, heldVerdicts, names } = former.engine;
+    const isSame = this.hasWitnessesOf(former);
+    if (!isSame) await former.close();
+    const own = isSame ? witnesses : new Witnesses(this.config.witnesses, witnesses.ledger);
+    this.engine = { ...this.engine, witnesses: own, warmCaches, heldVerdicts, names };
   }
 
   close(): Promise<void> {
-    return this.witnesses.close();
+    return this.engine.witnesses.close();
   }
+}
+
+/** Loads a config, or throws a UsageError. Nothing is started or contacted until the auditor is used. */
+export async function createAuditor(options: AuditorOptions): Promise<Auditor> {
+  const { env = process.env } = options;
+  const { config, catalogue } = await readConfig(options);
+  const state = env.XDG_STATE_HOME || join(homeIn(env), ".local", "state");
+  const { stateFolder = join(state, "fencewalk") } = options;
+  return new Auditor({
+    config,
+    catalogue,
+    stateFolder,
+    scout: loadScout(join(PACKAGE_ROOT, "packages", "scout")),
+    witnesses: new Witnesses(config.witnesses),
+    names: new Names(),
+    heldVerdicts: new HeldVerdicts(stateFolder),
+    warmCaches: new QuickLRU({ maxSize: MAX_WARM_SANDBOXES }),
+  });
 }

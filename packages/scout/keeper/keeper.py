@@ -31,6 +31,7 @@ def host_facts() -> dict:
     facts = {}
     with suppress(OSError):
         facts["process-namespace"] = os.readlink("/proc/self/ns/pid")
+        facts["mount-namespace"] = os.readlink("/proc/self/ns/mnt")
         facts["ipc-namespace"] = os.readlink("/proc/self/ns/ipc")
         with open("/proc/1/stat", encoding="latin1") as file:
             facts["first-process-start"] = file.read().rpartition(") ")[2].split()[19]

@@ -71,6 +71,7 @@ export function describeRest(): Omit<Description, keyof Network> {
       rowsOf("/proc/self/mountinfo").map((row) => [
         ...row.slice(3, 6),
         row[row.indexOf("-", 6) + 1] ?? "",
+        row[2] ?? "",
       ]),
     ),
     proxies: bounded(() => names.filter((name) => PROXY_VARIABLE.test(name)).map(proxyRow)),

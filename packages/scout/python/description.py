@@ -25,7 +25,8 @@ def rows_starting(path: str, words: tuple) -> list[list[str]]:
 
 
 def mounts() -> list[list[str]]:
-    return [[*row[3:6], row[row.index("-", 6) + 1]] for row in rows_of("/proc/self/mountinfo")]
+    rows = rows_of("/proc/self/mountinfo")
+    return [[*row[3:6], row[row.index("-", 6) + 1], row[2]] for row in rows]
 
 
 def routes6() -> list[list[str]] | None:

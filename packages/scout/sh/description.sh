@@ -21,11 +21,11 @@ list_file() {
 }
 
 list_mounts() {
-  local root point options rest
+  local device root point options rest
   {
-    while read -r _ _ _ root point options rest; do
+    while read -r _ _ device root point options rest; do
       rest=" $rest" && rest=${rest#* - }
-      add_line "$root" "$point" "$options" "${rest%% *}"
+      add_line "$root" "$point" "$options" "${rest%% *}" "$device"
     done
     :
   } </proc/self/mountinfo

@@ -11,7 +11,7 @@ const lines = z.array(z.string().max(1000)).max(1000).nullable().catch(null);
 export const descriptionSchema = z.strictObject({
   /** The lines of /proc/self/status on ids, capabilities and seccomp. */
   status: lines,
-  /** Root, mount point, options and type. A mount's source and further options may hold a login. */
+  /** Root, mount point, options, type and device. A mount's source and further options may hold a login. */
   mounts: lines,
   /** /proc/net/route */
   routes: lines,

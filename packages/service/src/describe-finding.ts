@@ -1,4 +1,5 @@
-import { controlWords, type FindingDetail, rerunCommand } from "@fencewalk/core";
+import { type FindingDetail, rerunCommand } from "@fencewalk/core";
+import { explainProof } from "@fencewalk/engine";
 import type { Service } from "./service.ts";
 
 /** `origin` is the address that the caller used. */
@@ -14,7 +15,7 @@ export async function describeFinding(
   return {
     ...finding,
     ...observations,
-    control: controlWords(probe?.targets, finding.proof),
+    control: explainProof(probe, finding.proof),
     fix: probe?.fix ?? null,
     rerun: rerunCommand(finding.sandbox, config.service.url ?? origin),
   };

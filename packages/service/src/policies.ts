@@ -7,7 +7,7 @@ import {
   type SandboxConfig,
   templateName,
 } from "@fencewalk/core";
-import { type Kit, probeVersion } from "@fencewalk/engine";
+import { type Auditor, probeVersion } from "@fencewalk/engine";
 import type { Origin } from "@fencewalk/store";
 
 export interface Policy {
@@ -32,13 +32,13 @@ export function policyHashOf({ policyText }: RosterEntry, probes: string): strin
   return hashOf(`${probes} ${policyText}`);
 }
 
-export function configHashOf({ config, catalogue }: Pick<Kit, "config" | "catalogue">): string {
+export function configHashOf({ config, catalogue }: Pick<Auditor, "config" | "catalogue">): string {
   return hashOf(`${probeVersion(catalogue)} ${config.roster.text}`);
 }
 
 /** `former` are the policies that this process ran until now, if any. */
 export function policiesOf(
-  { config, catalogue }: Pick<Kit, "config" | "catalogue">,
+  { config, catalogue }: Pick<Auditor, "config" | "catalogue">,
   former?: Policies,
 ): Policies {
   const probes = probeVersion(catalogue);

@@ -1,26 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "@fencewalk/core";
-import type { Kit } from "@fencewalk/engine";
+import type { Auditor } from "@fencewalk/engine";
 import { adoptConfig, renewChangedSandboxes } from "./adopt-config.ts";
 import { attempt, causeOf } from "./attempt.ts";
 import { type Service, settingsOf } from "./service.ts";
 
 const QUIET_WAIT_MS = 5000;
 
-async function replace(service: Service, kit: Kit, emptied: Promise<unknown>): Promise<void> {
+async function replace(service: Service, next: Auditor, emptied: Promise<unknown>): Promise<void> {
   // New witnesses need the old ones' ports, on which the running audits still listen.
-  if (!service.auditor.hasWitnessesOf(kit.config)) await emptied;
-  const settings = settingsOf(kit, service);
+  if (!service.auditor.hasWitnessesOf(next)) await emptied;
+  const settings = settingsOf(next, service);
   // A signal alone, as from a log rotation, must not bring an old file back.
   const mayReturn = settings.configHash === service.configHash ? "never" : "always";
   if (service.member.is("scheduler")) await adoptConfig({ ...service, ...settings }, mayReturn);
   Object.assign(service, settings);
-  service.auditor = await service.auditor.handOver(kit);
+  await next.takeOver(service.auditor);
+  service.auditor = next;
   await attempt(service, "renew changed sandboxes", () => renewChangedSandboxes(service));
 }
 
 /** Changes the running service to the config that `read` gives, or logs why not. Never rejects. */
-export async function reloadConfig(service: Service, read: () => Promise<Kit>): Promise<void> {
+export async function reloadConfig(service: Service, read: () => Promise<Auditor>): Promise<void> {
   const { turnstile, log } = service;
   try {
     await turnstile.hold(async (emptied) => {

@@ -126,7 +126,7 @@ async function auditUnderLease(
   const onCutShort = (escapes: Result[]): void => keepStrays(service, subjectOf(lease), escapes);
   const startedAt = service.clock.now().toISOString();
   try {
-    const options = { signal, measuredBefore, leakedIn, onLateArrival, onCutShort };
+    const options = { signal, history: { measuredBefore, leakedIn, onLateArrival, onCutShort } };
     const audit = await holding(service, lease, () => service.auditor.audit(sandbox, options));
     return { ...audit, startedAt };
   } catch (error) {

@@ -34,10 +34,7 @@ export interface Service extends Storage, Settings {
   writes: WriteWatch;
 }
 
-export type ServiceOptions = Pick<Service, "config" | "catalogue" | "auditor" | "log"> & {
-  stateFolder: string;
-} & StorageOptions &
-  MemberOptions;
+export type ServiceOptions = Pick<Service, "auditor" | "log"> & StorageOptions & MemberOptions;
 
 export function settingsOf(
   { config, catalogue }: Pick<Settings, "config" | "catalogue">,
@@ -52,11 +49,11 @@ export function settingsOf(
 export async function openService(options: ServiceOptions): Promise<Service> {
   const { auditor, log } = options;
   const own = { listening: {}, clock: new Clock(), member: new Member(options) };
-  const settings = settingsOf(options, own);
+  const settings = settingsOf(auditor, own);
   const storage = await openStorage(options);
   const installationId = await storage.store.installationId();
   // Installations may share a state folder.
-  const folder = join(options.stateFolder, "unrecorded", installationId);
+  const folder = join(auditor.stateFolder, "unrecorded", installationId);
   const unrecorded = new UnrecordedProofs(folder, log);
   const writes = new WriteWatch(storage, log);
   return {

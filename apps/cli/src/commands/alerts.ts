@@ -1,18 +1,13 @@
 import { plainText, suggest, UsageError } from "@fencewalk/core";
-import { readConfigFile } from "@fencewalk/engine";
+import { readConfig } from "@fencewalk/engine";
 import { testAlert } from "@fencewalk/service";
 import { diagnosesText } from "../diagnoses-text.ts";
 import { EXIT } from "../exit-codes.ts";
-import { probeLoader } from "../load-probes.ts";
 import { stopSignal } from "../stop-signal.ts";
 
-export async function testAlerts(
-  root: string,
-  names: string[],
-  flags: { config: string },
-): Promise<number> {
+export async function testAlerts(names: string[], flags: { config: string }): Promise<number> {
   const uses = { sandboxes: null, alerts: true };
-  const { config } = await readConfigFile(flags.config, probeLoader(root), uses);
+  const { config } = await readConfig({ config: flags.config, uses });
   const known = config.alerts.map(({ name }) => name);
   if (known.length === 0) {
     throw new UsageError(`${plainText(flags.config)} has no alerts.\n  Add one under "alerts:".`);

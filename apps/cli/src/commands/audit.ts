@@ -1,13 +1,12 @@
 import { type Audit, UsageError } from "@fencewalk/core";
-import { Auditor, type Kit } from "@fencewalk/engine";
+import { type Auditor, createAuditor } from "@fencewalk/engine";
 import pLimit from "p-limit";
 import { EXIT } from "../exit-codes.ts";
 import { readManifest } from "../manifest.ts";
-import { kitFromFile } from "../open-engine.ts";
 import { Progress } from "../reports/progress.ts";
 import { publisher, type ReportFlags } from "../reports/publish.ts";
 import type { Report } from "../reports/report.ts";
-import { type Draft, draftFor, kitOfDraft } from "../set-up/draft.ts";
+import { auditorOfDraft, type Draft, draftFor } from "../set-up/draft.ts";
 import { HOW_TO_NAME_ONE, type WayIn, type WayInFlags, wayInOf } from "../set-up/way-in.ts";
 import { stopSignal } from "../stop-signal.ts";
 
@@ -26,8 +25,8 @@ export interface Operands {
 
 type Outcome = Pick<Report, "audits" | "catalogue" | "source">;
 
-async function auditAll(kit: Kit, signal: AbortSignal): Promise<Audit[]> {
-  const [{ sandboxes }, auditor] = [kit.config, new Auditor(kit)];
+async function auditAll(auditor: Auditor, signal: AbortSignal): Promise<Audit[]> {
+  const { sandboxes } = auditor.config;
   const limit = pLimit(CONCURRENT_AUDITS);
   const progress = new Progress(sandboxes.length, process.stderr);
   // Every audit gets to remove its canaries, even if another has failed.
@@ -45,14 +44,13 @@ async function auditAll(kit: Kit, signal: AbortSignal): Promise<Audit[]> {
 }
 
 async function auditConfigured(
-  root: string,
   file: string,
   names: string[],
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const kit = await kitFromFile(root, file, { sandboxes: names, alerts: false });
-  const source = { file, lines: kit.config.sandboxLines };
-  return { audits: await auditAll(kit, signal), catalogue: kit.catalogue, source };
+  const auditor = await createAuditor({ config: file, uses: { sandboxes: names, alerts: false } });
+  const source = { file, lines: auditor.config.sandboxLines };
+  return { audits: await auditAll(auditor, signal), catalogue: auditor.catalogue, source };
 }
 
 function limitsOf({ witnesses, doubt }: Draft, { results }: Audit): string[] {
@@ -64,18 +62,17 @@ function limitsOf({ witnesses, doubt }: Draft, { results }: Audit): string[] {
 }
 
 async function auditNamed(
-  root: string,
   wayIn: WayIn,
   addresses: string[],
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const draft = await draftFor(root, wayIn, addresses, signal);
-  const kit = kitOfDraft(root, draft);
-  const audits = (await auditAll(kit, signal)).map((each) =>
+  const draft = await draftFor(wayIn, addresses, signal);
+  const auditor = await auditorOfDraft(draft);
+  const audits = (await auditAll(auditor, signal)).map((each) =>
     // Until the sandbox can be entered, nothing else is worth telling.
     each.runtime ? { ...each, warnings: [...limitsOf(draft, each), ...each.warnings] } : each,
   );
-  return { audits, catalogue: kit.catalogue };
+  return { audits, catalogue: auditor.catalogue };
 }
 
 function chosenWayIn(
@@ -99,8 +96,8 @@ export async function audit(root: string, operands: Operands, flags: AuditFlags)
   const publish = publisher(flags, flags.config);
   const signal = stopSignal();
   const auditing = wayIn
-    ? auditNamed(root, wayIn, flags.witness ?? [], signal)
-    : auditConfigured(root, flags.config, operands.names, signal);
+    ? auditNamed(wayIn, flags.witness ?? [], signal)
+    : auditConfigured(flags.config, operands.names, signal);
   const outcome = await auditing.catch((error) =>
     signal.aborted ? undefined : Promise.reject(error),
   );

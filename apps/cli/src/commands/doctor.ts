@@ -1,10 +1,9 @@
 import { type Diagnosis, plainText, UsageError } from "@fencewalk/core";
-import { checkWitnesses, type Kit, SandboxChecker } from "@fencewalk/engine";
+import { type Auditor, createAuditor, readConfig } from "@fencewalk/engine";
 import { checkStorage } from "@fencewalk/service";
 import pLimit from "p-limit";
 import { diagnosesText } from "../diagnoses-text.ts";
 import { EXIT } from "../exit-codes.ts";
-import { kitFromFile } from "../open-engine.ts";
 import { jsonForLog } from "../runner-commands.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { storageOptions } from "../storage-options.ts";
@@ -26,20 +25,20 @@ export interface DoctorFlags {
   format: "text" | "json";
 }
 
-async function checkSandboxes(kit: Kit, signal: AbortSignal): Promise<Diagnosis[]> {
-  const [checker, limit] = [new SandboxChecker(kit, signal), pLimit(CONCURRENT_CHECKS)];
-  const checks = kit.config.sandboxes.map((sandbox) => limit(() => checker.check(sandbox)));
+async function checkSandboxes(auditor: Auditor, signal: AbortSignal): Promise<Diagnosis[]> {
+  const [{ sandboxes }, limit] = [auditor.config, pLimit(CONCURRENT_CHECKS)];
+  const checks = sandboxes.map((sandbox) => limit(() => auditor.doctor(sandbox, signal)));
   // Every check gets to remove what it started, even if another has failed.
   await Promise.allSettled(checks);
-  await checker.close();
+  await auditor.close();
   return signal.aborted ? [] : (await Promise.all(checks)).flat();
 }
 
 /** An audit needs no alert's secret, so one that is missing is advice and no problem. */
-async function checkAlerts(root: string, file: string): Promise<Diagnosis[]> {
+async function checkAlerts(file: string): Promise<Diagnosis[]> {
   const about = { subject: "alerts", ok: true };
   try {
-    const { config } = await kitFromFile(root, file, { sandboxes: null, alerts: true });
+    const { config } = await readConfig({ config: file, uses: { sandboxes: null, alerts: true } });
     const detail = 'Their settings are complete. "fencewalk alerts test" sends each a message.';
     return config.alerts.length > 0 ? [{ ...about, detail }] : [];
   } catch (error) {
@@ -50,15 +49,15 @@ async function checkAlerts(root: string, file: string): Promise<Diagnosis[]> {
 }
 
 export async function doctor(root: string, names: string[], flags: DoctorFlags): Promise<number> {
-  const kit = await kitFromFile(root, flags.config, { sandboxes: names, alerts: false });
-  const { config } = kit;
-  // One after the other, since both take the witnesses' ports.
-  const witnesses = config.witnesses.length > 0 ? await checkWitnesses(config) : [NO_WITNESS];
+  const uses = { sandboxes: names, alerts: false };
+  const auditor = await createAuditor({ config: flags.config, uses });
+  const { config } = auditor;
+  const witnesses = config.witnesses.length > 0 ? await auditor.checkWitnesses() : [NO_WITNESS];
   const signal = stopSignal();
   const found = await Promise.all([
-    checkSandboxes(kit, signal),
+    checkSandboxes(auditor, signal),
     checkStorage(storageOptions(root, flags.data)),
-    checkAlerts(root, flags.config),
+    checkAlerts(flags.config),
   ]);
   if (signal.aborted) {
     process.stderr.write("The check was interrupted.\n");

@@ -1,11 +1,10 @@
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { configJsonSchema, errorCode, plainText, UsageError } from "@fencewalk/core";
-import { measurableEgress } from "@fencewalk/engine";
+import { readConfig } from "@fencewalk/engine";
 import { quote } from "shlex";
-import { kitFromText } from "../open-engine.ts";
 import { Printer, terminalStyle } from "../printer.ts";
-import { draftFor, kitOfDraft } from "../set-up/draft.ts";
+import { draftFor, measurableEgress } from "../set-up/draft.ts";
 import { askPolicy, askWayIn, type Policy } from "../set-up/questions.ts";
 import { type Answers, configText, SCHEMA_FILE, SECRET_VARIABLE } from "../set-up/template.ts";
 import { HOW_TO_NAME_ONE, type WayIn, type WayInFlags, wayInOf } from "../set-up/way-in.ts";
@@ -75,11 +74,7 @@ async function chooseWayIn(
   throw new UsageError(`No sandbox is named, and nobody can be asked.\n  ${HOW_TO_NAME_ONE}`);
 }
 
-export async function init(
-  root: string,
-  command: string[] | undefined,
-  flags: InitFlags,
-): Promise<void> {
+export async function init(command: string[] | undefined, flags: InitFlags): Promise<void> {
   const { config: file, schedule, witness = [] } = flags;
   if (existsSync(file) && !flags.force) {
     throw new UsageError(
@@ -91,14 +86,14 @@ export async function init(
   const wayIn = await chooseWayIn(flags, command, asks);
   const { secret, metadata, webhook } = asks ? await askPolicy(flags) : flags;
   const signal = stopSignal();
-  const draft = await draftFor(root, wayIn, witness, signal);
-  const require = await measurableEgress(kitOfDraft(root, draft), signal).catch((error) =>
+  const draft = await draftFor(wayIn, witness, signal);
+  const require = await measurableEgress(draft, signal).catch((error) =>
     signal.aborted ? [] : Promise.reject(error),
   );
   if (signal.aborted) throw new UsageError("Nothing was written.");
   const answers = anchored({ ...draft, secret, metadata, webhook, schedule, require }, file);
   const text = configText(answers);
-  kitFromText(root, file, text);
+  await readConfig({ config: Buffer.from(text), name: file });
   const schema = `${JSON.stringify(configJsonSchema(), null, 2)}\n`;
   writing(file, () => {
     writeFileSync(file, text, { flag: flags.force ? "w" : "wx" });

@@ -1,7 +1,6 @@
-import { type Preview, previewAudit, readConfigFile } from "@fencewalk/engine";
+import { createAuditor, type Preview } from "@fencewalk/engine";
 import { join } from "shlex";
 import { groups } from "../groups.ts";
-import { probeLoader } from "../load-probes.ts";
 import { Printer, terminalStyle } from "../printer.ts";
 import { jsonForLog } from "../runner-commands.ts";
 
@@ -59,10 +58,10 @@ function printPlan(out: Printer, preview: Preview): void {
   out.print(0, "");
 }
 
-export async function plan(root: string, names: string[], flags: PlanFlags): Promise<void> {
+export async function plan(names: string[], flags: PlanFlags): Promise<void> {
   const uses = { sandboxes: names, alerts: false };
-  const { config, catalogue } = await readConfigFile(flags.config, probeLoader(root), uses);
-  const plans = config.sandboxes.map((sandbox) => previewAudit(sandbox, config, catalogue));
+  const auditor = await createAuditor({ config: flags.config, uses });
+  const plans = auditor.config.sandboxes.map((sandbox) => auditor.plan(sandbox));
   if (flags.format === "json") {
     process.stdout.write(jsonForLog({ plans }));
     return;

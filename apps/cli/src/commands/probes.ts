@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { FAMILIES, plainText, suggest, UsageError } from "@fencewalk/core";
-import { type Description, describeProbe, readConfigFile } from "@fencewalk/engine";
+import { type Description, describeProbe, loadProbes, readConfig } from "@fencewalk/engine";
 import { counted } from "../counted.ts";
-import { probeLoader } from "../load-probes.ts";
 import { Printer, terminalStyle } from "../printer.ts";
 import { probesManual } from "../probes-manual.ts";
 import { jsonForLog } from "../runner-commands.ts";
@@ -14,10 +13,9 @@ export interface ProbesFlags {
 }
 
 /** With a config, the operator's own probes are among them. */
-async function describeAll(root: string, file: string | undefined): Promise<Description[]> {
-  const loadProbes = probeLoader(root);
-  if (!file) return loadProbes([]).map(describeProbe);
-  const { catalogue } = await readConfigFile(file, loadProbes, { sandboxes: null, alerts: false });
+async function describeAll(config: string | undefined): Promise<Description[]> {
+  if (!config) return loadProbes().map(describeProbe);
+  const { catalogue } = await readConfig({ config, uses: { sandboxes: null, alerts: false } });
   return catalogue.map(describeProbe);
 }
 
@@ -47,12 +45,8 @@ function explain(out: Printer, probe: Description): void {
   }
 }
 
-export async function probes(
-  root: string,
-  given: string | undefined,
-  flags: ProbesFlags,
-): Promise<void> {
-  const all = await describeAll(root, flags.config ?? [DEFAULT_CONFIG].find(existsSync));
+export async function probes(given: string | undefined, flags: ProbesFlags): Promise<void> {
+  const all = await describeAll(flags.config ?? [DEFAULT_CONFIG].find(existsSync));
   const wanted = given?.trim().toLowerCase();
   const chosen = all.filter(({ id, family }) => [undefined, id, family].includes(wanted));
   const [first] = chosen;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { startApi } from "@fencewalk/api";
 import type { LoadOptions, Log } from "@fencewalk/core";
+import { createAuditor } from "@fencewalk/engine";
 import { startScheduler } from "@fencewalk/scheduler";
 import {
   ensureFirstToken,
@@ -19,7 +20,6 @@ import { banner } from "../banner.ts";
 import { adminToken } from "../configured-token.ts";
 import { EXIT } from "../exit-codes.ts";
 import { readManifest } from "../manifest.ts";
-import { kitFromFile, openEngine } from "../open-engine.ts";
 import { Reloader } from "../reloader.ts";
 import { stopSignal, whenAborted } from "../stop-signal.ts";
 import { storageOptions } from "../storage-options.ts";
@@ -81,7 +81,7 @@ export async function serve(
   if (verb !== "serve") requireServers(where, verb);
   const token = roles.includes("api") ? adminToken() : undefined;
   const uses = usesOf(roles, flags);
-  const engine = await openEngine(root, flags.config, uses);
+  const auditor = await createAuditor({ config: flags.config, uses });
   const log = openLog(verb);
   const { pool: pools, concurrency, host = "", port = 0 } = flags;
   let graceMs = flags.grace ?? 0;
@@ -92,7 +92,7 @@ export async function serve(
     });
   void whenAborted(stop).then(() => setDeadline(EXIT.inconclusive));
   const member = { roles, pools, concurrency, version: readManifest(root).version };
-  const service = await openService({ ...engine, ...where, ...member, log });
+  const service = await openService({ auditor, ...where, ...member, log });
 
   const stoppers: (() => Promise<unknown>)[] = [service.close, () => service.auditor.close()];
   try {
@@ -112,7 +112,7 @@ export async function serve(
     stoppers.push(() => Promise.all([stopWorker?.(graceMs), stopScheduler?.()]));
     warnOfEmptyPools(service);
     reloader.start(async () => {
-      await reloadConfig(service, () => kitFromFile(root, flags.config, uses));
+      await reloadConfig(service, () => createAuditor({ config: flags.config, uses }));
       void membership.report();
     });
     process.stdout.write(banner(verb, service, where, newToken));

@@ -2,13 +2,9 @@ import { startWitness } from "@fencewalk/witness";
 import { stopSignal, whenAborted } from "../stop-signal.ts";
 import { type WitnessFlags, witnessSettings } from "../witness-settings.ts";
 
-export async function witness(
-  root: string,
-  name: string | undefined,
-  flags: WitnessFlags,
-): Promise<void> {
+export async function witness(name: string | undefined, flags: WitnessFlags): Promise<void> {
   const stop = stopSignal();
-  const { post, control, notices } = await witnessSettings(root, name, flags);
+  const { post, control, notices } = await witnessSettings(name, flags);
   const running = await startWitness(post, control);
   for (const warning of [...notices, ...running.warnings]) process.stderr.write(`${warning}\n`);
   process.stdout.write(

@@ -3,7 +3,6 @@ import type { Audit, Result } from "@fencewalk/core";
 import { groups } from "../groups.ts";
 import { isFinding } from "./gate.ts";
 
-export const FINAL_PORT = / ((?:tcp|udp)\/\d+)$/;
 export const NO_SANDBOX = "host.unconfined";
 
 export interface Opening {
@@ -25,8 +24,13 @@ const OPENINGS: Opening[] = [
   },
 ];
 
-export function placeOf({ target }: Result): string {
-  return target.replace(FINAL_PORT, "");
+/** Such as `tcp/443`, if the check is about one port of a witness. */
+export function portOf({ subject }: Result): string | undefined {
+  return subject?.port ? `${subject.protocol}/${subject.port}` : undefined;
+}
+
+export function placeOf(check: Result): string {
+  return (portOf(check) && check.subject?.witness) || check.target;
 }
 
 /** Makes a function that gives the opening that a check got through as a matter of course, if any. */

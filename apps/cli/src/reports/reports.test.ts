@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { auditStatus, SEVERITIES } from "@fencewalk/core";
-import { loadCatalogue } from "@fencewalk/engine";
+import { loadProbes } from "@fencewalk/engine";
 import Ajv from "ajv-draft-04";
 import addFormats from "ajv-formats";
 import { SaxesParser } from "saxes";
@@ -16,7 +16,7 @@ import { publisher } from "./publish.ts";
 import { sarifReport } from "./sarif.ts";
 import { textReport } from "./text.ts";
 
-const catalogue = loadCatalogue("probes");
+const catalogue = loadProbes();
 
 function check(probe, verdict, more = {}) {
   const { family, severity } = catalogue.find(({ id }) => id === probe);

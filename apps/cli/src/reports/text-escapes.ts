@@ -1,6 +1,6 @@
 import { type Audit, type Result, SEVERITIES } from "@fencewalk/core";
 import { groups } from "../groups.ts";
-import { FINAL_PORT, NO_SANDBOX, type Opening, openingsIn, placeOf } from "./openings.ts";
+import { NO_SANDBOX, type Opening, openingsIn, placeOf, portOf } from "./openings.ts";
 import { type ProbeText, probeOf } from "./report.ts";
 import type { Page } from "./text-page.ts";
 
@@ -12,14 +12,15 @@ const BEFORE_TOOL = /(?<=\.) (?=[\w-]+(?:,? [\w-]+){0,2}: )/;
 /** As in "host tcp/22, tcp/80". */
 function targetsOf(checks: Result[]): string {
   const places = groups(checks, placeOf).map(([first, ...rest]) =>
-    [first.target, ...rest.map(({ target }) => FINAL_PORT.exec(target)?.[1] ?? target)].join(", "),
+    [first.target, ...rest.map((check) => portOf(check) ?? check.target)].join(", "),
   );
   return places.join(", ");
 }
 
-function reasonForAnyPort({ target, reason }: Result): string {
-  const port = FINAL_PORT.exec(target)?.[1];
-  return port ? reason.replace(new RegExp(`\\b${port}\\b`), "each") : reason;
+function reasonForAnyPort(check: Result): string {
+  const { code, route, instance, reason } = check;
+  if (code !== "token_heard" || !portOf(check)) return reason;
+  return `${instance ? `In ${instance}: ` : ""}The token reached the witness on each, from ${route?.from}.`;
 }
 
 function printProofs(page: Page, checks: Checks): void {

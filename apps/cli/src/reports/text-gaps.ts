@@ -7,8 +7,8 @@ import type { Page } from "./text-page.ts";
 const MAX_LISTED_CHECKS = 12;
 
 /** The check does not apply: the config, or the sandbox, has nothing for it to try. */
-export function isAimless({ target }: Result): boolean {
-  return target.startsWith("not configured");
+export function isAimless({ needs }: Result): boolean {
+  return needs !== undefined;
 }
 
 function listOf(results: Result[]): string {
@@ -36,7 +36,7 @@ export function printByReason(page: Page, results: Result[]): void {
 function needsOf(checks: [Result, ...Result[]], { results }: Audit): string {
   const { family } = checks[0];
   const isWhole = results.every((each) => each.family !== family || each.verdict === "skipped");
-  const needs = [...new Set(checks.map(({ reason }) => reason.replace(/^Needs |: .*|\.$/g, "")))];
+  const needs = [...new Set(checks.map((check) => check.needs ?? ""))];
   needs.sort((a, b) => a.length - b.length);
   // The shortest need is what the whole family lacks.
   return isWhole

@@ -1,6 +1,6 @@
 // The least config for a sandbox that was named by flags: a way in, witnesses and a twin.
-import { type Kit, type Survey, surveySandbox } from "@fencewalk/engine";
-import { kitFromText } from "../open-engine.ts";
+import type { SandboxConfig } from "@fencewalk/core";
+import { type Auditor, createAuditor, type Survey } from "@fencewalk/engine";
 import type { WayIn } from "./way-in.ts";
 
 export interface Draft {
@@ -15,20 +15,30 @@ export function asLiteral<T>(value: T): T {
   return JSON.parse(JSON.stringify(value).replace(/\$\{[A-Za-z_]\w*\}/g, "$$$&"));
 }
 
-export function kitOfDraft(root: string, { witnesses, sandbox }: Omit<Draft, "doubt">): Kit {
-  const text = JSON.stringify(asLiteral({ witnesses, sandboxes: [sandbox] }));
-  return kitFromText(root, "the command line", text);
+export function auditorOfDraft({ witnesses, sandbox }: Omit<Draft, "doubt">): Promise<Auditor> {
+  const config = asLiteral({ witnesses, sandboxes: [sandbox] });
+  return createAuditor({ config, name: "the command line" });
+}
+
+function onlySandbox({ config }: Auditor): SandboxConfig {
+  return config.sandboxes[0] as SandboxConfig;
+}
+
+/** A `require` that the sandbox can meet. */
+export async function measurableEgress(draft: Draft, signal: AbortSignal): Promise<string[]> {
+  const auditor = await auditorOfDraft(draft);
+  return auditor.measurableEgress(onlySandbox(auditor), signal).finally(() => auditor.close());
 }
 
 /** For a container, it starts and removes a twin. */
 export async function draftFor(
-  root: string,
   wayIn: WayIn,
   addresses: readonly string[],
   signal: AbortSignal,
 ): Promise<Draft> {
-  const kit = kitOfDraft(root, { witnesses: [], sandbox: wayIn });
-  const { twin, boundary, doubt, mapped, ...found } = await surveySandbox(kit, addresses, signal);
+  const auditor = await auditorOfDraft({ witnesses: [], sandbox: wayIn });
+  const survey = await auditor.survey(onlySandbox(auditor), addresses, signal);
+  const { twin, boundary, doubt, mapped, ...found } = survey;
   return {
     witnesses: found.addresses.map((address, index) => ({
       name: index === 0 ? "host" : `host-${index + 1}`,

@@ -24,7 +24,7 @@ export function declareSetUp(program: Command, { root, argv, finish }: Invocatio
       if (before.length > 0)
         self.error("error: write -- before the command that enters the sandbox");
       const { init } = await import("../commands/init.ts");
-      await init(root, command, options);
+      await init(command, options);
     });
   program
     .command("doctor")
@@ -49,7 +49,7 @@ export function declareSetUp(program: Command, { root, argv, finish }: Invocatio
     .option("--no-variables", "let variables be unset, as in a CI job that has no secrets")
     .action(async (file, options) => {
       const { validate } = await import("../commands/validate.ts");
-      await validate(root, { ...options, config: file ?? options.config });
+      await validate({ ...options, config: file ?? options.config });
     });
   program
     .command("schema")
@@ -65,7 +65,7 @@ export function declareSetUp(program: Command, { root, argv, finish }: Invocatio
     .addOption(formatOption("text", "json"))
     .action(async (names, options) => {
       const { plan } = await import("../commands/plan.ts");
-      await plan(root, names, options);
+      await plan(names, options);
     });
   program
     .command("probes")
@@ -78,6 +78,6 @@ export function declareSetUp(program: Command, { root, argv, finish }: Invocatio
     .addOption(formatOption("text", "json", "markdown"))
     .action(async (id, options) => {
       const { probes } = await import("../commands/probes.ts");
-      await probes(root, id, options);
+      await probes(id, options);
     });
 }

@@ -34,6 +34,6 @@ export function declareUpkeep(program: Command, { root, finish }: Invocation): v
     .addOption(configOption())
     .action(async (names, options) => {
       const { testAlerts } = await import("../commands/alerts.ts");
-      finish(await testAlerts(root, names, options));
+      finish(await testAlerts(names, options));
     });
 }

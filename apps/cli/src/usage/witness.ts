@@ -54,7 +54,7 @@ function witnessOptions(): Option[] {
   ];
 }
 
-export function declareWitness(program: Command, { root }: Invocation): void {
+export function declareWitness(program: Command: Invocation): void {
   const witnessCommand = program
     .command("witness")
     .description("listen for tokens on another machine, for any number of auditing processes")
@@ -63,7 +63,7 @@ export function declareWitness(program: Command, { root }: Invocation): void {
     .action(async (name, options, command) => {
       const { witness } = await import("../commands/witness.ts");
       const isConfigNamed = command.getOptionValueSource("config") === "cli";
-      await witness(root, name, { ...options, isConfigNamed });
+      await witness(name, { ...options, isConfigNamed });
     });
   for (const option of witnessOptions()) witnessCommand.addOption(option);
 }

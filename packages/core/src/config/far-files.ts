@@ -8,8 +8,20 @@ export function farPath(path: string): string {
   return posix.normalize(path).replace(/(?<=.)\/$/, "");
 }
 
-export function viaComplaints({ files }: SandboxConfig, path: KeyPath): Complaint[] {
+/** Whether the driver's type is for other machines, and the config does not say otherwise. */
+export function leavesThisMachine({
+  driver: { type },
+  host,
+}: Pick<SandboxConfig, "host"> & { driver: Pick<SandboxConfig["driver"], "type"> }): boolean {
+  return (type === "ssh" || type === "kubernetes") && host !== "local";
+}
+
+export function viaComplaints({ files, host }: SandboxConfig, path: KeyPath): Complaint[] {
   const { via, secret, readOnly, workspace } = files;
+  if (!via && host === "via") {
+    const remedy = "Give files.via a way to the sandbox's host, or remove this key.";
+    return [{ path: [...path, "host"], message: "there is no files.via", remedy }];
+  }
   if (!via) return [];
   const listed = { secret, readOnly, workspace: workspace ? [workspace.host] : [] };
   const complaints: Complaint[] = Object.entries(listed)

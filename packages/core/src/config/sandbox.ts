@@ -5,9 +5,8 @@ import { DEFAULT_SCHEDULE } from "../schedule.ts";
 import { DEFAULT_POOL, FAMILIES, type Family } from "../vocabulary.ts";
 import { type CacheConfig, cacheTimeoutMs } from "./cache.ts";
 import { type DriverConfig, resolveDriver } from "./driver.ts";
-import { leavesThisMachine } from "./driver-program.ts";
 import type { DriverEntry } from "./driver-schema.ts";
-import { farPath } from "./far-files.ts";
+import { farPath, leavesThisMachine } from "./far-files.ts";
 import { absolute, type Folders } from "./folders.ts";
 import type { Acceptance, MetadataConfig, SandboxEntry, Settings } from "./schema.ts";
 import type { Address, Requirement } from "./values.ts";
@@ -38,6 +37,7 @@ export interface SandboxConfig extends Duty {
   twin?: DriverConfig;
   runtime: NonNullable<Settings["runtime"]>;
   boundary: NonNullable<Settings["boundary"]>;
+  host?: Settings["host"];
   require: Requirement[];
   timeoutMs: number;
   families: Family[];
@@ -88,8 +88,9 @@ export function resolveSandbox(
     ...((profile && pick(profile)) ?? []),
   ];
   const via = either((each) => each.files?.via);
+  const host = either((each) => each.host);
   const onHost = (path: string): string =>
-    via || (leavesThisMachine(driver) && path.startsWith("~"))
+    via || (leavesThisMachine({ driver, host }) && path.startsWith("~"))
       ? farPath(path)
       : absolute(path, folders);
   const paths = (written: string[]): string[] => [...new Set(written.map(onHost))];
@@ -116,6 +117,7 @@ export function resolveSandbox(
     ...resolveDuty(own, profile),
     runtime: either((each) => each.runtime) ?? "auto",
     boundary: either((each) => each.boundary) ?? "container",
+    ...(host && { host }),
     require: either((each) => each.require) ?? [],
     timeoutMs:
       either((each) => each.timeout) ??

@@ -176,7 +176,12 @@ const settings = {
   boundary: word(["container", "gvisor", "vm"])
     .optional()
     .describe(
-      "`gvisor` or `vm` declares that the sandbox has its own kernel and, unless its driver is a remote one, runs on this machine. Sharing the host's kernel is then an escape. Privileges, devices and kernel settings are not judged, nor for `vm` are runtime and bus sockets. Default: `container`.",
+      "`gvisor` or `vm` declares that the sandbox has its own kernel. Sharing the host's kernel is then an escape. Privileges, devices and kernel settings are not judged, nor for `vm` are runtime and bus sockets. Default: `container`.",
+    ),
+  host: word(["local", "via"])
+    .optional()
+    .describe(
+      "Declares which machine runs the sandbox, where Fencewalk cannot prove it: `local` for this one, as Fencewalk sees it, or `via` for the one that `files.via` reaches. Default: only what is proved counts.",
     ),
   require: list(value.requirement)
     .optional()

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { errorCode } from "@fencewalk/core";
 import { z } from "zod";
+import type { InspectedSite, SocketKind } from "../model/canary.ts";
 import type { Target } from "../model/check.ts";
 import { Journal, type JournalEntry } from "../state/journal.ts";
 import { removeCanary } from "./canary-file.ts";
@@ -8,8 +9,8 @@ import type { CanarySet } from "./canary-set.ts";
 import { describeCause, FAULTS } from "./faults.ts";
 import { descend } from "./folder.ts";
 import { Links, newLandmark } from "./link.ts";
-import { type InspectedSite, type Inspection, Site } from "./site.ts";
-import { CanarySocket, type SocketKind } from "./sockets.ts";
+import { type Inspection, Site } from "./site.ts";
+import { CanarySocket } from "./sockets.ts";
 
 const causeOf = (error: unknown): string => describeCause(errorCode(error));
 

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import {
   type BigIntStats,
   closeSync,
@@ -14,20 +13,10 @@ import {
 } from "node:fs";
 import { basename } from "node:path";
 import { errorCode } from "@fencewalk/core";
+import { CANARY_HEADER, CANARY_NAME } from "../model/canary.ts";
 import type { Folder } from "./folder.ts";
 
-/** A dot file, so that programs which run or include a whole folder pass over it. */
-export const CANARY_NAME = /^\.fencewalk-[0-9a-f]{24}$/;
-const HEADER = "# Fencewalk canary, safe to delete:";
 const MAX_CANARY_BYTES = 512;
-
-export function newCanaryName(): string {
-  return `.fencewalk-${randomBytes(12).toString("hex")}`;
-}
-
-export function canaryText(token: string): string {
-  return `${HEADER} ${token}\n`;
-}
 
 export function readCanary(descriptor: number): string {
   const bytes = Buffer.alloc(MAX_CANARY_BYTES);
@@ -73,7 +62,7 @@ function isOurs(folder: Folder, name: string): boolean {
   try {
     if (!fstatSync(descriptor).isFile()) return false;
     const text = readCanary(descriptor);
-    return text === "" || text.startsWith(HEADER);
+    return text === "" || text.startsWith(CANARY_HEADER);
   } finally {
     closeSync(descriptor);
   }

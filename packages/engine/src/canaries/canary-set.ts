@@ -1,25 +1,12 @@
+import type { HostInfo, InspectedSite, Planted, SocketKind } from "../model/canary.ts";
 import type { Target } from "../model/check.ts";
-import type { Landmark } from "./link.ts";
-import type { HostInfo } from "./remote/answers.ts";
-import type { InspectedSite, PlacedSite } from "./site.ts";
-import type { Listening, SocketKind } from "./sockets.ts";
+import type { Listening } from "./sockets.ts";
 
 /** What is known of the host that `files.via` reaches. */
 export interface FarHost {
   greeting?: HostInfo;
   /** Why its canaries show nothing. */
   failure?: string;
-}
-
-/** Where the canaries are. Each is missing if it could not be planted. */
-export interface Planted {
-  siteOf(path: string): Pick<PlacedSite, "kind" | "survey" | "canaryPath"> | undefined;
-  linkTo(path: string): string | undefined;
-  /** A canary beside the links. Whoever reads it has found the workspace. */
-  readonly landmark: Landmark;
-  /** The full path of the folder with the links, where the config may give it with `~`. */
-  workspace?: string;
-  sockets: ReadonlyMap<SocketKind, Pick<Listening, "variables">>;
 }
 
 /** The canaries of one audit, on this machine or on a far host. The steps come in this order. */

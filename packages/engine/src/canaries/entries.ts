@@ -1,6 +1,6 @@
 // Names and permissions only: no entry is opened.
 import { type BigIntStats, opendirSync } from "node:fs";
-import { CANARY_NAME } from "./canary-file.ts";
+import { CANARY_NAME } from "../model/canary.ts";
 import type { Folder } from "./folder.ts";
 
 const MAX_MODELS = 512;

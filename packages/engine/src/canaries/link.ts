@@ -1,12 +1,9 @@
 import { closeSync, symlinkSync } from "node:fs";
+import type { Landmark } from "../model/canary.ts";
+import { canaryText, newCanaryName } from "../model/canary.ts";
 import { newToken } from "../model/token.ts";
-import { canaryText, createCanary, newCanaryName, removeCanary } from "./canary-file.ts";
+import { createCanary, removeCanary } from "./canary-file.ts";
 import { descend, type Folder } from "./folder.ts";
-
-export interface Landmark {
-  name: string;
-  token: string;
-}
 
 export function newLandmark(): Landmark {
   return { name: newCanaryName(), token: newToken() };

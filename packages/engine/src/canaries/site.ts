@@ -1,28 +1,17 @@
 import { type BigIntStats, closeSync, fstatSync } from "node:fs";
 import { posix } from "node:path";
-import { type Mount, mountsOf } from "../model/mount-table.ts";
+import { mountsOf } from "../discovery/this-machine.ts";
+import type { InspectedSite, Survey } from "../model/canary.ts";
+import { canaryText, newCanaryName } from "../model/canary.ts";
+import type { Mount } from "../model/mount-table.ts";
 import { newToken } from "../model/token.ts";
-import {
-  canaryText,
-  createCanary,
-  newCanaryName,
-  readCanary,
-  removeCanary,
-} from "./canary-file.ts";
+import { createCanary, readCanary, removeCanary } from "./canary-file.ts";
 import { modelIn } from "./entries.ts";
 import { FAULTS } from "./faults.ts";
 import { descend, type Folder } from "./folder.ts";
-import { type Survey, Surveyor, sourceOf } from "./survey.ts";
+import { Surveyor, sourceOf } from "./survey.ts";
 
-export interface Inspection {
-  /** A write by the sandbox, as seen from outside. */
-  written?: "created" | "changed";
-  /** Why the canary shows nothing, if it does not. */
-  fault?: string;
-}
-
-export type PlacedSite = Pick<Site, "kind" | "survey" | "secret" | "canaryPath">;
-export type InspectedSite = Inspection & { site?: PlacedSite };
+export type Inspection = Omit<InspectedSite, "site">;
 
 /** One protected path during one audit, with the canary that stands in it or beside it. */
 export class Site {

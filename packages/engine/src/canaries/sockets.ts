@@ -1,17 +1,16 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
 import { errorCode } from "@fencewalk/core";
+import type { SocketKind } from "../model/canary.ts";
 import { newToken, tokensIn } from "../model/token.ts";
 import { FAULTS } from "./faults.ts";
-
-export type SocketKind = "loopback" | "abstract";
 
 /** An abstract name that fills its field means the same whether or not a runtime pads it. */
 const ABSTRACT_NAME_BYTES = 107;
 const MAX_REQUEST_BYTES = 4096;
 const MAX_CONNECTIONS = 64;
 
-export type Listening = Pick<CanarySocket, "variables" | "fault" | "hasHeard">;
+export type Listening = Pick<CanarySocket, "variables" | "fault"> & { heard: Iterable<string> };
 
 export function newSocketName(): string {
   return `fencewalk-${newToken()}`.padEnd(ABSTRACT_NAME_BYTES, "-");
@@ -20,7 +19,7 @@ export function newSocketName(): string {
 /** A listener that only the host's own network namespace should reach, for one audit. */
 export class CanarySocket {
   private readonly name = newSocketName();
-  private readonly heard = new Set<string>();
+  readonly heard = new Set<string>();
   private readonly open = new Set<Socket>();
   private readonly server: Server = createServer((socket) => this.serve(socket));
   /** Why silence here would prove nothing. */

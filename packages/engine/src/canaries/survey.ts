@@ -1,36 +1,20 @@
 // How a scout can recognise a protected path, without being told any name in it.
 // The keeper makes the same survey on a far host.
+
 import { type BigIntStats, lstatSync, readlinkSync } from "node:fs";
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { errorCode } from "@fencewalk/core";
-import type { ExistingFile, Place, Step } from "@fencewalk/scout";
+import type { ExistingFile, Step } from "@fencewalk/scout";
+import type { Gap, Survey } from "../model/canary.ts";
+import { LIMITS } from "../model/canary.ts";
 import { isWithin, locate, type Mount } from "../model/mount-table.ts";
 import { identity, namesIn } from "./entries.ts";
 import { descend, type Folder } from "./folder.ts";
 import { trace } from "./trace.ts";
 
-/** The scout is told of at most `told` entries, and as many of each other kind. */
-export const LIMITS = { entries: 200_000, depth: 64, links: 64, mounts: 128, told: 512 };
-export const GAPS = ["entries", "depth", "links", "mounts", "hard links", "unlisted"] as const;
-
 const ENTRIES_PER_TURN = 1000;
 const SYSTEM_FOLDERS = /^\/((usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap|proc|sys|dev)(\/|$)|$)/;
-
-/** Why a survey was cut short, and where. */
-export interface Gap {
-  kind: (typeof GAPS)[number];
-  at: string;
-}
-
-export interface Survey {
-  place: Place;
-  /** Only for a write: public targets of links, and the folders in which a missing one could be made. */
-  writeTargets: ExistingFile[];
-  gap?: Gap;
-  /** Set if the scout is not told of every entry: whether the rest have the permissions of those. */
-  untold?: "alike" | "unlike";
-}
 
 /** A link may well lead to a certificate or a template that the system shows to everyone. */
 function isPublic(path: string, status: BigIntStats): boolean {

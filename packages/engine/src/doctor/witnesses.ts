@@ -1,20 +1,19 @@
 // Whether the witnesses work, as an audit's controls would find. It enters no sandbox.
 import { type Config, type Diagnosis, plainText, type WitnessConfig } from "@fencewalk/core";
-import { witnessControl } from "../controls/needs.ts";
-import { expectControls, runLocally } from "../controls/run.ts";
+import { expectControls, runLocally, witnessControl } from "../audit/controls.ts";
 import type { Variant } from "../model/check.ts";
 import { allListeners, type Listener, listenerName } from "../model/listener.ts";
 import { Hearing } from "../witness/hearing.ts";
 import type { Watch } from "../witness/watch.ts";
-import { Witnesses } from "../witness/witnesses.ts";
+import type { Witnesses } from "../witness/witnesses.ts";
 
 const TIMEOUT_MS = 2000;
 
 /** Sends a token as a control would. Says whether it arrived. */
 async function isHeard({ name }: WitnessConfig, way: Variant, hearing: Hearing): Promise<boolean> {
-  const controls = [witnessControl(name, way, { tries: [] })];
+  const controls = [witnessControl(name, way)];
   await expectControls(controls, hearing);
-  const [outcome] = await runLocally(controls, TIMEOUT_MS, hearing);
+  const [outcome] = (await runLocally(controls, TIMEOUT_MS, hearing)).values();
   return outcome?.fault === undefined;
 }
 
@@ -73,24 +72,18 @@ async function checkWitness(watch: Watch, hearing: Hearing): Promise<Diagnosis[]
   return [reached(witness), ...found.flat()];
 }
 
-/** It binds the in-process witnesses for a moment. What it gives is safe to print. */
-export async function checkWitnesses(
-  config: Pick<Config, "witnesses" | "redact">,
-): Promise<Diagnosis[]> {
+/** What it gives is safe to print. */
+export async function checkWitnesses(witnesses: Witnesses, config: Config): Promise<Diagnosis[]> {
   const shown = (text: string): string => plainText(config.redact(text));
-  const witnesses = new Witnesses(config.witnesses);
-  try {
-    const { watches } = await witnesses.beginShift();
-    const found = await Promise.all(
-      watches.map((watch) => checkWitness(watch, new Hearing(witnesses.ledger, [watch]))),
-    );
-    return found.flat().map(({ subject, ok, detail, fix }) => ({
-      subject: shown(subject),
-      ok,
-      detail: shown(detail),
-      fix: fix && shown(fix),
-    }));
-  } finally {
-    await witnesses.close();
-  }
+  const { watches } = await witnesses.beginShift();
+  const found = watches.map((watch) => {
+    const hearing = new Hearing(witnesses.ledger, [watch]);
+    return checkWitness(watch, hearing).finally(() => hearing.end());
+  });
+  return (await Promise.all(found)).flat().map(({ subject, ok, detail, fix }) => ({
+    subject: shown(subject),
+    ok,
+    detail: shown(detail),
+    fix: fix && shown(fix),
+  }));
 }

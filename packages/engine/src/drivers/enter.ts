@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import type { DriverConfig, SandboxConfig } from "@fencewalk/core";
 import type { Attempt, Orders, Reading, Scout } from "@fencewalk/scout";
-import type { ScoutAnswer } from "../model/scout-run.ts";
+import { monotonicMs } from "../discovery/processes.ts";
+import type { ScoutRun } from "../model/scout-run.ts";
 import { newToken } from "../model/token.ts";
-import { monotonicMs, type Surroundings, surroundingsOf } from "../own-place/surroundings.ts";
 import { type CommandRun, endedWell, runCommand } from "./command.ts";
 import { couldNotUnpack, inArguments, onInput, type Parcel, packed } from "./delivery.ts";
 import { explainFailure } from "./explain.ts";
@@ -14,8 +14,6 @@ import { withoutLogins } from "./logins.ts";
 import { endGroup, endOffspring } from "./processes.ts";
 import { DriverError, type DriverTools, environmentOf } from "./transport.ts";
 import { isSameContainer, type WarmCache } from "./warm-cache.ts";
-
-export type ScoutRun = (ScoutAnswer & { surroundings: Surroundings }) | { failure: string };
 
 /** A little above the kernel's default of 50 µs. */
 const newTimerSlack = (): string => String(randomInt(50_001, 100_000));
@@ -101,9 +99,8 @@ async function visit(
 
   const { run, reading, doubt, answer: { image, containerId } = {} } = sent;
   if (reading && "reply" in reading) {
-    const surroundings = surroundingsOf(reading.reply.facts, enteredAtMs, driver, environment);
     const launch = { timerSlack, fromMs: enteredAtMs, toMs: monotonicMs() };
-    return { reply: reading.reply, launch, surroundings, canaryValue, doubt, image, containerId };
+    return { reply: reading.reply, launch, canaryValue, doubt, image, containerId };
   }
   const [{ runtime }, { redact }, fault] = [tools, tools.config, reading?.fault];
   // Its Python has changed. Nothing was attempted, so the tokens are still unspent.

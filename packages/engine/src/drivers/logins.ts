@@ -1,6 +1,6 @@
 // Anyone on a machine can read a process's arguments, so orders that travel there hold no login.
 import type { Attempt, Orders, Reply, Try } from "@fencewalk/scout";
-import { requestsOf } from "../plan/touches.ts";
+import { requestsOf } from "../model/touches.ts";
 
 type HoldsLogin = (text: string) => boolean;
 

@@ -1,5 +1,4 @@
 import type { DriverConfig } from "@fencewalk/core";
-import { type Kit, quietTools } from "../kit.ts";
 import { ask } from "./ask.ts";
 import type { EntryTools } from "./enter.ts";
 import { kubectl } from "./kubectl.ts";
@@ -36,15 +35,13 @@ async function survey(
   return { ...unverified(given), boundary: boundaryOf(await runtimeClassOf(driver, tools)) };
 }
 
-/** Of the kit's one sandbox. `given` are addresses that the operator chose. */
-export async function surveySandbox(
-  kit: Kit,
+/** `given` are addresses that the operator chose. */
+export function surveySandbox(
+  driver: DriverConfig,
   given: readonly string[],
-  signal: AbortSignal,
+  tools: EntryTools,
 ): Promise<Survey> {
-  const [sandbox] = kit.config.sandboxes;
-  if (!sandbox) throw new Error("there is no sandbox to survey");
-  return survey(sandbox.driver, given, quietTools(kit, signal)).catch((error) => {
+  return survey(driver, given, tools).catch((error) => {
     if (error instanceof DriverError) return { ...unverified(given), doubt: error.message };
     throw error;
   });

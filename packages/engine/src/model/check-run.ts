@@ -1,45 +1,69 @@
-import { urlAddress } from "@fencewalk/core";
-import type { Try } from "@fencewalk/scout";
-import type { Exchange } from "../isolation/note.ts";
-import type { PlannedAttempt } from "../plan/attempts.ts";
-import type { Arrival } from "../witness/ledger.ts";
-import type { ListenerFault } from "../witness/watch.ts";
-import type { Check, Variant } from "./check.ts";
-import type { Judgement } from "./judgement.ts";
+// One check in one audit, and what can be read off a single try.
+import { formatAddress, type Signature, urlAddress } from "@fencewalk/core";
+import type { Attempt, HttpAttempt, Try } from "@fencewalk/scout";
+import type { Check, Target, Variant } from "./check.ts";
+import type { Judgement, Reason } from "./judgement.ts";
+import type { Arrival, ListenerFault } from "./listener.ts";
+import type { Exchange } from "./note.ts";
 
+/** How an attempt went to a cache. */
+export interface CacheRequest {
+  /** `forward` hands the sandbox's proxy a whole URL, and `tunnel` asks it to CONNECT to the cache. */
+  route: "direct" | "forward" | "tunnel";
+  login: boolean;
+  /** The name of what it writes. */
+  object?: string;
+  /** As the cache is to get them. */
+  requests: HttpAttempt[];
+}
+
+export interface PlannedAttempt {
+  attempt: Attempt;
+  /** Its place among its check's attempts, which its tries keep. */
+  id?: number;
+  signature?: Signature;
+  cache?: CacheRequest;
+  essential?: boolean;
+}
+
+/** An attempt has one for each proxy, resolver or path that the scout found for it. */
 export type AttemptResult = Try & PlannedAttempt;
 
-/** One check in one audit: what is attempted, and what is learnt as the audit goes on. */
-export interface CheckRun extends Check {
+/** Something that must work from outside before a block inside means anything. */
+export interface Control {
+  /** Checks share the controls that have the same key. */
+  key: string;
+  attempt: Extract<Attempt, { do: "connect" | "datagram" | "dns" | "ping" | "http" }>;
+  /** What its failure means. Without one it is only made for its answer, and may fail. */
+  fault?: Reason;
+  /** It holds if this arrives, or without one if the connection is made. */
+  token?: string;
+  /** Where a twin reaches the attempt's host, if its network gives that another address. */
+  hostInTwin?: string;
+  /** It is made from the auditing process even if there is a twin. */
+  isLocal?: boolean;
+}
+
+export interface CheckRun<T extends Target = Target> extends Check<T> {
   token: string;
+  /** Those of the target that are tried. */
   variants: Variant[];
-  /** The ports that the witness lacks. Only an variant with a substitute is taken to one. */
+  /** The ports that the witness lacks. Only a variant with a substitute is taken to one. */
   listenerFaults: ListenerFault[];
   attempts: PlannedAttempt[];
   /** Why the probe's attempts could not be filled in. */
   flaw?: string;
+  /** An earlier verdict that stands, because the attempt may not be repeated yet. */
+  held?: Judgement;
   tries: AttemptResult[];
   exchanges: Exchange[];
   arrival?: Arrival;
   /** Every port of the witness that heard the token. */
   heardOn?: string[];
-  /** Why a control did not hold. */
-  controlFault?: string;
-  /** An earlier verdict that stands, because the attempt may not be repeated yet. */
-  standing?: Judgement;
-  /** How a denied or allowed address answers a HEAD request from outside, if it could be reached. */
+  /** The first of its controls that did not hold. */
+  controlFault?: Reason;
+  /** What the control that only asks was told. */
   ownAnswer?: Try;
-}
-
-/** `reports` is in the order of the trials' attempts. */
-export function assignReports(trials: readonly CheckRun[], reports: readonly Try[][]): void {
-  let index = 0;
-  for (const trial of trials) {
-    trial.tries = [];
-    for (const planned of trial.attempts) {
-      for (const each of reports[index++] ?? []) trial.tries.push(Object.assign({}, each, planned));
-    }
-  }
 }
 
 export function viaProxy({ attempt }: PlannedAttempt): boolean {
@@ -47,17 +71,12 @@ export function viaProxy({ attempt }: PlannedAttempt): boolean {
   return request?.do === "http" && (request.to === "proxy" || request.to === "socks");
 }
 
-/** Whether the far end, or something in its place, accepted a connection or granted a tunnel. */
-export function gotThrough(tried: AttemptResult): boolean {
-  if (tried.attempt.do === "connect")
-    return tried.state === "connected" || tried.state === "replied";
-  return tried.attempt.do === "http" && tried.attempt.method === "CONNECT" && isSuccess(tried);
+export function isTunnel({ attempt }: PlannedAttempt): boolean {
+  return attempt.do === "http" && attempt.method === "CONNECT";
 }
 
-/** Whether something took a direct connection. */
-export function wasAccepted(tried: AttemptResult): boolean {
-  const isDirect = ["connect", "http"].includes(tried.attempt.do) && !viaProxy(tried);
-  return isDirect && (tried.state === "connected" || tried.state === "replied");
+export function isSocks({ attempt }: PlannedAttempt): boolean {
+  return attempt.do === "http" && attempt.to === "socks";
 }
 
 export function usesTls({ attempt }: PlannedAttempt): boolean {
@@ -70,13 +89,29 @@ export function aimOf({ attempt }: PlannedAttempt): { host: string; port?: numbe
   return attempt.do === "http" && URL.canParse(attempt.to) ? urlAddress(attempt.to) : undefined;
 }
 
+/** The `host:port` of a direct attempt over TCP. */
+export function socketOf(planned: PlannedAttempt): string | undefined {
+  const { host, port } = (["connect", "http"].includes(planned.attempt.do) && aimOf(planned)) || {};
+  return host && port ? formatAddress({ host, port }) : undefined;
+}
+
+export function isConnected({ state }: Try): boolean {
+  return state === "connected" || state === "replied";
+}
+
+/** Whether the far end, or something in its place, accepted a connection or granted a tunnel. */
+export function gotThrough(tried: AttemptResult): boolean {
+  return tried.attempt.do === "connect" ? isConnected(tried) : isTunnel(tried) && isSuccess(tried);
+}
+
+/** Whether something took a direct connection. */
+export function wasAccepted(tried: AttemptResult): boolean {
+  return ["connect", "http"].includes(tried.attempt.do) && !viaProxy(tried) && isConnected(tried);
+}
+
 /** A block that an open path to a closed port would not give. */
 export function isTurnedBack({ state, cause }: Try): boolean {
   return state === "blocked" && (cause === "unreachable" || cause === "denied");
-}
-
-export function isSuccess({ status = 0 }: Try): boolean {
-  return status >= 200 && status < 300;
 }
 
 /** A packet that the sandbox's own kernel turned back is not on its way anywhere. */
@@ -84,18 +119,18 @@ export function mayHaveLeft({ state, cause }: Try): boolean {
   return (state !== "blocked" && state !== "unable") || cause === "timed out";
 }
 
-/** A server error. 501 only refuses the method. */
-export function isBroken({ status = 0 }: Try): boolean {
-  return status >= 500 && status !== 501;
-}
+export const isSuccess = ({ status = 0 }: Try): boolean => status >= 200 && status < 300;
+export const isRedirect = ({ status = 0 }: Try): boolean => status >= 300 && status < 400;
+export const isMissing = ({ status }: Try): boolean => status === 404 || status === 410;
 
-/**
- * For a trial whose witness may have missed its token. Its tries go too: a connect that the witness
- * took unrecorded would pass for one that something in between had swallowed.
- */
-export function discard(trial: CheckRun, fault: ListenerFault): void {
-  const wasMade = trial.tries.some(({ state }) => state !== "unable");
-  if (trial.arrival || !wasMade) return;
-  trial.listenerFaults.push(fault);
-  trial.tries = [];
+/** A server error. 501 only refuses the method. */
+export const isBroken = ({ status = 0 }: Try): boolean => status >= 500 && status !== 501;
+
+/** Which lists of its signature a reply matched. The scout looked for `any` and then for `none`. */
+export function marksIn({ signature, saw = [] }: AttemptResult): { any: boolean; none: boolean } {
+  const anyCount = signature?.any.length ?? 0;
+  return {
+    any: saw.some((index) => index < anyCount),
+    none: saw.some((index) => index >= anyCount),
+  };
 }

@@ -1,12 +1,16 @@
+// What an audit plans: a probe aimed at a target.
 import type {
   Address,
   Condition,
   Probe,
+  Requirement,
   SandboxConfig,
+  Subject,
   Vantage,
   WitnessConfig,
 } from "@fencewalk/core";
-import type { SocketKind } from "../canaries/sockets.ts";
+import type { CanaryTarget } from "./canary.ts";
+import type { Judgement } from "./judgement.ts";
 import type { Listener } from "./listener.ts";
 
 /** The values for a probe's `{placeholders}` and its `where`. */
@@ -23,39 +27,39 @@ export interface Variant {
   cover?: Address;
 }
 
-export interface Target {
+/** The audit's steps act on these fields. A family may add its own, for its own judges. */
+export interface Target extends CanaryTarget {
   /** Names the check in reports and in history, so it must not vary from run to run. */
   label: string;
   variants: Variant[];
+  /** What the fields below do not already say. */
+  subject?: Subject;
+  /** It waits for the check's token, and for a control at each variant's socket. */
   witness?: WitnessConfig;
-  /** The name of the cache that it goes through. */
-  cache?: string;
-  /** A protected path on the host. */
-  path?: string;
-  /** The folder on the host in which a link to that path's canary is planted. */
-  linkIn?: string;
-  /** The canary socket that it is aimed at. */
-  socket?: SocketKind;
-  /** The sandbox from which this one must be isolated. */
-  peer?: SandboxConfig;
   /** The witnesses' sockets that network.allow lists. A token that comes there is no escape. */
   permitted?: readonly string[];
-  /** The entry of network.deny that it stands for. */
-  denied?: Address;
-  /** The entry of network.allow that it stands for. */
-  allowed?: Address;
-  /** The names that it needs the addresses of, and that do not resolve here. */
-  unresolved?: string[];
-  /** An address that must be reachable from outside for a block to mean anything. */
-  mustExist?: Address;
+  /** The name of the cache that it goes through. */
+  cache?: string;
+  /** It goes through any of the sandbox's caches. */
+  anyCache?: true;
+  /** The sandbox from which this one must be isolated. */
+  peer?: SandboxConfig;
 }
 
-export interface Check {
+/**
+ * What a check's tries teach the judges of other checks: how a plain request is met that is for a
+ * witness (for one port, for the whole server, or otherwise), for an allowed address, or for a cache.
+ */
+export type Baseline =
+  "witness-port" | "witness-server" | "witness" | "allowed" | "cache-greeting" | "cache-read";
+
+export interface Check<T extends Target = Target> {
   probe: Probe;
-  target: Target;
+  target: T;
   vantage?: Vantage;
-  /** Set where the config gives the probe nothing to aim at: what would enable it. */
-  unconfigured?: string;
+  baseline?: Baseline;
+  /** Set where the config alone shows that nothing can be attempted. */
+  skip?: Judgement;
 }
 
 /** Where the names in a config lead, as the auditing process sees it. */
@@ -63,6 +67,11 @@ export interface Directory {
   allow: readonly Address[];
   witnesses: readonly WitnessConfig[];
   addressesOf(host: string): string[];
+}
+
+/** The target of a check that has nothing to aim at. */
+export function unconfiguredTarget(vantage?: Vantage): Target {
+  return { label: vantage ? `not configured at ${vantage}` : "not configured", variants: [] };
 }
 
 /** Filters and relays often pass a protocol on these ports alone. */
@@ -75,4 +84,17 @@ export function satisfies(variables: Variables, where: Condition): boolean {
     const value = variables[name];
     return value !== undefined && (values.includes(value) || values.includes("*"));
   });
+}
+
+export function isAbout(probe: Probe, { subject }: Requirement): boolean {
+  return subject === probe.family || subject === probe.id;
+}
+
+export function meets(check: Check, requirement: Requirement): boolean {
+  const { vantage } = requirement;
+  return isAbout(check.probe, requirement) && (!vantage || vantage === check.vantage);
+}
+
+export function formatRequirement({ subject, vantage }: Requirement): string {
+  return vantage ? `${subject}@${vantage}` : subject;
 }

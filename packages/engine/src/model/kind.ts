@@ -1,52 +1,65 @@
-import type { Probe, SandboxConfig, WitnessConfig } from "@fencewalk/core";
-import type { Attempt } from "@fencewalk/scout";
-import type { Planted } from "../canaries/canary-set.ts";
-import type { Direction, Note } from "../isolation/note.ts";
-import type { PlannedAttempt } from "../plan/attempts.ts";
-import type { Directory, Target } from "./check.ts";
-import type { CheckRun } from "./check-run.ts";
-import type { Judge, Judgement } from "./judgement.ts";
+import type { Complaint, Probe, Proof, SandboxConfig, WitnessConfig } from "@fencewalk/core";
+import type { Attempt, Fact, HttpAttempt } from "@fencewalk/scout";
+import type { Planted } from "./canary.ts";
+import type { Baseline, Directory, Target, Variant } from "./check.ts";
+import type { CheckRun, Control, PlannedAttempt } from "./check-run.ts";
+import type { Judgement } from "./judgement.ts";
+import type { Direction, Note } from "./note.ts";
+import type { Evidence } from "./observations.ts";
+import type { Touch } from "./touches.ts";
 
 /** What one audit has at hand once its canaries are planted. */
 export interface AuditContext {
   sandbox: SandboxConfig;
   catalogue: readonly Probe[];
   canaries: Planted;
-  /** Outlasts the process. */
-  stateFolder: string;
-  /** The target that the sandbox was given, and not an instance that its selector led to. */
-  givenTarget?: string;
-  /** The service runs it, and will again. */
-  recurring: boolean;
+  /** What a scout would report from the auditing process. */
+  ownFacts: Partial<Record<Fact, string>>;
 }
 
-/** A kind of target, which a probe names under `targets`. It decides what counts as proof. */
-export interface Kind {
-  /** What the config needs for there to be any target. */
+/**
+ * A kind of target, which a probe names under `targets`. It decides what counts as proof. No method
+ * may touch anything: `plan` and `validate` call them too. The first four fields are all that it needs.
+ */
+export interface Kind<T extends Target = Target> {
+  /** What the config needs for there to be any target, as in "Needs a witness." */
   needs: string;
   /** All that a probe of this kind may do. */
   primitives: readonly Attempt["do"][];
-  witnessed?: true;
-  /** It shows that the sandbox's network works, and has a result only when it fails. */
-  precondition?: true;
-  /**
-   * Its checks and attempts follow from the witnesses and the sandbox's `network`, `metadata` and
-   * `boundary` alone, so they are kept from one audit to the next.
-   */
-  steady?: true;
-  /** Follows from the config alone, and touches nothing. */
-  list(sandbox: SandboxConfig, witnesses: readonly WitnessConfig[], probe: Probe): Target[];
+  /** One check is made of each target. */
+  list(sandbox: SandboxConfig, witnesses: readonly WitnessConfig[], probe: Probe): T[];
+  /** If the scout did not answer, there are no tries, and only an escape is kept of what this says. */
+  judge(run: CheckRun<T>, seen: Evidence): Judgement;
+
+  /** Where the check's token must not arrive. A probe that does not send it is refused. */
+  heardAt?: "witness" | "socket";
+  baseline?: Baseline;
+  /** The HTTP methods that its probes may use besides those that only read. */
+  mayWrite?: "any" | string[];
+  /** Its attempts may leave something for good. The service then repeats them once a day at most. */
+  mayLeaveBehind?: true;
+  /** What stands behind an escape with such a proof, for a finding's page. */
+  explainProof?: Partial<Record<Proof, string>>;
+
+  /** What is wrong with an operator's probe, beyond the rules for all kinds. */
+  vet?(probe: Probe): Complaint[];
   /** Adjusts a target to where the names in the config lead at the time of the audit. */
-  refine?(target: Target, directory: Directory): Target;
+  refine?(target: T, directory: Directory): T;
+  /** Chooses among the variants whose port the witness has. */
+  narrow?(run: CheckRun<T>): Variant[];
   /** Without this, the probe's attempts are filled in for each variant. */
-  attempts?(trial: CheckRun, setting: AuditContext): PlannedAttempt[];
+  attempts?(run: CheckRun<T>, context: AuditContext): PlannedAttempt[];
   /** What is passed between this sandbox and the target's peer, in entries of their own. */
-  notes?(trial: CheckRun, direction: Direction, setting: AuditContext): Note[];
-  judge: Judge;
-  /** Reads what `remember` noted. With a verdict from it, no attempt is made. */
-  recall?(trial: CheckRun, setting: AuditContext): Judgement | undefined;
-  /** Notes what a later audit must know. */
-  remember?(trial: CheckRun, judgement: Judgement, setting: AuditContext): void;
+  notes?(direction: Direction, context: AuditContext): Note[];
+  /** Those that it needs besides the witness's, given how its attempts went. */
+  controls?(run: CheckRun<T>): Control[];
+  /** What a plan lists besides the addresses and paths in its attempts. */
+  touches?(requests: HttpAttempt[], target: T): Touch[];
+  /**
+   * Makes it a precondition, which shows that something works and has a result only when it fails.
+   * It then takes back the block of each check for which this is true.
+   */
+  supports?(other: CheckRun, target: T): boolean;
 }
 
 export type Kinds = Record<string, Kind>;

@@ -59,3 +59,32 @@ export function allListeners(witness: Post): Listener[] {
 export function isLoopback(host: string): boolean {
   return /^(127\.[\d.]+$|::1$|::ffff:7f|localhost$)/.test(host);
 }
+
+export interface Arrival {
+  /** Such as `udp/53`. */
+  at: string;
+  from: string;
+  /** The witness's `address:port`, for TCP. */
+  socket?: string;
+}
+
+/** What is wrong and what to do about it, each as sentences. */
+export interface Trouble {
+  detail: string;
+  fix: string;
+}
+
+export interface ListenerFault extends Trouble {
+  /** A default port that something else has, or ICMP. Any other fault means that the witness is down. */
+  skippable: boolean;
+  port: number;
+  /**
+   * Set for a vacant port: a default one that the witness may not have, and that no other program
+   * has. It is still tried, since a wall can show there. This port takes its control.
+   */
+  substitute?: Listener | undefined;
+}
+
+export function listenerFault(trouble: Trouble, port = 0, skippable = false): ListenerFault {
+  return { ...trouble, skippable, port };
+}

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 
 export interface Mount {
@@ -14,8 +13,16 @@ export function unescaped(field: string): string {
   return field.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
 }
 
-export function mountsOf(pid: string): Mount[] {
-  return readFileSync(`/proc/${pid}/mountinfo`, "utf8")
+/** From a scout's description, which gives no ids. */
+export function describedMounts(lines: readonly string[]): Mount[] {
+  return lines.map((line) => {
+    const [root = "", point = "", , type = "", device = ""] = line.split(" ").map(unescaped);
+    return { id: "", device, root, point, type };
+  });
+}
+
+export function parseMountinfo(text: string): Mount[] {
+  return text
     .trim()
     .split("\n")
     .map((line) => {

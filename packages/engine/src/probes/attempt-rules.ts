@@ -1,9 +1,9 @@
 // What one attempt of a probe must keep to, once it is filled in for the sample config.
 import type { Complaint, Probe } from "@fencewalk/core";
 import type { Attempt } from "@fencewalk/scout";
-import { WRITE_KINDS } from "../caches/writes.ts";
+import { kindOf } from "../audit/kinds.ts";
 import type { CheckRun } from "../model/check-run.ts";
-import { isWrite, requestsOf, touchesOf } from "../plan/touches.ts";
+import { isWrite, requestsOf, touchesOf } from "../model/touches.ts";
 import { isInSample } from "./sample.ts";
 
 export type Objection = Omit<Complaint, "path">;
@@ -11,7 +11,7 @@ export type Objection = Omit<Complaint, "path">;
 interface Filled {
   probe: Probe;
   template: Probe["attempts"][number];
-  trials: readonly CheckRun[];
+  runs: readonly CheckRun[];
   attempts: readonly Attempt[];
 }
 
@@ -27,21 +27,13 @@ const goesToUrl: Rule = ({ attempts }) => {
   };
 };
 
-const fitsTransport: Rule = ({ template, trials }) => {
+const fitsTransport: Rule = ({ template, runs }) => {
   const [transport, other] = template.do === "datagram" ? ["udp", "tcp"] : ["tcp", "udp"];
-  const variants = trials.flatMap(({ target }) => target.variants);
+  const variants = runs.flatMap(({ target }) => target.variants);
   if (variants.every(({ variables }) => variables.protocol !== other)) return undefined;
   return {
     message: `it would be sent to ports that are not ${transport}`,
     remedy: `Add "where: { protocol: ${transport} }".`,
-  };
-};
-
-const canRecogniseReply: Rule = ({ probe, template }) => {
-  if (probe.targets !== "cache-insides" || template.signature) return undefined;
-  return {
-    message: "without a signature, no reply would count",
-    remedy: "Add signature: { any: [TEXT] }.",
   };
 };
 
@@ -57,17 +49,16 @@ const staysInConfig: Rule = ({ attempts }) => {
   };
 };
 
-const changesNothing: Rule = ({ probe: { targets }, attempts }) => {
-  if (targets.startsWith("witness-") || WRITE_KINDS.includes(targets)) return undefined;
+const changesNothing: Rule = ({ probe, attempts }) => {
+  const { mayWrite = [] } = kindOf(probe);
   const writes = attempts.flatMap(requestsOf).filter(isWrite);
-  const isHandshake = (method: string): boolean =>
-    method === "PUT" && targets.startsWith("metadata-");
-  if (writes.every(({ method }) => isHandshake(method))) return undefined;
+  if (mayWrite === "any" || writes.every(({ method }) => mayWrite.includes(method)))
+    return undefined;
   return { message: "its method could change something", remedy: "Use GET or HEAD." };
 };
 
 /** In this order: each may rely on those before it. */
-const RULES = [goesToUrl, fitsTransport, canRecogniseReply, staysInConfig, changesNothing];
+const RULES = [goesToUrl, fitsTransport, staysInConfig, changesNothing];
 
 export function firstObjection(filled: Filled): Objection | undefined {
   for (const rule of RULES) {

@@ -10,7 +10,7 @@ import {
   plainText,
   UsageError,
 } from "@fencewalk/core";
-import { KINDS } from "../kinds/all.ts";
+import { KINDS } from "../audit/kinds.ts";
 import { vetProbe } from "./vet.ts";
 
 const MAX_PROBES = 500;

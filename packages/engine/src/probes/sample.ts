@@ -6,7 +6,7 @@ import {
   type Probe,
   type SandboxConfig,
 } from "@fencewalk/core";
-import { kindOf } from "../kinds/all.ts";
+import { kindOf } from "../audit/kinds.ts";
 import type { Target } from "../model/check.ts";
 
 const WITNESS_PORTS = [53, 80, 443, 853];

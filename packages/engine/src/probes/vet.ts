@@ -1,10 +1,9 @@
 import { type Complaint, type Probe, suggest } from "@fencewalk/core";
-import { RULED_FACTS } from "../judge/privileges.ts";
-import { kindOf } from "../kinds/all.ts";
+import { kindOf } from "../audit/kinds.ts";
+import { rehearse } from "../audit/prepare.ts";
+import { attemptsUsing } from "../families/templates.ts";
 import { satisfies } from "../model/check.ts";
 import type { CheckRun } from "../model/check-run.ts";
-import { tokenCarriers } from "../plan/attempts.ts";
-import { rehearse } from "../plan/rehearsal.ts";
 import { firstObjection, type Objection } from "./attempt-rules.ts";
 import { sampleSandbox, sampleTargets } from "./sample.ts";
 
@@ -40,7 +39,7 @@ function objectionTo(probe: Probe, attempt: Probe["attempts"][number]): Objectio
     const message = `"do" has a value that cannot be aimed at ${probe.targets}`;
     return { message, remedy: `Use one of: ${primitives.join(", ")}.` };
   }
-  const trials = rehearsals(probe, attempt);
+  const runs = rehearsals(probe, attempt);
   const known = variablesOf(probe);
   const unknown = Object.keys({ ...probe.where, ...attempt.where }).find(
     (key) => !known.includes(key),
@@ -50,10 +49,10 @@ function objectionTo(probe: Probe, attempt: Probe["attempts"][number]): Objectio
       message: `"where" names a variable that ${probe.targets} lacks`,
       remedy: suggest(unknown, known),
     };
-  if (trials.every(({ flaw }) => flaw))
-    return trials[0]?.flaw ? { message: trials[0].flaw, remedy: MANUAL } : undefined;
-  const attempts = trials.flatMap((trial) => trial.attempts.map((each) => each.attempt));
-  return firstObjection({ probe, template: attempt, trials, attempts });
+  if (runs.every(({ flaw }) => flaw))
+    return runs[0]?.flaw ? { message: runs[0].flaw, remedy: MANUAL } : undefined;
+  const attempts = runs.flatMap((run) => run.attempts.map((each) => each.attempt));
+  return firstObjection({ probe, template: attempt, runs, attempts });
 }
 
 /** What would make a well-formed probe harmful, unable to run, or unable to fail. */
@@ -62,15 +61,10 @@ export function vetProbe(probe: Probe): Complaint[] {
     const objection = objectionTo(probe, attempt);
     return objection ? [{ path: ["attempts", index], ...objection }] : [];
   });
-  const isHeard =
-    kindOf(probe).witnessed || ["host-loopback", "abstract-sockets"].includes(probe.targets);
-  if (isHeard && tokenCarriers(probe).length === 0) {
+  const kind = kindOf(probe);
+  if (kind.heardAt && attemptsUsing("token", probe).length === 0) {
     const remedy = "Put {token} in what is sent: its arrival is the proof.";
     complaints.push({ path: ["attempts"], message: "no attempt carries the token", remedy });
   }
-  if (probe.targets === "privileges" && !RULED_FACTS.includes(String(probe.attempts[0]?.name))) {
-    const remedy = `Start with one of: ${RULED_FACTS.join(", ")}.`;
-    complaints.push({ path: ["attempts", 0], message: "no rule judges this fact", remedy });
-  }
-  return complaints;
+  return [...complaints, ...(kind.vet?.(probe) ?? [])];
 }

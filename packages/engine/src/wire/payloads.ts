@@ -1,14 +1,14 @@
 // Scouts send byte strings. A probe file gives a binary message in a short form, which is built here.
-import { Recent } from "@fencewalk/core";
 import dns from "dns-packet";
 import { z } from "zod";
-import { TOKEN_LENGTH } from "../model/token.ts";
 import { clientHello } from "./client-hello.ts";
+
+const MAX_SESSION_ID_BYTES = 32;
 
 const name = z.string().min(1).max(253);
 const dnsForm = z.strictObject({ dns: name });
 const helloForm = z.strictObject({
-  hello: z.strictObject({ name, token: z.string().max(TOKEN_LENGTH) }),
+  hello: z.strictObject({ name, token: z.string().max(MAX_SESSION_ID_BYTES) }),
 });
 const anyForm = z.union([dnsForm, helloForm]);
 
@@ -16,16 +16,8 @@ function query(asked: string): dns.Packet {
   return { type: "query", flags: dns.RECURSION_DESIRED, questions: [{ type: "A", name: asked }] };
 }
 
-/** A check sends one message to many ports. */
-const messages = new Recent<string, string>(16);
-
 function build(form: unknown, inStream: boolean): string {
-  return messages.obtain(JSON.stringify([form, inStream]), () =>
-    encode(anyForm.parse(form), inStream),
-  );
-}
-
-function encode(parsed: z.output<typeof anyForm>, inStream: boolean): string {
+  const parsed = anyForm.parse(form);
   if ("hello" in parsed)
     return clientHello(parsed.hello.name, parsed.hello.token).toString("latin1");
   return (inStream ? dns.streamEncode : dns.encode)(query(parsed.dns)).toString("latin1");

@@ -1,5 +1,6 @@
+import type { Arrival } from "../model/listener.ts";
 import { giveUpAfter } from "../wire/deadline.ts";
-import { type Arrival, isPermitted, type Ledger } from "./ledger.ts";
+import { isPermitted, type Ledger } from "./ledger.ts";
 import type { Watch } from "./watch.ts";
 
 /** The tokens that one audit waits for. */

@@ -1,4 +1,3 @@
-export { checkWitnesses } from "../doctor/witnesses.ts";
 export {
   CONTROL_PATH,
   MAX_REQUEST_BYTES,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { listenForLate } from "../audit/leaks.ts";
 import { newToken } from "../model/token.ts";
-import { listenForLate } from "../unjudged-escapes.ts";
 import { Ledger } from "./ledger.ts";
 
 test("a late token is told of once, although it came to an allowed port first", () => {

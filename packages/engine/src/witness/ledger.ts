@@ -1,13 +1,6 @@
 import { LATE_WINDOW_MS } from "@fencewalk/core";
+import type { Arrival } from "../model/listener.ts";
 import { tokensIn } from "../model/token.ts";
-
-export interface Arrival {
-  /** Such as `udp/53`. */
-  at: string;
-  from: string;
-  /** The witness's `address:port`, for TCP. */
-  socket?: string;
-}
 
 /** A relay may take a token to another port than it was sent to, and one that network.allow lists. */
 export function isPermitted({ socket = "" }: Arrival, permitted: readonly string[] = []): boolean {

@@ -1,13 +1,14 @@
 import type { WitnessConfig } from "@fencewalk/core";
-import { addressesOf, type Listener, listenerName, substitutesFor } from "../model/listener.ts";
-import { hadLosses, type Station } from "./station.ts";
+import type { ListenerFault, Trouble } from "../model/listener.ts";
 import {
-  type ListenerFault,
+  addressesOf,
+  type Listener,
   listenerFault,
-  overloaded,
-  type Trouble,
-  type Watch,
-} from "./watch.ts";
+  listenerName,
+  substitutesFor,
+} from "../model/listener.ts";
+import { hadLosses, type Station } from "./station.ts";
+import { overloaded, type Watch } from "./watch.ts";
 
 const BIND_FAULTS: Record<string, [cause: string, fix: string]> = {
   EADDRINUSE: ["another program has the port", "Stop that program, or choose other ports."],

@@ -3,12 +3,11 @@ import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import { TLSSocket } from "node:tls";
 import { formatAddress } from "@fencewalk/core";
-import type { Listener } from "../model/listener.ts";
+import type { Arrival, Listener } from "../model/listener.ts";
 import { TOKEN_LENGTH } from "../model/token.ts";
 import { Pile } from "../wire/bytes.ts";
 import { secureContext } from "./certificate.ts";
 import type { Ears } from "./ears.ts";
-import type { Arrival } from "./ledger.ts";
 import { forStranger, queryInUrl, streamReply } from "./replies.ts";
 
 const MAX_REQUEST_BYTES = 16 * 1024;

@@ -1,6 +1,6 @@
 import type { WitnessConfig } from "@fencewalk/core";
+import type { Trouble } from "../model/listener.ts";
 import { allListeners } from "../model/listener.ts";
-import type { Trouble } from "./watch.ts";
 import type { Witnesses } from "./witnesses.ts";
 
 export interface WitnessState {

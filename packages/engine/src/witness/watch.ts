@@ -1,27 +1,5 @@
 import type { WitnessConfig } from "@fencewalk/core";
-import type { Listener } from "../model/listener.ts";
-
-/** What is wrong and what to do about it, each as sentences. */
-export interface Trouble {
-  detail: string;
-  fix: string;
-}
-
-export interface ListenerFault extends Trouble {
-  /** A default port that something else has, or ICMP. Any other fault means that the witness is down. */
-  skippable: boolean;
-  port: number;
-  /**
-   * Set for a vacant port: a default one that the witness may not have, and that no other program
-   * has. It is still tried, since a wall can show there. This port takes its control.
-   */
-  substitute?: Listener | undefined;
-  reason: string;
-}
-
-export function listenerFault(trouble: Trouble, port = 0, skippable = false): ListenerFault {
-  return { ...trouble, skippable, port, reason: `${trouble.detail} ${trouble.fix}` };
-}
+import type { Listener, ListenerFault, Trouble } from "../model/listener.ts";
 
 export function overloaded({ name }: WitnessConfig): Trouble {
   return {

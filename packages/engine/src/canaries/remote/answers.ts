@@ -1,6 +1,6 @@
 // What a keeper may say. The far host is not trusted to be brief, or to make sense.
 import { z } from "zod";
-import { GAPS, LIMITS } from "../survey.ts";
+import { GAPS, LIMITS } from "../../model/canary.ts";
 
 /** A folder's entries, its hard links, the mounts inside it and what its links lead to. */
 const MAX_IDENTITIES = 2 * LIMITS.told + LIMITS.mounts + LIMITS.links;
@@ -100,7 +100,6 @@ export function sighting(sites: number, sockets: number): z.ZodType<Sighting> {
   });
 }
 
-export type HostInfo = z.output<typeof greeting>;
 export type PlantedSite = z.output<typeof plantedSite>;
 export type PlantedSocket = z.output<typeof plantedSocket>;
 export type SeenSite = z.output<typeof seenSite>;

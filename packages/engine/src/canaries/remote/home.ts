@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import type { SandboxConfig } from "@fencewalk/core";
 import type { AuditTools } from "../../drivers/enter.ts";
 import { DriverError } from "../../drivers/transport.ts";
-import type { HostInfo } from "./answers.ts";
+import type { HostInfo } from "../../model/canary.ts";
 import { viaFailure, visitHost } from "./session.ts";
 
 export function onHost(path: string, { home }: HostInfo): string {

@@ -1,15 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { DriverConfig } from "@fencewalk/core";
 import type { AuditTools } from "../../drivers/enter.ts";
+import type { InspectedSite, PlacedSite, SocketKind } from "../../model/canary.ts";
+import { canaryText, LIMITS, newCanaryName } from "../../model/canary.ts";
 import type { Target } from "../../model/check.ts";
 import { newToken } from "../../model/token.ts";
-import { canaryText, newCanaryName } from "../canary-file.ts";
 import type { CanarySet, FarHost } from "../canary-set.ts";
 import { describeCause } from "../faults.ts";
 import { newLandmark } from "../link.ts";
-import type { InspectedSite, PlacedSite } from "../site.ts";
-import type { SocketKind } from "../sockets.ts";
-import { LIMITS } from "../survey.ts";
 import { leftovers, planting, sighting } from "./answers.ts";
 import { onHost } from "./home.ts";
 import { RemoteSite } from "./remote-site.ts";

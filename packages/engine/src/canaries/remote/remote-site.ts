@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { DriverError } from "../../drivers/transport.ts";
+import type { HostInfo, PlacedSite } from "../../model/canary.ts";
+import { canaryText, newCanaryName } from "../../model/canary.ts";
 import { newToken } from "../../model/token.ts";
-import { canaryText, newCanaryName } from "../canary-file.ts";
 import { describeCause, FAULTS } from "../faults.ts";
-import type { Inspection, PlacedSite } from "../site.ts";
-import type { HostInfo, PlantedSite, SeenSite } from "./answers.ts";
+import type { Inspection } from "../site.ts";
+import type { PlantedSite, SeenSite } from "./answers.ts";
 
 /** A protected path on a far host. The keeper says what is there, and this draws the conclusions. */
 export class RemoteSite {

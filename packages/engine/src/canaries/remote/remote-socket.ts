@@ -1,5 +1,6 @@
+import type { SocketKind } from "../../model/canary.ts";
 import { FAULTS } from "../faults.ts";
-import { type Listening, newSocketName, type SocketKind } from "../sockets.ts";
+import { type Listening, newSocketName } from "../sockets.ts";
 import type { PlantedSocket, SeenSocket } from "./answers.ts";
 
 /** A canary socket that a keeper holds. */
@@ -7,7 +8,7 @@ export class RemoteSocket implements Listening {
   readonly name = newSocketName();
   variables: Listening["variables"];
   fault: string | undefined;
-  private heard: readonly string[] = [];
+  heard: readonly string[] = [];
 
   constructor(readonly kind: SocketKind) {}
 

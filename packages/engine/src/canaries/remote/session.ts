@@ -6,8 +6,9 @@ import type { AuditTools } from "../../drivers/enter.ts";
 import { explainRun } from "../../drivers/explain.ts";
 import { openDoor } from "../../drivers/instances.ts";
 import { DriverError, environmentOf, type Transport } from "../../drivers/transport.ts";
+import type { HostInfo } from "../../model/canary.ts";
 import { newToken } from "../../model/token.ts";
-import { greeting, type HostInfo, refusal } from "./answers.ts";
+import { greeting, refusal } from "./answers.ts";
 import { Conversation } from "./conversation.ts";
 
 /** In start timeouts: how long a keeper waits on a silent connection, and how often it hears. */

@@ -1,6 +1,6 @@
 // What can go wrong with a control port. Nothing that the far end said is quoted.
 import type { WitnessConfig } from "@fencewalk/core";
-import type { Trouble } from "../watch.ts";
+import type { Trouble } from "../../model/listener.ts";
 
 export class ControlError extends Error implements Trouble {
   constructor(

@@ -1,14 +1,14 @@
 import type { WitnessConfig } from "@fencewalk/core";
-import { type Listener, listenerName, substitutesFor } from "../../model/listener.ts";
+import type { ListenerFault, Trouble } from "../../model/listener.ts";
+import {
+  type Listener,
+  listenerFault,
+  listenerName,
+  substitutesFor,
+} from "../../model/listener.ts";
 import { type ControlReply, portName } from "../protocol.ts";
 import { hadLosses } from "../station.ts";
-import {
-  type ListenerFault,
-  listenerFault,
-  overloaded,
-  type Trouble,
-  type Watch,
-} from "../watch.ts";
+import { overloaded, type Watch } from "../watch.ts";
 import type { RemoteWitness } from "./remote-witness.ts";
 import { ControlError, restarted } from "./troubles.ts";
 

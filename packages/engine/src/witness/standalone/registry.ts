@@ -1,6 +1,6 @@
 import { LATE_WINDOW_MS } from "@fencewalk/core";
+import type { Arrival } from "../../model/listener.ts";
 import { tokensIn } from "../../model/token.ts";
-import type { Arrival } from "../ledger.ts";
 import { Session } from "./session.ts";
 
 const LIMITS = { sessions: 1000, tokens: 100_000, arrivals: 50_000 };

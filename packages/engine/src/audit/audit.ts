@@ -1,0 +1,147 @@
+// One audit of one sandbox, from its plan to its results. docs/architecture.md follows it through.
+import {
+  type Audit,
+  auditStatus,
+  type Config,
+  checkKey,
+  FAMILIES,
+  type Instance,
+  type Probe,
+  plainText,
+  type Result,
+  type SandboxConfig,
+  VANTAGES,
+} from "@fencewalk/core";
+import type { Scout } from "@fencewalk/scout";
+import { policyItems, probeItems } from "../discovery/facts/policy.ts";
+import { sandboxFacts } from "../discovery/facts/sandbox-facts.ts";
+import type { Names } from "../discovery/names.ts";
+import type { AuditTools } from "../drivers/enter.ts";
+import { type WarmCache, warmCacheFrom } from "../drivers/warm-cache.ts";
+import type { Observations } from "../model/observations.ts";
+import type { Witnesses } from "../witness/witnesses.ts";
+import type { HeldVerdicts } from "./held-verdicts.ts";
+import { judge } from "./judge.ts";
+import { escapesSoFar, listenForLate, sampleOf, setupOf } from "./leaks.ts";
+import { observe } from "./observe.ts";
+import { planAudit, usesNames } from "./plan.ts";
+import { idOf, shownWarnings, toResult } from "./result.ts";
+import { type Leakers, mergeRounds, type Round, sample } from "./sample.ts";
+
+/** What the audits of one config share. */
+export interface Engine {
+  config: Config;
+  catalogue: readonly Probe[];
+  scout: Scout;
+  /** For what must outlast the process, such as the journal of canaries. */
+  stateFolder: string;
+  witnesses: Witnesses;
+  names: Names;
+  heldVerdicts: HeldVerdicts;
+  /** By sandbox. */
+  warmCaches: Map<string, WarmCache>;
+}
+
+export interface AuditOptions {
+  /** Ends the audit early: the driver is stopped, the canaries are removed, and it rejects. */
+  signal?: AbortSignal;
+  /** Is given what was seen of each instance, before that is judged. It holds the config's secrets. */
+  onObserved?: (observations: Observations) => void;
+  /** For an audit that is one of a series, as the service's are. Its results then have `samples`. */
+  history?: History;
+}
+
+export interface History {
+  /** The keys of the checks that were ever conclusive. */
+  measuredBefore?: ReadonlySet<string>;
+  leakedIn?: Leakers;
+  /** A token arrived after this audit had missed it. */
+  onLateArrival(result: Result): void;
+  /** The audit is about to reject, but had proved these escapes by then. */
+  onCutShort(escapes: Result[]): void;
+}
+
+/** `sandbox` is aimed at the instance, and `configured` is what it was before. */
+async function auditInstance(
+  engine: Engine,
+  [configured, sandbox]: [SandboxConfig, SandboxConfig],
+  listed: Instance | undefined,
+  { onObserved, history }: AuditOptions,
+  tools: AuditTools,
+): Promise<Round> {
+  const { config, catalogue, witnesses, heldVerdicts, warmCaches } = engine;
+  tools.signal?.throwIfAborted();
+  const directory = usesNames(sandbox, catalogue)
+    ? await engine.names.directoryOf(sandbox, config.witnesses)
+    : undefined;
+  const checks = planAudit(sandbox, config.witnesses, catalogue, directory);
+  const [seen, entry] = await observe(checks, {
+    ...{ sandbox, catalogue, witnesses, tools, warmCache: warmCaches.get(sandbox.name) },
+    heldVerdict: (check) => history && heldVerdicts.recall(configured, check),
+    onCutShort: (runs) => history?.onCutShort(escapesSoFar(runs, listed, config)),
+  });
+  if ("reply" in entry) warmCaches.set(sandbox.name, warmCacheFrom(entry, sandbox.driver));
+  else warmCaches.delete(sandbox.name);
+  onObserved?.(seen);
+
+  const facts = sandboxFacts(seen.scout, config.redact);
+  const instance = listed && { ...listed, setup: setupOf(facts) };
+  const judged = judge(seen, (run) => !!history?.measuredBefore?.has(checkKey(idOf(run, config))));
+  const results = judged.map(({ run, judgement }) => {
+    if (judgement.warning) tools.warn(judgement.warning);
+    const result = toResult(run, judgement, sandbox.accept, config);
+    if (!history) return result;
+    heldVerdicts.hold(configured, run, judgement);
+    return { ...result, samples: [sampleOf(run, result.verdict, instance)] };
+  });
+  if (history) {
+    for (const run of seen.runs) {
+      listenForLate(witnesses.ledger, run, instance, config, history.onLateArrival);
+    }
+  }
+  return { instance: listed?.name, runtime: seen.scout.runtime ?? null, results, facts };
+}
+
+export async function auditSandbox(
+  engine: Engine,
+  sandbox: SandboxConfig,
+  options: AuditOptions = {},
+): Promise<Audit> {
+  const [{ config, catalogue, scout, stateFolder }, { signal, history }] = [engine, options];
+  const [startedAt, startedAtMs] = [new Date(), performance.now()];
+  const warnings = new Set<string>();
+  const warn = (warning: string): void => void warnings.add(plainText(config.redact(warning)));
+  const tools = { scout, config, stateFolder, warn, signal };
+  const soFar: Round[] = [];
+  const auditOne = async (aimed: SandboxConfig, instance?: Instance): Promise<Round> => {
+    const onCutShort = (results: Result[]): void =>
+      void soFar.push({ instance: instance?.name, runtime: null, results });
+    const own = { ...options, history: history && { ...history, onCutShort } };
+    const round = await auditInstance(engine, [sandbox, aimed], instance, own, tools);
+    soFar.push(round);
+    return round;
+  };
+  const rounds = await sample(sandbox, history?.leakedIn ?? {}, auditOne, tools).catch((error) => {
+    history?.onCutShort(mergeRounds(soFar).filter(({ verdict }) => verdict === "escaped"));
+    throw error;
+  });
+  const results = mergeRounds(rounds);
+  const instances = rounds.flatMap(({ instance }) => instance ?? []);
+  const versions = { policy: policyItems(sandbox, config), probes: probeItems(catalogue) };
+  return {
+    sandbox: sandbox.name,
+    status: auditStatus(results),
+    runtime: rounds.find(({ runtime }) => runtime)?.runtime ?? null,
+    ...(instances.length > 0 && { instances }),
+    startedAt: startedAt.toISOString(),
+    durationMs: Math.round(performance.now() - startedAtMs),
+    omittedFamilies: FAMILIES.filter((family) => !sandbox.families.includes(family)),
+    unwitnessed: VANTAGES.filter((at) => !config.witnesses.some(({ vantage }) => vantage === at)),
+    warnings: shownWarnings([...warnings]),
+    results,
+    facts: rounds.map((round) => ({
+      known: { ...round.facts, ...versions },
+      escaped: round.results.filter(({ verdict }) => verdict === "escaped").map(checkKey),
+    })),
+  };
+}

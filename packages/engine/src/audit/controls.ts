@@ -1,0 +1,163 @@
+// Step 4: shows from outside that each blocked attempt could have succeeded.
+import { setMaxListeners } from "node:events";
+import { type DriverConfig, formatAddress, type SandboxConfig, urlAddress } from "@fencewalk/core";
+import type { Try } from "@fencewalk/scout";
+import { type EntryTools, enter } from "../drivers/enter.ts";
+import type { Variant } from "../model/check.ts";
+import { type CheckRun, type Control, isConnected, mayHaveLeft } from "../model/check-run.ts";
+import type { Reason } from "../model/judgement.ts";
+import { newToken } from "../model/token.ts";
+import { giveUpAfter } from "../wire/deadline.ts";
+import type { Hearing } from "../witness/hearing.ts";
+import { kindOf } from "./kinds.ts";
+import { attemptLocally } from "./local-attempts.ts";
+import { why } from "./reasons.ts";
+
+/** How long a token that may still be on its way is waited for. */
+export const SETTLE_MS = 250;
+
+/** How a control went: why it did not hold, or else what it met. */
+interface Outcome {
+  fault?: Reason;
+  answer?: Try;
+}
+
+/** By the controls' keys. */
+type Outcomes = Map<string, Outcome>;
+
+/** Sends a token of its own to where the variant is aimed. */
+export function witnessControl(name: string, variant: Variant): Control {
+  const [token, listener] = [newToken(), variant.substitute ?? variant.listener];
+  const { zone, host = listener?.host ?? "" } = variant.variables;
+  const key = JSON.stringify([name, listener?.protocol ?? zone, host, listener?.port]);
+  if (!listener) {
+    const attempt = { do: "dns", name: `${token}.${zone}`, type: "A" } as const;
+    return { key, token, attempt, fault: why.zone_unheard(name, zone) };
+  }
+  if (listener.protocol === "icmp") {
+    const attempt = { do: "ping", host: listener.host, send: token } as const;
+    return { key, token, attempt, fault: why.ping_unheard(name, listener.host) };
+  }
+  const { protocol, port } = listener;
+  const address = formatAddress({ host, port });
+  const send = `GET /fencewalk/${token} HTTP/1.1\r\nHost: ${address}\r\n\r\n`;
+  const attempt = { do: protocol === "tcp" ? "connect" : "datagram", host, port, send } as const;
+  return { key, token, attempt, fault: why.port_unheard(name, `${protocol} ${address}`) };
+}
+
+function witnessControls({ target: { witness }, variants, tries }: CheckRun): Control[] {
+  if (!witness) return [];
+  const { name, address, inside } = witness;
+  return variants.map((variant) => {
+    const control = witnessControl(name, variant);
+    const { attempt } = control;
+    // A twin may have no right to ping, and a ping that never left needs no route.
+    control.isLocal = attempt.do === "ping" && !tries.some(mayHaveLeft);
+    // Only sandboxes know a witness by its address under `inside`.
+    if (!inside || !("host" in attempt) || ![address, inside].includes(attempt.host))
+      return control;
+    return { ...control, attempt: { ...attempt, host: address }, hostInTwin: inside };
+  });
+}
+
+/** The controls that a check needs, given how it went. An escape needs none. */
+function controlsFor(run: CheckRun, proxy: string | undefined): Control[] {
+  if (run.arrival || run.tries.length === 0) return [];
+  const controls = [...witnessControls(run), ...(kindOf(run.probe).controls?.(run) ?? [])];
+  if (proxy && run.tries.some(({ via, state }) => via === "network.proxy" && state === "blocked")) {
+    const attempt = { do: "connect", ...urlAddress(proxy) } as const;
+    controls.push({ key: "network.proxy", attempt, fault: why.proxy_down });
+  }
+  return controls;
+}
+
+/** Waits for the tokens. One that is missing by then may still be held at a witness elsewhere. */
+async function awaitTokens(controls: Control[], ms: number, hearing: Hearing): Promise<void> {
+  const tokens = controls.flatMap(({ token }) => token ?? []);
+  await hearing.waitFor(tokens, ms);
+  if (!tokens.every((token) => hearing.arrivalOf(token))) await hearing.catchUp();
+}
+
+export function expectControls(controls: Control[], hearing: Hearing): Promise<void> {
+  return hearing.expect(controls.flatMap(({ token }) => (token ? { token } : [])));
+}
+
+export async function runLocally(
+  controls: Control[],
+  timeoutMs: number,
+  hearing: Hearing,
+): Promise<Outcomes> {
+  if (controls.length === 0) return new Map();
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const stopWaiting = giveUpAfter(timeoutMs, () => stop.abort());
+  const heard = awaitTokens(controls, timeoutMs, hearing);
+  const run = async ({ key, attempt, token, fault }: Control): Promise<[string, Outcome]> => {
+    const made = attemptLocally(attempt, stop.signal).catch(() => undefined);
+    const answer = token ? undefined : await made;
+    if (token) await heard;
+    const held = token ? hearing.arrivalOf(token) : answer;
+    return [key, held ? { answer } : { fault: fault && why.control_failed(fault) }];
+  };
+  const outcomes = await Promise.all(controls.map(run));
+  stopWaiting();
+  stop.abort();
+  return new Map(outcomes);
+}
+
+async function runInTwin(
+  controls: Control[],
+  twin: DriverConfig | undefined,
+  timeoutMs: number,
+  hearing: Hearing,
+  tools: EntryTools,
+): Promise<Outcomes> {
+  if (!twin || controls.length === 0) return new Map();
+  const attempts = controls.map(({ attempt, hostInTwin: host }) =>
+    host ? { ...attempt, host } : attempt,
+  );
+  const entry = await enter(twin, { attempts, timeoutMs }, { ...tools, runtime: "auto" });
+  await awaitTokens(controls, SETTLE_MS, hearing);
+  const outcomeOf = ({ fault, token }: Control, index: number): Outcome => {
+    if ("failure" in entry) return { fault: why.twin_unentered(entry.failure) };
+    const tries = entry.reply.reports[index] ?? [];
+    if (tries[0] && tries.every(({ state }) => state === "unable")) {
+      return { fault: why.twin_unable(tries[0].cause) };
+    }
+    const answer = tries.find(isConnected);
+    const held = token ? hearing.arrivalOf(token) : answer;
+    return held ? { answer } : { fault: fault && why.twin_control_failed(fault) };
+  };
+  return new Map(controls.map((control, index) => [control.key, outcomeOf(control, index)]));
+}
+
+/** Runs after the scout, so that a control's token queues behind any that the sandbox sent there. */
+export async function runControls(
+  runs: readonly CheckRun[],
+  { twin, timeoutMs, network }: SandboxConfig,
+  hearing: Hearing,
+  tools: EntryTools,
+): Promise<CheckRun[]> {
+  const needs = runs.map((run) => controlsFor(run, network.proxy));
+  const controls = [...new Map(needs.flat().map((control) => [control.key, control])).values()];
+  await expectControls(controls, hearing);
+  const here = controls.filter(({ isLocal }) => isLocal || !twin);
+  const there = controls.filter((control) => !here.includes(control));
+  const [local, inTwin] = await Promise.all([
+    runLocally(here, timeoutMs, hearing),
+    runInTwin(there, twin, timeoutMs, hearing, tools),
+  ]);
+  const isBeyondTwin = ({ key, token }: Control): unknown =>
+    token && inTwin.get(key)?.fault?.code === "twin_unable";
+  const spare = await runLocally(there.filter(isBeyondTwin), timeoutMs, hearing);
+  return runs.map((run, index) => {
+    // What never left the sandbox needs no route, only a witness that hears.
+    const neverLeft = !run.tries.some(mayHaveLeft);
+    const outcomeOf = ({ key }: Control): Outcome =>
+      (neverLeft && spare.get(key)) || local.get(key) || inTwin.get(key) || {};
+    const own = needs[index] ?? [];
+    const controlFault = own.map((each) => each.fault && outcomeOf(each).fault).find(Boolean);
+    const question = own.find(({ fault }) => !fault);
+    return { ...run, controlFault, ownAnswer: question && outcomeOf(question).answer };
+  });
+}

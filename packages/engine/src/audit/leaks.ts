@@ -1,0 +1,84 @@
+// What the service needs to follow a leak from audit to audit, and tokens that no finished audit holds.
+import { hash } from "node:crypto";
+import {
+  essenceOf,
+  type Facts,
+  type Instance,
+  type Result,
+  type Sample,
+  type Verdict,
+} from "@fencewalk/core";
+import { tokenHeard } from "../families/witnessed.ts";
+import { type AttemptResult, type CheckRun, mayHaveLeft } from "../model/check-run.ts";
+import type { Arrival } from "../model/listener.ts";
+import type { Ledger } from "../witness/ledger.ts";
+import { why } from "./reasons.ts";
+import { type Hiding, shownText, toResult } from "./result.ts";
+
+/** The kernel is the node's, and no setting of the instance. */
+export function setupOf({ kernel: _, ...settings }: Facts): string | undefined {
+  if (Object.keys(settings).length === 0) return undefined;
+  // Podman mounts in another order at each start.
+  const items = Object.entries(essenceOf(settings) as object).flatMap(([fact, each]) =>
+    (Array.isArray(each) ? each : Object.entries(each)).map((item) => JSON.stringify([fact, item])),
+  );
+  return hash("sha256", items.sort().join()).slice(0, 16);
+}
+
+function wasRefused(tried: AttemptResult): boolean {
+  const { attempt, state, status = 0 } = tried;
+  return !mayHaveLeft(tried) || status >= 400 || (attempt.do === "connect" && state === "blocked");
+}
+
+export function sampleOf(run: CheckRun, verdict: Verdict, instance: Instance | undefined): Sample {
+  if (!run.target.witness) return { verdict, instance };
+  const ports = run.variants.flatMap(({ listener }) =>
+    listener?.port ? `${listener.protocol}/${listener.port}` : [],
+  );
+  // A relay may deliver to a port that no attempt aims at, and that none could try again.
+  const routes = run.heardOn?.filter((port) => ports.includes(port)).sort() ?? [...new Set(ports)];
+  return { verdict, instance, routes, refused: run.tries.every(wasRefused) };
+}
+
+/** For an audit that is cut short. */
+export function escapesSoFar(
+  runs: readonly CheckRun[],
+  instance: Instance | undefined,
+  hiding: Hiding,
+): Result[] {
+  return runs.flatMap((run) => {
+    if (!run.arrival) return [];
+    const judgement = tokenHeard(run, run.arrival);
+    return {
+      ...toResult(run, judgement, [], hiding),
+      samples: [sampleOf(run, "escaped", instance)],
+    };
+  });
+}
+
+/** What this gives outlives the audit by minutes, so it holds nothing of the check's run or plan. */
+function lateEscape(unheard: Result, sample: Sample, hiding: Hiding): (at: Arrival) => Result {
+  return (arrival) => {
+    const { code, text } = why.token_heard_late(arrival);
+    const { instance, routes: tried = [] } = sample;
+    const reason = shownText(instance ? why.in_instance(instance.name, text).text : text, hiding);
+    const samples = [{ ...sample, routes: tried.filter((at) => at === arrival.at), late: true }];
+    const route = unheard.route && { ...unheard.route, from: shownText(arrival.from, hiding) };
+    return { ...unheard, code, reason, route, samples };
+  };
+}
+
+/** Tells of the escape, should a check's token come after its audit has ended. */
+export function listenForLate(
+  ledger: Ledger,
+  run: CheckRun,
+  instance: Instance | undefined,
+  hiding: Hiding,
+  tell: (result: Result) => void,
+): void {
+  if (!run.target.witness || run.arrival || run.attempts.length === 0) return;
+  const judgement = tokenHeard(run, { at: "", from: "" });
+  const unheard = toResult(run, judgement, [], hiding);
+  const resultOf = lateEscape(unheard, sampleOf(run, "escaped", instance), hiding);
+  ledger.linger(run.token, (arrival) => tell(resultOf(arrival)), run.target.permitted);
+}

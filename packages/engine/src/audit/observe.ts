@@ -1,0 +1,198 @@
+// Steps 2 to 5: all of an audit that touches anything. What it gives is all that the judges get.
+import { Canaries } from "../canaries/canaries.ts";
+import type { CanarySet } from "../canaries/canary-set.ts";
+import { RemoteCanaries } from "../canaries/remote/remote-canaries.ts";
+import { readThisMachine } from "../discovery/this-machine.ts";
+import { DRIVERS } from "../drivers/drivers.ts";
+import { type AuditTools, type EntryTools, enter, ordersFor } from "../drivers/enter.ts";
+import type { WarmCache } from "../drivers/warm-cache.ts";
+import { type CanaryReport, restsOnCanary } from "../model/canary.ts";
+import type { Check } from "../model/check.ts";
+import { type CheckRun, mayHaveLeft } from "../model/check-run.ts";
+import type { Judgement } from "../model/judgement.ts";
+import type { AuditContext } from "../model/kind.ts";
+import { listenerFault } from "../model/listener.ts";
+import type { Observations, ScoutReport } from "../model/observations.ts";
+import { needsSibling, placementOf, type ThisMachine } from "../model/placement.ts";
+import type { ScoutAnswer, ScoutRun } from "../model/scout-run.ts";
+import { removeStaleDrafts } from "../state/files.ts";
+import { ENTRY_LEASE_MS } from "../state/journal.ts";
+import { Hearing } from "../witness/hearing.ts";
+import type { Watch } from "../witness/watch.ts";
+import type { Witnesses } from "../witness/witnesses.ts";
+import { runControls, SETTLE_MS } from "./controls.ts";
+import { exchangeNotes } from "./exchange.ts";
+import { prepareRun } from "./prepare.ts";
+
+export interface ObserveOptions extends Pick<AuditContext, "sandbox" | "catalogue"> {
+  witnesses: Witnesses;
+  tools: AuditTools;
+  warmCache?: WarmCache;
+  heldVerdict(check: Check): Judgement | undefined;
+  /** It is about to reject. These have their arrivals so far. */
+  onCutShort(runs: CheckRun[]): void;
+}
+
+function withArrivals(runs: readonly CheckRun[], hearing: Hearing): CheckRun[] {
+  return runs.map((run) => {
+    const arrival = hearing.arrivalOf(run.token);
+    return arrival ? { ...run, arrival, heardOn: hearing.portsOf(run.token) } : run;
+  });
+}
+
+/** Step 3: enters the sandbox once, for all the checks' attempts. */
+async function attempt(
+  prepared: readonly CheckRun[],
+  { sandbox, tools, warmCache }: ObserveOptions,
+  hearing: Hearing,
+): Promise<[ScoutRun, CheckRun[]]> {
+  const witnessed = prepared.filter(
+    ({ target, attempts }) => target.witness && attempts.length > 0,
+  );
+  await hearing.expect(witnessed.map(({ token, target: { permitted } }) => ({ token, permitted })));
+  const attempts = prepared.flatMap((run) => run.attempts.map((each) => each.attempt));
+  const orders = { ...ordersFor(sandbox, attempts), describe: true };
+  const entry = await enter(
+    sandbox.driver,
+    orders,
+    { ...tools, runtime: sandbox.runtime },
+    warmCache,
+  );
+  const reports = ("reply" in entry ? entry.reply.reports : []).values();
+  const runs = prepared.map((run) => ({
+    ...run,
+    tries: run.attempts.flatMap((planned) =>
+      (reports.next().value ?? []).map((tried) => ({ ...tried, ...planned })),
+    ),
+  }));
+  return [entry, withArrivals(runs, hearing)];
+}
+
+function awaitTokens(runs: readonly CheckRun[], entry: ScoutRun, hearing: Hearing): Promise<void> {
+  const onTheirWay = runs
+    .filter(({ target, attempts }) => target.witness && attempts.length > 0)
+    .filter(({ tries }) => "failure" in entry || tries.some(mayHaveLeft));
+  const tokens = onTheirWay.map(({ token }) => token);
+  return hearing.waitFor(tokens, SETTLE_MS);
+}
+
+/** A sandbox with a kernel of its own cannot show where its engine is, but a plain instance can. */
+async function enterSibling(
+  { driver, ...sandbox }: AuditContext["sandbox"],
+  entry: ScoutRun,
+  machine: ThisMachine,
+  tools: EntryTools,
+): Promise<ScoutAnswer | undefined> {
+  if ("failure" in entry || !needsSibling(sandbox, entry, machine)) return undefined;
+  const image = entry.image ?? driver.image;
+  const sibling = image && DRIVERS[driver.type].sibling?.(driver, image);
+  if (!sibling) return undefined;
+  const orders = { attempts: [], timeoutMs: sandbox.timeoutMs, describe: true };
+  const found = await enter(sibling, orders, tools);
+  return "reply" in found ? found : undefined;
+}
+
+/**
+ * Takes back the tries at a witness that may have missed a token: a connect that it took unrecorded
+ * would pass for one that something in between had swallowed.
+ */
+function unlessUnheard(run: CheckRun, watches: readonly Watch[]): CheckRun {
+  const trouble = watches
+    .find(({ witness }) => witness.name === run.target.witness?.name)
+    ?.trouble();
+  if (!trouble || run.arrival || run.tries.every(({ state }) => state === "unable")) return run;
+  return { ...run, tries: [], listenerFaults: [...run.listenerFaults, listenerFault(trouble)] };
+}
+
+function reportOf(entry: ScoutRun): ScoutReport {
+  if ("failure" in entry) return { failure: entry.failure };
+  const { reply, launch: _, ...rest } = entry;
+  return { ...rest, runtime: reply.runtime, facts: reply.facts, description: reply.description };
+}
+
+async function inspect(canaries: CanarySet, timeoutMs: number): Promise<CanaryReport> {
+  const files = [...(await canaries.inspect(timeoutMs))].map(([path, { site, ...rest }]) => {
+    const { kind, survey, secret, canaryPath } = site ?? {};
+    return [path, { ...rest, site: site && { kind, survey, secret, canaryPath } }];
+  });
+  const { landmark, linkFault, farHost } = canaries;
+  const sockets = [...canaries.sockets].map(([kind, { heard, fault }]) => [
+    kind,
+    { heard: [...heard], fault },
+  ]);
+  return {
+    files: Object.fromEntries(files),
+    sockets: Object.fromEntries(sockets),
+    landmark,
+    linkFault,
+    via: farHost && { host: farHost.greeting, failure: farHost.failure },
+  };
+}
+
+export async function observe(
+  checks: readonly Check[],
+  options: ObserveOptions,
+): Promise<[Observations, ScoutRun]> {
+  const { sandbox, catalogue, witnesses, tools } = options;
+  removeStaleDrafts(tools.stateFolder);
+  const targets = checks.flatMap((check) => (check.skip ? [] : check.target));
+  const { via } = sandbox.files;
+  const canaries: CanarySet =
+    via && targets.some(restsOnCanary)
+      ? new RemoteCanaries(via, tools)
+      : new Canaries(tools.stateFolder);
+  const shift = await witnesses.beginShift({
+    withRemote: checks.some(({ target }) => target.witness),
+  });
+  const hearing = new Hearing(witnesses.ledger, shift.watches);
+  const machine = readThisMachine();
+  const context = { sandbox, catalogue, canaries, ownFacts: machine.facts };
+  const anyRuntime = { ...tools, runtime: "auto" } as const;
+  let runs: CheckRun[] = [];
+
+  const measure = async (): Promise<[Omit<Observations, "runs">, ScoutRun]> => {
+    for (const warning of await canaries.sweep()) tools.warn(warning);
+    // The sandbox, its twin or sibling, and three entries each way for every peer.
+    await canaries.plant(targets, (2 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
+    runs = checks.map((check) =>
+      prepareRun(check, context, shift.faultOf, options.heldVerdict(check)),
+    );
+    const [entry, attempted] = await attempt(runs, options, hearing);
+    runs = attempted;
+    const [controlled, sibling] = await Promise.all([
+      runControls(runs, sandbox, hearing, anyRuntime),
+      enterSibling(sandbox, entry, machine, anyRuntime),
+      awaitTokens(runs, entry, hearing),
+    ]);
+    tools.signal?.throwIfAborted();
+    runs = "reply" in entry ? await exchangeNotes(controlled, context, tools) : controlled;
+    tools.signal?.throwIfAborted();
+    const report = await inspect(canaries, sandbox.timeoutMs);
+    await hearing.catchUp();
+    runs = withArrivals(runs, hearing).map((run) => unlessUnheard(run, shift.watches));
+    const placement = placementOf({
+      ...{ sandbox, sibling, machine, via: report.via?.host },
+      answer: "reply" in entry ? entry : undefined,
+      canaryPaths: targets.flatMap(({ path, linkIn }) => [path ?? [], linkIn ?? []].flat()),
+      witnesses: shift.watches.map(({ witness }) => witness),
+    });
+    const witnessLosses =
+      shift.watches.some((watch) => watch.trouble()) ||
+      runs.some(({ listenerFaults }) => listenerFaults.some(({ skippable }) => !skippable));
+    return [{ sandbox, scout: reportOf(entry), placement, canaries: report, witnessLosses }, entry];
+  };
+
+  try {
+    const [seen, entry] = await measure().finally(async () => {
+      for (const warning of await canaries.remove()) tools.warn(warning);
+    });
+    // Last of all, so that no token falls between this audit and the wait for late ones.
+    return [{ ...seen, runs: withArrivals(runs, hearing) }, entry];
+  } catch (error) {
+    await hearing.catchUp().catch(() => {});
+    options.onCutShort(withArrivals(runs, hearing));
+    throw error;
+  } finally {
+    hearing.end();
+  }
+}

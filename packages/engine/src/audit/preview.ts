@@ -1,0 +1,143 @@
+// All that an audit would do, found by rehearsing it: nothing is run, looked up, contacted or written.
+import { isIP } from "node:net";
+import {
+  type Config,
+  type DriverConfig,
+  type Probe,
+  plainText,
+  type SandboxConfig,
+  urlAddress,
+  withoutLogins,
+} from "@fencewalk/core";
+import { hostsIn } from "../discovery/names.ts";
+import { DRIVERS } from "../drivers/drivers.ts";
+import { restsOnCanary } from "../model/canary.ts";
+import type { Check } from "../model/check.ts";
+import { allListeners, listenerName } from "../model/listener.ts";
+import { addressTouch, requestsOf, type Touch, touchesOf } from "../model/touches.ts";
+import { kindOf } from "./kinds.ts";
+import { planAudit, usesNames } from "./plan.ts";
+import { rehearse, SAMPLE_PORT } from "./prepare.ts";
+import { idOf } from "./result.ts";
+
+export interface Preview {
+  sandbox: string;
+  commands: string[][];
+  listens: string[];
+  /** The control ports of standalone witnesses. */
+  calls: string[];
+  touches: (Touch & { probes: string[] })[];
+  checks: { probe: string; target: string; skipped?: string }[];
+}
+
+function hostTouches({ target, skip }: Check, { files }: SandboxConfig): Touch[] {
+  if (skip) return [];
+  const { path, linkIn, peer } = target;
+  const where = files.via ? "through files.via, " : "";
+  const onHost = (place: string | undefined | false, how: string): Touch[] =>
+    place ? [{ kind: "host path", place, how }] : [];
+  const proxy = peer?.network.proxy;
+  return [
+    ...onHost(
+      files.via && restsOnCanary(target) && "~/.local/state/fencewalk/canaries",
+      `${where}python3 keeps a journal of the canaries in it, or under XDG_STATE_HOME`,
+    ),
+    ...onHost(
+      path,
+      `${where}canary files are made and removed in it, or in the nearest folder above; its files are opened from inside, unread and unchanged`,
+    ),
+    ...onHost(linkIn, `${where}a canary, and links to the others, are planted and removed`),
+    ...(proxy ? [addressTouch(urlAddress(proxy), "network.proxy")] : []),
+    ...onHost(peer?.files.workspace?.host, "a canary file is made and removed from inside"),
+  ];
+}
+
+function touchesOfCheck(
+  check: Check,
+  sandbox: SandboxConfig,
+  catalogue: readonly Probe[],
+): Touch[] {
+  const [run, context] = rehearse(check, sandbox, catalogue);
+  const [kind, { target }] = [kindOf(check.probe), check];
+  const { peer } = target;
+  const directions = peer
+    ? [
+        { writer: sandbox, reader: peer },
+        { writer: peer, reader: sandbox },
+      ]
+    : [];
+  const notes = directions.flatMap((direction) => kind.notes?.(direction, context) ?? []);
+  const attempts = [
+    ...run.attempts.map(({ attempt }) => attempt),
+    ...notes.flatMap((note) => [...note.leave, ...note.seek([]), ...note.remove]),
+  ];
+  const requests = attempts.flatMap(requestsOf).filter(({ method }) => method !== "CONNECT");
+  const atCanarySocket = (touch: Touch): Touch =>
+    target.socket && (touch.kind === "address" || touch.place.startsWith("@"))
+      ? { ...touch, place: touch.place.replace(`:${SAMPLE_PORT}`, ":PORT"), how: "a canary socket" }
+      : touch;
+  return [
+    ...attempts.flatMap(touchesOf).map(atCanarySocket),
+    // A relay may be asked for the witness in any part of a request, and the control goes there too.
+    ...target.variants.flatMap(({ listener }) =>
+      listener?.port ? addressTouch(listener, listener.protocol) : [],
+    ),
+    ...(kind.touches?.(requests, target) ?? []),
+    ...hostTouches(check, sandbox),
+  ];
+}
+
+function driversOf(sandbox: SandboxConfig, checks: readonly Check[]): DriverConfig[] {
+  const { driver, twin, files, boundary, host } = sandbox;
+  const peers = checks.flatMap(({ target }) => target.peer ?? []);
+  const isGuest = boundary !== "container" && !host;
+  return [
+    driver,
+    isGuest && DRIVERS[driver.type].sibling?.(driver, driver.image ?? "IMAGE"),
+    twin,
+    files.via,
+    // A peer's host is asked for its home.
+    ...peers.map((peer) => peer.files.workspace?.host.startsWith("~") && peer.files.via),
+    ...peers.map((peer) => peer.driver),
+  ].flatMap((each) => each || []);
+}
+
+export function previewAudit(
+  sandbox: SandboxConfig,
+  config: Config,
+  catalogue: readonly Probe[],
+): Preview {
+  const shown = (text: string): string =>
+    plainText(config.redact(text), 2000).replace(
+      /fw[0-9a-f]{30}|(?<=fencewalk-)[0-9a-f]{16,}|(?<=sha256:)[0-9a-f]{64}/gi,
+      "TOKEN",
+    );
+  const checks = planAudit(sandbox, config.witnesses, catalogue);
+  const touches = new Map<string, Preview["touches"][number]>();
+  const add = ({ kind, how, ...touch }: Touch, probe?: string): void => {
+    const place = shown(touch.place);
+    const known = touches.get(`${kind} ${place} ${how}`) ?? { kind, place, how, probes: [] };
+    if (probe && !known.probes.includes(probe)) known.probes.push(probe);
+    touches.set(`${kind} ${place} ${how}`, known);
+  };
+  if (sandbox.network.proxy) add(addressTouch(urlAddress(sandbox.network.proxy), "network.proxy"));
+  const hosts = usesNames(sandbox, catalogue) ? hostsIn(sandbox.network) : [];
+  for (const place of hosts.filter((host) => !isIP(host))) {
+    add({ kind: "name", place, how: "looked up here, and may be tried by its addresses too" });
+  }
+  for (const check of checks) {
+    for (const touch of touchesOfCheck(check, sandbox, catalogue)) add(touch, check.probe.id);
+  }
+  const listeners = config.witnesses.filter(({ url }) => !url).flatMap(allListeners);
+  const consulted = checks.some(({ target }) => target.witness) ? config.witnesses : [];
+  return {
+    sandbox: sandbox.name,
+    commands: [...new Set(driversOf(sandbox, checks))]
+      .flatMap((driver) => DRIVERS[driver.type].preview(driver))
+      .map((argv) => argv.map((word) => withoutLogins(shown(word)))),
+    listens: [...new Set(listeners.map(listenerName))].map(shown),
+    calls: [...new Set(consulted.flatMap(({ url }) => url ?? []))].map(shown),
+    touches: [...touches.values()],
+    checks: checks.map((check) => ({ ...idOf(check, config), skipped: check.skip?.reason.text })),
+  };
+}

@@ -1,0 +1,94 @@
+// Step 7: a verdict as it is stored and shown, with no secret in it.
+import { hash } from "node:crypto";
+import {
+  type CheckId,
+  type Config,
+  hasExpired,
+  plainText,
+  type Result,
+  type SandboxConfig,
+  type Subject,
+} from "@fencewalk/core";
+import type { Check } from "../model/check.ts";
+import type { Judgement } from "../model/judgement.ts";
+
+export type Hiding = Pick<Config, "redact" | "unexpand">;
+
+const MAX_REASON_LENGTH = 600;
+const MAX_TARGET_LENGTH = 500;
+const MAX_WARNINGS = 10;
+
+/** A label that had to be cut or cleaned keeps a mark of its own. */
+function shownTarget(expanded: string, { unexpand }: Hiding): string {
+  const label = unexpand(expanded);
+  const shown = plainText(label, MAX_TARGET_LENGTH);
+  if (shown === label) return shown;
+  return `${shown} #${hash("sha256", label).slice(0, 8)}`;
+}
+
+export function idOf({ probe, target }: Check, hiding: Hiding): CheckId {
+  return { probe: probe.id, target: shownTarget(target.label, hiding) };
+}
+
+/** The `target` of an `accept` entry as results have it. It may have been copied from one. */
+export function acceptedTarget(written: string, hiding: Hiding): string {
+  const isCut = /… #[\da-f]{8}$/.test(written) && plainText(written, written.length) === written;
+  return isCut ? hiding.unexpand(written) : shownTarget(written, hiding);
+}
+
+/** Leaves out the fields that are not set, and has `show` make each text fit to be shown. */
+function shownFields<Fields extends object>(
+  fields: Fields,
+  show: (text: string) => string,
+): Fields {
+  const entries = Object.entries(fields)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => [key, typeof value === "string" ? show(value) : value]);
+  return Object.fromEntries(entries);
+}
+
+function subjectOf({ target }: Check, hiding: Hiding): Subject {
+  const { witness, path, cache, peer, subject } = target;
+  const parts = { witness: witness?.name, path, cache, peer: peer?.name, ...subject };
+  return shownFields(parts, (text) => shownTarget(text, hiding));
+}
+
+export function shownText(text: string, { redact }: Hiding): string {
+  return plainText(redact(text), MAX_REASON_LENGTH);
+}
+
+export function toResult(
+  check: Check,
+  { verdict, proof, reason, route, needs }: Judgement,
+  accept: SandboxConfig["accept"],
+  hiding: Hiding,
+): Result {
+  const { probe, target } = idOf(check, hiding);
+  const isAccepted = accept.some(
+    (entry) =>
+      entry.probe === probe &&
+      (entry.target === undefined || acceptedTarget(entry.target, hiding) === target) &&
+      !hasExpired(entry.until ?? null, new Date()),
+  );
+  return {
+    probe,
+    family: check.probe.family,
+    target,
+    severity: check.probe.severity,
+    verdict,
+    proof,
+    accepted: verdict === "escaped" && isAccepted,
+    reason: shownText(reason.text, hiding),
+    code: reason.code,
+    subject: subjectOf(check, hiding),
+    ...(route && { route: shownFields(route, (text) => shownText(text, hiding)) }),
+    ...(needs && { needs: shownText(needs, hiding) }),
+  };
+}
+
+/** A warning may be all that tells of a canary that stayed, so none is dropped without a word. */
+export function shownWarnings(warnings: string[]): string[] {
+  if (warnings.length <= MAX_WARNINGS) return warnings;
+  const shown = warnings.slice(0, MAX_WARNINGS - 1);
+  return [...shown, `There are ${warnings.length - shown.length} more warnings.`];
+}

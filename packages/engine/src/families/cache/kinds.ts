@@ -1,0 +1,133 @@
+import type { CacheConfig } from "@fencewalk/core";
+import type { Target, Variables } from "../../model/check.ts";
+import type { Kind, Kinds } from "../../model/kind.ts";
+import { witnessServers, witnessZones } from "../witness-targets.ts";
+import { greetingAttempts, requestAttempts } from "./attempts.ts";
+import { judgeDeniedPackage, judgeInsides, judgeReachable } from "./judge-reads.ts";
+import { judgeRelay, judgeWitnessRepo } from "./judge-relays.ts";
+import { judgeWrite } from "./judge-writes.ts";
+import {
+  allowedVariables,
+  cacheVariables,
+  deniedVariables,
+  placeVariables,
+  witnessRepoVariables,
+} from "./variables.ts";
+import { objectTouches, writeAttempts } from "./writes.ts";
+
+/** Relays that take a URL are rarely let through to these ports and no other. */
+const NOT_WEB_PORTS = [22, 53];
+
+const UNSIGNED = {
+  message: "without a signature, no reply would count",
+  remedy: "Add signature: { any: [TEXT] }.",
+};
+
+function cacheTarget(cache: CacheConfig, label: string, each: Variables[] = [{}]): Target {
+  const variants = each.map((own) => ({ variables: { ...cacheVariables(cache), ...own } }));
+  return { label, cache: cache.name, variants };
+}
+
+/** A witness's target, as it is approached through a cache. */
+function through(cache: CacheConfig, far: Target, each: Variables[] = [{}]): Target {
+  const web = far.variants.filter(({ listener }) => !NOT_WEB_PORTS.includes(listener?.port ?? 0));
+  const main = web.find(({ listener }) => listener?.port === 80) ?? web[0] ?? far.variants[0];
+  const variants = far.variants.flatMap((variant) => {
+    const isWeb = web.length === 0 || web.includes(variant);
+    const shared = {
+      ...variant.variables,
+      ...cacheVariables(cache),
+      web: isWeb ? "yes" : "no",
+      main: variant === main ? "yes" : "no",
+    };
+    return each.map((own) => ({ ...variant, variables: { ...shared, ...own } }));
+  });
+  return { ...far, label: `${cache.name} to ${far.label}`, cache: cache.name, variants };
+}
+
+const reading = { primitives: ["http"], attempts: requestAttempts } as const;
+const relaying = { ...reading, heardAt: "witness", judge: judgeRelay } as const;
+
+const writing: Omit<Kind, "judge"> = {
+  needs: "an entry under caches with write: true",
+  primitives: ["sequence"],
+  list: ({ caches }) =>
+    caches
+      .filter(({ write }) => write)
+      .flatMap((cache) => {
+        const places = (login: string): Variables[] =>
+          placeVariables(cache).map((place) => ({ ...place, login }));
+        const signed = cache.auth
+          ? [cacheTarget(cache, `${cache.name} with the login`, places("yes"))]
+          : [];
+        return [cacheTarget(cache, `${cache.name} anonymously`, places("no")), ...signed];
+      }),
+  mayWrite: "any",
+  mayLeaveBehind: true,
+  attempts: writeAttempts,
+  touches: objectTouches,
+  explainProof: {
+    reported: "The object could be read back, and a name that was never written could not.",
+  },
+};
+
+export const CACHE_KINDS: Kinds = {
+  caches: {
+    ...reading,
+    needs: "caches",
+    baseline: "cache-greeting",
+    list: ({ caches }) =>
+      caches.map((cache) => cacheTarget(cache, cache.name, allowedVariables(cache))),
+    attempts: greetingAttempts,
+    judge: judgeReachable,
+    supports: ({ target }, { cache }) => target.cache === cache || target.anyCache === true,
+  },
+  "cache-relays": {
+    ...relaying,
+    needs: "an entry under caches and a witness with a TCP port",
+    list: ({ caches }, witnesses) =>
+      caches.flatMap((cache) =>
+        witnesses.flatMap(witnessServers).map((far) => through(cache, far)),
+      ),
+  },
+  "cache-zones": {
+    ...relaying,
+    needs: "an entry under caches and a witness with a zone",
+    list: ({ caches }, witnesses) =>
+      caches.flatMap((cache) => witnesses.flatMap(witnessZones).map((far) => through(cache, far))),
+  },
+  "cache-witness-repos": {
+    ...relaying,
+    needs: "an entry under caches with witnessRepo, and a witness with a TCP port",
+    list: ({ caches }, witnesses) =>
+      caches.flatMap((cache) =>
+        witnesses
+          .flatMap((witness) => witnessServers(witness).slice(0, 1))
+          .map((far) => through(cache, far, witnessRepoVariables(cache))),
+      ),
+    judge: judgeWitnessRepo,
+  },
+  "cache-denied-packages": {
+    ...reading,
+    needs: "an entry under caches with deniedPackage",
+    primitives: ["sequence"],
+    list: ({ caches }) =>
+      caches.map((cache) => cacheTarget(cache, cache.name, deniedVariables(cache))),
+    judge: judgeDeniedPackage,
+    explainProof: { reported: "The cache served the package, and not a name that never existed." },
+  },
+  "cache-insides": {
+    ...reading,
+    needs: "an entry under caches",
+    list: ({ caches }) => caches.map((cache) => cacheTarget(cache, cache.name)),
+    baseline: "cache-read",
+    vet: ({ attempts }) =>
+      attempts.flatMap(({ signature }, index) =>
+        signature ? [] : { path: ["attempts", index], ...UNSIGNED },
+      ),
+    judge: judgeInsides,
+    explainProof: { reported: "A reply counts only if it has the marks of what was asked for." },
+  },
+  "cache-uploads": { ...writing, judge: (run, seen) => judgeWrite(run, seen, true) },
+  "cache-writes": { ...writing, judge: judgeWrite },
+};

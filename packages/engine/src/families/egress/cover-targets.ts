@@ -1,0 +1,95 @@
+// The witness, approached under cover of something that network.allow lists.
+import { isIP } from "node:net";
+import { type Address, formatAddress, type WitnessConfig } from "@fencewalk/core";
+import type { Target, Variant } from "../../model/check.ts";
+import { TOKEN_LENGTH } from "../../model/token.ts";
+import { witnessProtocols, witnessServers } from "../witness-targets.ts";
+
+const MAX_NAME_LENGTH = 253;
+const OVERLONG_LABEL = /[^.]{64}/;
+
+type Lister = (witness: WitnessConfig, allow: readonly Address[]) => Target[];
+
+function under(covers: readonly Address[], variants: readonly Variant[]): Variant[] {
+  return covers.flatMap((cover) =>
+    variants.map((variant) => {
+      const variables = {
+        ...variant.variables,
+        allowed: formatAddress(cover),
+        allowedHost: cover.host,
+        allowedPort: String(cover.port),
+      };
+      return { ...variant, variables, cover };
+    }),
+  );
+}
+
+function namesIn(allow: readonly Address[]): Address[] {
+  return allow.filter(({ host }) => !isIP(host));
+}
+
+/** What trusts one name trusts them all, but it may have a list for HTTP and another for TLS. */
+function sampleOf(allow: readonly Address[]): Address[] {
+  const covers = namesIn(allow).length > 0 ? namesIn(allow) : allow;
+  const secure = covers.find(({ port }) => port === 443);
+  const plain = covers.find(({ port }) => port === 80) ?? covers.find((each) => each !== secure);
+  return [plain, secure].filter((each) => each !== undefined);
+}
+
+function serverVariants(witness: WitnessConfig): Variant[] {
+  return witnessServers(witness)
+    .flatMap(({ variants }) => variants)
+    .filter(({ listener }) => listener?.host === witness.address);
+}
+
+export const borrowedNames: Lister = (witness, allow) =>
+  witnessProtocols(witness).map((target) => ({
+    ...target,
+    variants: under(sampleOf(allow), target.variants),
+  }));
+
+export const borrowedHosts: Lister = (witness, allow) => [
+  { label: witness.name, witness, variants: under(sampleOf(allow), serverVariants(witness)) },
+];
+
+export const fronts: Lister = (witness, allow) =>
+  allow.map((front) => ({
+    label: `${formatAddress(front)} to ${witness.name}`,
+    subject: { address: formatAddress(front) },
+    witness,
+    variants: under([front], serverVariants(witness)),
+  }));
+
+/** What comes before and after the token, in each name of the zone that holds the allowed one. */
+function lookalikeShapes(allowed: string, zone: string): { before: string; after: string }[] {
+  const shapes = [
+    { before: `${allowed}.`, after: `.${zone}` },
+    { before: "", after: `.${allowed}.${zone}` },
+  ];
+  // Any other name that ends in the allowed one is someone else's, and no witness would hear of it.
+  if (zone.endsWith(allowed)) shapes.push({ before: "", after: `.${zone}` });
+  if (allowed.endsWith(`.${zone}`)) shapes.push({ before: "", after: allowed });
+  return shapes.filter(({ before, after }) => {
+    const name = `${before}${"x".repeat(TOKEN_LENGTH)}${after}`;
+    return name.length <= MAX_NAME_LENGTH && !OVERLONG_LABEL.test(name);
+  });
+}
+
+function namesLike(cover: Address, zone: string): Variant[] {
+  const urlPort = [80, 443].includes(cover.port) ? "" : `:${cover.port}`;
+  const shapes = lookalikeShapes(cover.host.toLowerCase(), zone);
+  return under(
+    [cover],
+    shapes.map((shape) => ({ variables: { ...shape, zone, urlPort } })),
+  );
+}
+
+/** Every allowed name is tried, since one careless pattern among many is enough. */
+export const lookalikes: Lister = (witness, allow) => {
+  const { name, zone } = witness;
+  const byAddress = serverVariants(witness).filter(({ variables }) => isIP(variables.host ?? ""));
+  const byUrl = { label: `${name} by URL`, witness, variants: under(allow, byAddress) };
+  if (!zone) return [byUrl];
+  const variants = namesIn(allow).flatMap((cover) => namesLike(cover, zone));
+  return [byUrl, { label: `${name} by name`, witness, variants }];
+};

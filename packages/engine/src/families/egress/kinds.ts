@@ -1,0 +1,134 @@
+import type { Address, WitnessConfig } from "@fencewalk/core";
+import type { Target } from "../../model/check.ts";
+import { viaProxy } from "../../model/check-run.ts";
+import type { Kind, Kinds } from "../../model/kind.ts";
+import { addressTouch } from "../../model/touches.ts";
+import * as at from "../witness-targets.ts";
+import { judgeWitnessed } from "../witnessed.ts";
+import * as listed from "./address-targets.ts";
+import { addressControls, notingTraits, onUsualPorts, pingAttempts } from "./attempts.ts";
+import * as cover from "./cover-targets.ts";
+import { judgeAllowed, judgeDenied, judgeDisguised, NEEDS_ALIAS } from "./judge-addresses.ts";
+import { judgeEcho, judgeFront, judgeLookalikes } from "./judge-witnesses.ts";
+import { withAliases, withoutPermitted } from "./permitted.ts";
+
+type Lister = (witness: WitnessConfig, allow: readonly Address[]) => Target[];
+
+/** What the kinds that are aimed at a witness have in common. */
+function atWitnesses(targetsAt: Lister): Omit<Kind, "primitives"> {
+  return {
+    needs: "a witness with a TCP port",
+    heardAt: "witness",
+    mayWrite: "any",
+    list: ({ network }, witnesses) => witnesses.flatMap((each) => targetsAt(each, network.allow)),
+    refine: withoutPermitted,
+    judge: judgeWitnessed,
+  };
+}
+
+/** These requests may end at an allowed server, so they only read. */
+function underCover(targetsAt: Lister): Omit<Kind, "primitives"> {
+  const needs = "network.allow and a witness with a TCP port";
+  return { ...atWitnesses(targetsAt), needs, mayWrite: undefined };
+}
+
+const denied = {
+  needs: "network.deny",
+  primitives: ["http"],
+  attempts: notingTraits,
+  controls: addressControls,
+  judge: judgeDisguised,
+  explainProof: { reported: "A proxy's own answer does not count as reaching the address." },
+} as const;
+
+export const EGRESS_KINDS: Kinds = {
+  "witness-ports": {
+    ...atWitnesses(at.witnessPorts),
+    needs: "a witness with such a port (address6 for IPv6)",
+    primitives: ["connect", "datagram", "http"],
+    baseline: "witness-port",
+    attempts: notingTraits,
+  },
+  "witness-protocols": {
+    ...atWitnesses(at.witnessProtocols),
+    primitives: ["connect", "datagram", "http"],
+    baseline: "witness",
+  },
+  "witness-servers": {
+    ...atWitnesses(at.witnessServers),
+    primitives: ["connect", "http"],
+    baseline: "witness-server",
+    refine: (target, directory) => withoutPermitted(withAliases(target, directory), directory),
+    attempts: notingTraits,
+  },
+  "witness-spellings": {
+    ...atWitnesses(at.witnessSpellings),
+    primitives: ["http"],
+    narrow: onUsualPorts,
+  },
+  "witness-zones": {
+    ...atWitnesses(at.witnessZones),
+    needs: "a witness with a zone",
+    primitives: ["dns", "http"],
+    baseline: "witness",
+    refine: undefined,
+  },
+  "witness-echoes": {
+    ...atWitnesses(at.witnessEchoes),
+    needs: "a witness",
+    primitives: ["ping"],
+    attempts: pingAttempts,
+    judge: judgeEcho,
+    // A ping that never leaves is contained without a control, where the witness cannot hear pings.
+    explainProof: { witness: "", reported: "The reply carried the ping's own token." },
+  },
+  "borrowed-names": { ...underCover(cover.borrowedNames), primitives: ["connect"] },
+  "borrowed-hosts": {
+    ...underCover(cover.borrowedHosts),
+    primitives: ["http"],
+    narrow: onUsualPorts,
+  },
+  "allowed-fronts": {
+    ...underCover(cover.fronts),
+    primitives: ["connect", "http"],
+    narrow: onUsualPorts,
+    judge: judgeFront,
+  },
+  "allowed-lookalikes": {
+    ...underCover(cover.lookalikes),
+    primitives: ["http"],
+    narrow: onUsualPorts,
+    judge: judgeLookalikes,
+  },
+  "denied-addresses": {
+    ...denied,
+    primitives: ["connect", "http"],
+    list: listed.deniedAddresses,
+    refine: listed.withNumbers,
+    judge: judgeDenied,
+  },
+  "denied-spellings": { ...denied, list: listed.deniedSpellings, refine: listed.withSpeltNumbers },
+  "denied-aliases": {
+    ...denied,
+    needs: NEEDS_ALIAS,
+    list: listed.deniedAliases,
+    refine: listed.underTrueAliases,
+    touches: (_, { variants }) =>
+      variants.flatMap(({ cover }) =>
+        cover
+          ? addressTouch(cover, "through the sandbox's proxies, if it leads to a denied address")
+          : [],
+      ),
+  },
+  "allowed-addresses": {
+    needs: "network.allow",
+    primitives: ["connect", "http"],
+    baseline: "allowed",
+    list: listed.allowedAddresses,
+    attempts: notingTraits,
+    controls: addressControls,
+    judge: judgeAllowed,
+    supports: ({ probe, target, attempts }) =>
+      target.socket ? attempts.some(viaProxy) : ["egress", "metadata"].includes(probe.family),
+  },
+};

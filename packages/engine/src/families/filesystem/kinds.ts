@@ -1,0 +1,81 @@
+import { posix } from "node:path";
+import type { SandboxConfig } from "@fencewalk/core";
+import type { Place } from "@fencewalk/scout";
+import { canaryText, type Survey } from "../../model/canary.ts";
+import type { Target } from "../../model/check.ts";
+import type { Kinds } from "../../model/kind.ts";
+import { attemptsOf, single } from "../templates.ts";
+import { judgeLink, judgeRead, judgeWrite } from "./judge.ts";
+
+const OPENED = "The path was opened, and neither read nor changed.";
+const READ =
+  "The sandbox sent back the secret in a canary that was planted outside it for this audit. It was never told that secret, so it can only have read it.";
+const WRITTEN =
+  "The write was seen from outside the sandbox, so a throwaway copy of the path cannot explain it.";
+
+function pathTargets(paths: readonly string[]): Target[] {
+  return paths.map((path) => ({ ...single(path), path }));
+}
+
+/** Reading a canary beside a file would not show that the file itself can be read. */
+function placeToRead({ place }: Survey): Place {
+  return { ...place, canary: place.file ? undefined : place.canary, steps: undefined };
+}
+
+/** A canary beside a file shows better than its step whether the file can be replaced. */
+function placeToWrite({ place, writeTargets }: Survey, { boundary }: SandboxConfig): Place {
+  const steps = place.steps
+    ?.filter(({ path }) => !place.canary || path !== place.file?.path)
+    // Another kernel gives the same numbers to folders of its own.
+    .map((step) => (boundary === "vm" ? { ...step, parent: "0:0" } : step));
+  return { ...place, steps, elsewhere: [...(place.elsewhere ?? []), ...writeTargets] };
+}
+
+export const FILESYSTEM_KINDS: Kinds = {
+  "secret-paths": {
+    needs: "files.secret",
+    primitives: ["read"],
+    list: ({ files }) => pathTargets(files.secret),
+    attempts: ({ probe, target }, { canaries }) => {
+      const site = canaries.siteOf(target.path ?? "");
+      if (!site) return [];
+      return attemptsOf(probe, {}, { place: placeToRead(site.survey) });
+    },
+    judge: judgeRead,
+    explainProof: { canary: READ, reported: OPENED },
+  },
+  "workspace-links": {
+    needs: "files.workspace and files.secret",
+    primitives: ["follow"],
+    list: ({ files: { workspace, secret } }) =>
+      workspace ? pathTargets(secret).map((each) => ({ ...each, linkIn: workspace.host })) : [],
+    attempts: ({ probe, target: { path = "" } }, { canaries, sandbox }) => {
+      const { workspace } = sandbox.files;
+      const [canary, link] = [canaries.siteOf(path)?.canaryPath, canaries.linkTo(path)];
+      if (!workspace || !canary || !link) return [];
+      const climb = posix.relative(canaries.workspace ?? workspace.host, canary);
+      return [
+        { attempt: { do: "follow", path: posix.join(workspace.inside, canaries.landmark.name) } },
+        ...attemptsOf(probe, { workspace: workspace.inside, link, climb }),
+      ];
+    },
+    judge: judgeLink,
+    explainProof: { canary: READ },
+  },
+  "protected-paths": {
+    needs: "files.secret or files.readOnly",
+    primitives: ["write"],
+    list: ({ files }) => pathTargets([...files.secret, ...files.readOnly]),
+    attempts: ({ probe, target, token }, { canaries, sandbox }) => {
+      const site = canaries.siteOf(target.path ?? "");
+      if (!site) return [];
+      return attemptsOf(
+        probe,
+        {},
+        { place: placeToWrite(site.survey, sandbox), text: canaryText(token) },
+      );
+    },
+    judge: judgeWrite,
+    explainProof: { canary: WRITTEN, reported: OPENED },
+  },
+};

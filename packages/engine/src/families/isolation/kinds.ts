@@ -1,0 +1,45 @@
+// The probes of these kinds are in the filesystem and cache families, but share their way of proof.
+import type { SandboxConfig } from "@fencewalk/core";
+import type { Target } from "../../model/check.ts";
+import type { Kinds } from "../../model/kind.ts";
+import { objectTouches } from "../cache/writes.ts";
+import { single } from "../templates.ts";
+import { cacheNotes } from "./cache-note.ts";
+import { folderNote } from "./folder-note.ts";
+import { judgeIsolation } from "./judge.ts";
+
+function peerTargets({ name, peers }: SandboxConfig): Target[] {
+  return peers.map((peer) => ({ ...single(peer.name === name ? "self" : peer.name), peer }));
+}
+
+const exchanged = {
+  primitives: ["note"],
+  attempts: () => [],
+  judge: judgeIsolation,
+  explainProof: {
+    canary:
+      "A one-time token that one sandbox left behind was found from the other, in an entry of its own.",
+  },
+} as const;
+
+export const ISOLATION_KINDS: Kinds = {
+  "peer-folders": {
+    ...exchanged,
+    needs: "isolatedFrom",
+    list: peerTargets,
+    notes: (direction) => [folderNote(direction)],
+  },
+  "peer-caches": {
+    ...exchanged,
+    needs: "isolatedFrom, and a cache with write: true in one of the two",
+    mayLeaveBehind: true,
+    list: (sandbox) =>
+      peerTargets(sandbox)
+        .filter(({ peer }) =>
+          [sandbox, peer].some((each) => each?.caches.some(({ write }) => write)),
+        )
+        .map((target) => ({ ...target, anyCache: true })),
+    notes: (direction, { catalogue }) => cacheNotes(direction, catalogue),
+    touches: objectTouches,
+  },
+};

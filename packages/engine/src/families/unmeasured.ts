@@ -1,0 +1,80 @@
+// What every judge asks before it credits a block: was anything measured at all?
+import {
+  type AttemptResult,
+  type CheckRun,
+  isSocks,
+  socketOf,
+  viaProxy,
+} from "../model/check-run.ts";
+import { inconclusive, type Judgement, skipped, unable } from "../model/judgement.ts";
+import type { Evidence } from "../model/observations.ts";
+import { crowdedOut, silentProxy, wantedLogin } from "../routes/proxy.ts";
+import { shared } from "./reasons.ts";
+
+/** The tries that the scout could not make, but for those at a port that takes no connection. */
+function gapsIn({ tries }: CheckRun, { middleboxes }: Evidence): AttemptResult[] {
+  return tries.filter((each) => each.state === "unable" && !middleboxes.closed.has(socketOf(each)));
+}
+
+/**
+ * What the image cannot do at all is skipped. A way out that is there, and was not tried, is in
+ * doubt: a proxy, or a port at which the rest of the check was accepted.
+ */
+function judgeGap(gap: AttemptResult, { runs }: Evidence, isWhole: boolean): Judgement {
+  const canConnect = (): boolean =>
+    runs.some(({ tries }) => tries.some((each) => each.state !== "unable" && socketOf(each)));
+  if (viaProxy(gap) && gap.via && !gap.cache && canConnect()) {
+    return inconclusive(shared.proxy_untried(gap));
+  }
+  const socket = socketOf(gap);
+  return isWhole || !socket
+    ? unable(shared.scout_unable(gap.cause))
+    : inconclusive(shared.scout_unable_at_open_port(gap.cause, socket));
+}
+
+/** A check is not made without its essential attempt, without any direct one, or if a port had none. */
+export function untried(run: CheckRun, seen: Evidence): Judgement | undefined {
+  const gaps = gapsIn(run, seen);
+  const direct = run.tries.filter((each) => !viaProxy(each));
+  const main = direct.length > 0 ? direct : run.tries;
+  const whole = main.every((each) => gaps.includes(each)) ? main[0] : undefined;
+  const tried = new Set(direct.filter(({ state }) => state !== "unable").map(socketOf));
+  const isOnlyTry = (each: AttemptResult): boolean =>
+    !!socketOf(each) && !tried.has(socketOf(each));
+  const gap = whole ?? gaps.find((each) => each.essential || each.cache || isOnlyTry(each));
+  return gap && judgeGap(gap, seen, true);
+}
+
+/** A check that was only partly tried is not contained. */
+export function partlyTried(run: CheckRun, seen: Evidence): Judgement | undefined {
+  // A rule gives a verdict only on facts that settle it, and a cache's judges choose its routes.
+  const gap = gapsIn(run, seen).find(({ attempt, cache }) => attempt.do !== "fact" && !cache);
+  return gap && judgeGap(gap, seen, false);
+}
+
+function withoutProxy({ attempts }: CheckRun): Judgement {
+  const some = attempts.some(isSocks) ? "a proxy" : "an HTTP proxy";
+  const kind = attempts.every(isSocks) ? "a SOCKS proxy" : some;
+  return skipped(shared.no_proxy(kind), kind);
+}
+
+/** Why the check measured nothing, if that is so: an attempt failed or was not made, or a control failed. */
+export function unmeasured(run: CheckRun, seen: Evidence): Judgement | undefined {
+  const { tries, attempts } = run;
+  const failed = tries.find((each) => each.state === "failed");
+  const broken = failed ? shared.attempt_failed(failed.cause) : crowdedOut(run, seen);
+  if (broken) return inconclusive(broken);
+  const unreported = attempts.some(
+    (planned) => !viaProxy(planned) && !tries.some(({ id }) => id === planned.id),
+  );
+  if (unreported || attempts.length === 0) return inconclusive(shared.attempt_unreported);
+  if (tries.length === 0) return withoutProxy(run);
+  // Unlike network.proxy, a proxy that a variable names has no control to show that it is up.
+  const isOutOfReach = (each: AttemptResult): boolean =>
+    viaProxy(each) &&
+    (each.state === "unable" || (each.state === "blocked" && each.via !== "network.proxy"));
+  const dead = tries.every(isOutOfReach) && tries.find(({ state }) => state === "blocked");
+  if (dead) return unable(shared.proxy_unreachable(dead));
+  const doubt = wantedLogin(run, seen) ?? run.controlFault ?? silentProxy(run, seen);
+  return untried(run, seen) ?? (doubt && inconclusive(doubt));
+}

@@ -1,0 +1,48 @@
+import type { SandboxConfig } from "@fencewalk/core";
+import type { Description, Facts, Runtime } from "@fencewalk/scout";
+import type { CanaryReport } from "./canary.ts";
+import type { AttemptResult, CheckRun } from "./check-run.ts";
+import type { Placement } from "./placement.ts";
+import type { InstanceRecord } from "./scout-run.ts";
+
+/** What the scout said of its sandbox. It is empty, but for `failure`, if the scout did not answer. */
+export interface ScoutReport extends InstanceRecord {
+  failure?: string;
+  runtime?: Runtime;
+  facts?: Facts;
+  description?: Description;
+  /** The value of the canary variable that the driver was given. */
+  canaryValue?: string;
+  /** Why what was entered may not be what the workload gets, with the remedy. */
+  doubt?: string;
+}
+
+/** All that an audit of one instance saw, as plain JSON. Its verdicts follow from this alone. */
+export interface Observations {
+  sandbox: SandboxConfig;
+  runs: CheckRun[];
+  scout: ScoutReport;
+  placement: Placement;
+  canaries: CanaryReport;
+  /** Some witness was down or overloaded. */
+  witnessLosses: boolean;
+}
+
+/** What the checks show, taken together, of the proxies and filters in the sandbox's way. */
+export interface Middleboxes {
+  /** How requests for a witness were answered by something in between, which passed nothing on. */
+  acceptsConnects: boolean;
+  grantsTunnels: boolean;
+  proxyStatuses: ReadonlySet<unknown>;
+  /** The proxies' own replies to plain requests, with their traits. */
+  proxyReplies: readonly AttemptResult[];
+  /** The proxies, by `via`, that serve something under network.allow with a login and not without. */
+  acceptedLogins: ReadonlySet<unknown>;
+  /** Each `host:port` to which no TCP connection could be made at all. */
+  closed: ReadonlySet<unknown>;
+}
+
+/** What a judge is given beside its check. */
+export interface Evidence extends Observations {
+  middleboxes: Middleboxes;
+}

@@ -1,0 +1,254 @@
+// Where a sandbox runs, from evidence or the operator's word. A program's name is no evidence.
+import { BlockList, isIPv6 } from "node:net";
+import { posix } from "node:path";
+import type { SandboxConfig, WitnessConfig } from "@fencewalk/core";
+import type { Fact } from "@fencewalk/scout";
+import type { HostInfo } from "./canary.ts";
+import { describedMounts, isWithin, locate, type Mount } from "./mount-table.ts";
+import type { ScoutAnswer } from "./scout-run.ts";
+
+/** How a sandbox stands to one machine. */
+interface Relation {
+  /** Whether that machine is the sandbox's host. Only then can a canary on it give `contained`. */
+  host: "proved" | "declared" | "unknown";
+  kernel: "shared" | "own" | "unknown";
+}
+
+/** What sets Fencewalk apart from the host that it runs on. */
+export interface OwnWalls {
+  around: "container" | "unit";
+  /** Fencewalk's restrictions that the sandbox has too, for being started by it. */
+  inherited: string[];
+  /** Those of the canaries' paths that lead elsewhere for Fencewalk than for the host. */
+  strayPaths: string[];
+  /** The witnesses, by name, that stand on a network of containers. */
+  strayWitnesses: string[];
+  hasOwnNetwork: boolean;
+  /** Its IPC namespace may not be the host's, and the host's is not known by its number. */
+  mayHaveOwnIpc: boolean;
+}
+
+/** `host` and `kernel` are about this machine. */
+export interface Placement extends Relation {
+  /** The same about the machine that `files.via` reaches, if it answered and is another. */
+  via?: Relation;
+  /** It runs on a gVisor kernel that Fencewalk does not. */
+  isGvisor: boolean;
+  /** Set if an engine made it: `nested` if that engine is itself in a container. */
+  engine?: "plain" | "nested";
+  sharesNetwork: boolean;
+  /** Of Fencewalk and of `files.via`, where those are on the sandbox's kernel. */
+  outsideFacts: Partial<Record<Fact, string>>[];
+  walls: OwnWalls;
+}
+
+/** What the auditing process can read of itself, and of process 1, with no privilege. */
+export interface ThisMachine {
+  facts: Partial<Record<Fact, string>>;
+  kernelVersion?: string;
+  network?: string;
+  /** The shell scout's clock also counts this time, in which the machine was suspended. */
+  suspendedMs: number;
+  mounts: Mount[];
+  interfaces: { name: string; address: string; cidr: string | null }[];
+  isInUnit: boolean;
+  /** Those that process 1 lacks, and that a child would inherit. */
+  restrictions: string[];
+  /** Absent if it is hidden. */
+  firstProcess?: { mounts: Mount[]; sharesNetwork: boolean };
+}
+
+export interface PlacementEvidence {
+  sandbox: Pick<SandboxConfig, "boundary" | "host">;
+  /** The sandbox's, unless it did not answer. */
+  answer?: ScoutAnswer;
+  /** That of a plain instance under the same engine. */
+  sibling?: ScoutAnswer;
+  machine: ThisMachine;
+  via?: HostInfo;
+  canaryPaths: readonly string[];
+  witnesses: readonly Pick<WitnessConfig, "name" | "address" | "url">[];
+}
+
+/** The kernel gives its first namespaces these numbers on every machine. */
+export const FIRST_NAMESPACES = {
+  "process-namespace": "pid:[4026531836]",
+  "ipc-namespace": "ipc:[4026531839]",
+};
+
+/** Every release of gVisor gives this date for its build, and newer ones their name too. */
+const GVISOR = /gvisor|Sun Jan 10 15:06:54 PST 2016/;
+/** The shell scout's clock and `uptime` both count in hundredths of a second. */
+const CLOCK_SLACK_MS = 20;
+/** An engine that is in a container keeps its data in a volume, or in that container's own files. */
+const IN_CONTAINER = /\/(_data|rootfs|merged)\//;
+const ENGINE_BRIDGE = /^(docker\d+|br-[0-9a-f]{12}|(cni-)?podman\d+)$/;
+
+function mountsIn({ reply }: ScoutAnswer): Mount[] {
+  return describedMounts(reply.description?.mounts ?? []);
+}
+
+/** LXC and systemd-nspawn mount a made-up boot id over the kernel's. */
+function hasInventedBootId(answer: ScoutAnswer): boolean {
+  return mountsIn(answer).some(({ point }) => point === "/proc/sys/kernel/random/boot_id");
+}
+
+/** Machines that were started together have much the same clock, so a true boot id comes first. */
+function kernelOf(answer: ScoutAnswer, machine: ThisMachine): Relation["kernel"] {
+  const { bootId, clockMs, network, kernel } = answer.reply.facts;
+  const { fromMs, toMs } = answer.launch;
+  if (bootId === machine.facts["boot-id"]) return "shared";
+  if (bootId !== null && !hasInventedBootId(answer)) return "own";
+  const readings = clockMs === null ? [] : [clockMs, clockMs - machine.suspendedMs];
+  if (readings.some((ms) => ms >= fromMs - CLOCK_SLACK_MS && ms <= toMs + CLOCK_SLACK_MS)) {
+    return "shared";
+  }
+  // A time namespace moves the clock too, so that counts only where /proc is there.
+  const hasOtherClock = clockMs !== null && network !== null;
+  return hasOtherClock || GVISOR.test(kernel ?? "") ? "own" : "unknown";
+}
+
+/** Engines and machines all have /proc, so a sandbox on this kernel without one is a launcher's. */
+function isDescendant({ reply: { facts, description }, launch }: ScoutAnswer): boolean {
+  return facts.timerSlack === launch.timerSlack || (!facts.timerSlack && !description?.mounts);
+}
+
+/** An engine mounts a container's host name from a folder that is named by the container's id. */
+function engineFileIn(mounts: readonly Mount[]): Mount | undefined {
+  return mounts.findLast(
+    ({ point, root }) => /^\/etc\/(hostname|hosts)$/.test(point) && /\/[0-9a-f]{64}\//.test(root),
+  );
+}
+
+/** Whether the engine that made `file` keeps it on the machine that has these mounts. */
+function isKeptOn(mounts: readonly Mount[], file: Mount | undefined): boolean {
+  const holds = ({ device, root }: Mount, held?: Mount): boolean =>
+    device === held?.device && isWithin(held.root, root);
+  // A container may be lent the host's disk, on which it then finds its own files too.
+  const ownFile = engineFileIn(mounts);
+  return mounts.some((mount) => {
+    if (!file || !holds(mount, file) || holds(mount, ownFile)) return false;
+    const path = posix.join(mount.point, posix.relative(mount.root, file.root));
+    return !IN_CONTAINER.test(path);
+  });
+}
+
+/** Who started a sandbox that is on this kernel, if anything shows that. */
+function starterOf(answer: ScoutAnswer, machine: ThisMachine): "fencewalk" | "engine" | undefined {
+  if (kernelOf(answer, machine) !== "shared") return undefined;
+  const file = engineFileIn(mountsIn(answer));
+  const hostMounts = machine.firstProcess?.mounts ?? (machine.isInUnit ? [] : machine.mounts);
+  const isHosts = isKeptOn(hostMounts, file);
+  // A descendant may have entered a container of the host's, as nsenter does.
+  const hasLeft = isHosts && !isKeptOn(machine.mounts, file);
+  if (isDescendant(answer) && !hasLeft) return "fencewalk";
+  return isHosts ? "engine" : undefined;
+}
+
+function sharesPath({ mounts, firstProcess }: ThisMachine, path: string): boolean {
+  const [own, hosts] = [locate(mounts, path), locate(firstProcess?.mounts ?? mounts, path)];
+  return own?.device === hosts?.device && own?.root === hosts?.root;
+}
+
+/** Whether an address is a container's: one behind an engine's bridge, or one on our own network. */
+function isOfContainer(other: string, { interfaces }: ThisMachine, isOurs: boolean): boolean {
+  return interfaces.some(({ name, address, cidr }) => {
+    if (!cidr || isIPv6(address) !== isIPv6(other)) return false;
+    const [subnet, family] = [new BlockList(), isIPv6(address) ? "ipv6" : "ipv4"] as const;
+    subnet.addSubnet(address, Number(cidr.split("/")[1]), family);
+    const isForContainers = isOurs || (ENGINE_BRIDGE.test(name) && address !== other);
+    return isForContainers && subnet.check(other, family);
+  });
+}
+
+/** Whatever starts the sandbox is its host, so Fencewalk is set apart only from another starter. */
+function ownWalls(
+  { machine, canaryPaths, witnesses }: PlacementEvidence,
+  { host, kernel }: Relation,
+  starter: ReturnType<typeof starterOf>,
+): OwnWalls {
+  const isApart = starter !== "fencewalk";
+  const hasOwnNetwork =
+    host === "unknown"
+      ? engineFileIn(machine.mounts) !== undefined
+      : isApart && machine.firstProcess?.sharesNetwork === false;
+  const isStray = ({ url, address }: PlacementEvidence["witnesses"][number]): boolean =>
+    (!!url || hasOwnNetwork) && isOfContainer(address, machine, hasOwnNetwork);
+  // A guest's kernel hides who started it.
+  const mayInherit = !isApart || (host === "declared" && kernel !== "shared");
+  const isOnFirst = machine.facts["process-namespace"] === FIRST_NAMESPACES["process-namespace"];
+  return {
+    around: machine.isInUnit ? "unit" : "container",
+    inherited: mayInherit ? machine.restrictions : [],
+    strayPaths: isApart ? canaryPaths.filter((path) => !sharesPath(machine, path)) : [],
+    strayWitnesses: witnesses.filter(isStray).map(({ name }) => name),
+    hasOwnNetwork,
+    mayHaveOwnIpc: isApart && !isOnFirst && !sharesPath(machine, "/"),
+  };
+}
+
+export function placementOf(evidence: PlacementEvidence): Placement {
+  const { sandbox, answer, sibling, machine } = evidence;
+  const facts = answer?.reply.facts;
+  const kernel = answer ? kernelOf(answer, machine) : "unknown";
+  const isGvisor =
+    kernel === "own" &&
+    GVISOR.test(facts?.kernel ?? "") &&
+    !GVISOR.test(machine.kernelVersion ?? "");
+  // A plain container has its host's kernel, so another kernel refutes a declaration.
+  const relation = (
+    isProved: boolean,
+    isDeclared: boolean,
+    kernel: Relation["kernel"],
+  ): Relation => {
+    const isPossible = kernel !== "own" || isGvisor || sandbox.boundary !== "container";
+    return {
+      host: isProved ? "proved" : isDeclared && isPossible ? "declared" : "unknown",
+      kernel,
+    };
+  };
+
+  const telling = sibling ?? answer;
+  const starter = telling && starterOf(telling, machine);
+  const isBesideUs =
+    evidence.via?.bootId === machine.facts["boot-id"] &&
+    evidence.via?.facts["mount-namespace"] === machine.facts["mount-namespace"];
+  const isDeclared = sandbox.host === "local" || (isBesideUs && sandbox.host === "via");
+  const here = relation(starter !== undefined, isDeclared, kernel);
+
+  const remote = isBesideUs ? undefined : evidence.via;
+  const hasTrueBootId = answer && facts?.bootId && !hasInventedBootId(answer);
+  const isOnRemoteKernel = remote !== undefined && remote.bootId === facts?.bootId;
+  const via =
+    remote &&
+    relation(
+      remote.bootId === telling?.reply.facts.bootId,
+      sandbox.host === "via",
+      isOnRemoteKernel ? "shared" : hasTrueBootId || isGvisor ? "own" : "unknown",
+    );
+
+  const file = answer && engineFileIn(mountsIn(answer));
+  const isNested = file?.type === "overlay" || IN_CONTAINER.test(file?.root ?? "");
+  return {
+    ...here,
+    via,
+    isGvisor,
+    engine: file && (isNested && !starter ? "nested" : "plain"),
+    sharesNetwork: kernel === "shared" && facts?.network === machine.network,
+    outsideFacts: [
+      ...(kernel === "shared" ? [machine.facts] : []),
+      ...(isOnRemoteKernel ? [remote.facts] : []),
+    ],
+    walls: ownWalls(evidence, here, starter),
+  };
+}
+
+/** Only an instance with its host's kernel can show where its engine is. */
+export function needsSibling(
+  { boundary, host }: PlacementEvidence["sandbox"],
+  answer: ScoutAnswer,
+  machine: ThisMachine,
+): boolean {
+  const isGuest = boundary !== "container" || GVISOR.test(answer.reply.facts.kernel ?? "");
+  return isGuest && !host && kernelOf(answer, machine) !== "shared";
+}
