@@ -66,7 +66,7 @@ function junit(audits, more) {
 
 const sealed = audit("sealed", [
   check("egress.tcp", "contained"),
-  check("egress.udp", "skipped", { target: "not configured" }),
+  check("egress.udp", "skipped", { target: "not configured", needs: "a witness" }),
 ]);
 const mixed = audit("mixed", [
   check("egress.tcp", "escaped"),

@@ -1,6 +1,6 @@
 import { DEFAULT_CONTROL_PORT, DEFAULT_WITNESS_PORTS, WITNESS_VALUES } from "@fencewalk/core";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Invocation } from "./invocation.ts";
+
 import { configOption, hostOption, portOption } from "./options.ts";
 
 function addressOption(key: "address" | "address6", version: string, every: string): Option {
@@ -54,7 +54,7 @@ function witnessOptions(): Option[] {
   ];
 }
 
-export function declareWitness(program: Command: Invocation): void {
+export function declareWitness(program: Command): void {
   const witnessCommand = program
     .command("witness")
     .description("listen for tokens on another machine, for any number of auditing processes")

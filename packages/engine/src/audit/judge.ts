@@ -104,13 +104,13 @@ function applyCoverage(
       !all.some(({ run, judgement }) => meets(run, each) && isConclusive(judgement.verdict)),
   );
   return all.map(({ run, judgement }) => {
-    const { verdict, reason, unable } = judgement;
+    const { verdict, reason, needs, unable } = judgement;
     const missed =
       verdict === "skipped" && (unable ? required : unmet).find((each) => meets(run, each));
     if (missed) {
       const others = attainable(missed, all);
       const gap = why.required_unmeasured(reason, formatRequirement(missed), others);
-      return { run, judgement: inconclusive(gap) };
+      return { run, judgement: { ...inconclusive(gap), needs } };
     }
     const isLost = unable && wasMeasured(run);
     return { run, judgement: isLost ? inconclusive(why.no_longer_measured(reason)) : judgement };
