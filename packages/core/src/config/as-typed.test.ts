@@ -166,7 +166,7 @@ test("more mistakes in one list than a call takes arguments are still told", () 
 
 describe("mistakes are told all at once", () => {
   test("though they are in one entry", () => {
-    const text = command(`schedule: */5 * * * *
+    const text = command(`schedule: *often
 timeout: 2
 runtime: sh
 runtime: node
@@ -176,7 +176,7 @@ accept: { probe: egress.upd, reason: a }
 isolatedFrom: [self, other]
 profile: nope`);
     expect(headings(text)).toEqual([
-      "f.yaml:4:15: sandboxes[0].schedule: YAML reads a leading * as an alias",
+      "f.yaml:4:15: sandboxes[0].schedule: this alias names no anchor",
       "f.yaml:5:5: sandboxes[0].timeout: expected a duration from 100ms to 10m",
       "f.yaml:7:5: sandboxes[0].runtime: this key is repeated",
       "f.yaml:8:5: sandboxes[0].familes: unknown key",

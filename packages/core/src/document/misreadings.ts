@@ -1,7 +1,7 @@
 // What YAML takes without complaint, but not as its writer meant it.
 import { isScalar, type ParsedNode } from "yaml";
 import type { KeyPath } from "./problem.ts";
-import { BARE_STAR, QUOTE_STARS } from "./syntax.ts";
+import { SAVE_AS_UTF8 } from "./syntax.ts";
 
 /** Under these keys a bare `~`, which YAML reads as nothing, could mean the home folder. */
 const PATH_KEYS = new Set<unknown>(["secret", "readOnly", "host", "cwd"]);
@@ -49,16 +49,13 @@ export function misreadingOf(node: ParsedNode, path: KeyPath): Misreading | unde
   }
   if (typeof value !== "string") return undefined;
   if (/[\0\uFFFD]/.test(value)) {
-    return { message: "this holds bytes that are not text", remedy: "Save the file as UTF-8." };
+    return { message: "this holds bytes that are not text", remedy: SAVE_AS_UTF8 };
   }
   if (SECRET_KEYS.has(key) && SHELL_VARIABLE.test(value)) {
     const remedy = 'Write "${NAME}", with braces and without a default.';
     return { message: "no shell expands this variable", remedy };
   }
   if (type !== "PLAIN") return undefined;
-  if (value.startsWith(BARE_STAR)) {
-    return { message: "YAML reads a leading * as an alias", remedy: QUOTE_STARS };
-  }
   if (/^[“„‘].*[”“’]$/s.test(value)) {
     return { message: "YAML takes curly quotes as text", remedy: 'Use straight ones: ".' };
   }

@@ -1,5 +1,4 @@
 import { LineCounter } from "yaml";
-import { decodeText } from "./decode.ts";
 import {
   type Complaint,
   DocumentError,
@@ -31,7 +30,7 @@ export function readDocument<T>(
   const tree = new TreeBuilder();
   let value: unknown;
   try {
-    value = tree.build(parseYaml(decodeText(file, bytes), lines));
+    value = tree.build(parseYaml(bytes, lines));
   } catch (error) {
     if (!(error instanceof SyntaxMistake)) throw error;
     throw new DocumentError(file, [{ ...at(error.offset), path: [], ...error.complaint }]);

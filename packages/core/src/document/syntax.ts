@@ -1,24 +1,32 @@
-import { Composer, type CST, Lexer, type LineCounter, type ParsedNode, Parser } from "yaml";
+// From a file's bytes to YAML nodes.
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import {
+  Composer,
+  CST,
+  Lexer,
+  type LineCounter,
+  type ParsedNode,
+  Parser,
+  type YAMLError,
+} from "yaml";
 
+export const MAX_DOCUMENT_BYTES = 4 * 1024 * 1024;
+const MAX_TOKENS = 1_000_000;
 export const MAX_DEPTH = 32;
+
+export const QUOTE_STARS = 'Put quotes around text that starts with *, as in "*/5 * * * *".';
+export const SAVE_AS_UTF8 = "Save the file as UTF-8.";
+
+const USE_PROFILES = "Move what sandboxes have in common into profiles.";
+const TOO_LARGE = { message: "the file is larger than the limit of 4 MiB", remedy: USE_PROFILES };
+const TOO_LONG = {
+  message: "the file has more than the limit of a million keys, values, signs and lines",
+  remedy: USE_PROFILES,
+};
 export const TOO_DEEP = {
   message: `values are nested more than ${MAX_DEPTH} deep`,
   remedy: "Look for a bracket that is not closed, or for wrong indentation.",
 };
-/** Lines and commas are counted beforehand. This bounds what stands between two of them. */
-const MAX_RUN = 12 * MAX_DEPTH;
-const CROWDED = {
-  message: "not valid YAML: hundreds of items follow each other with no comma or line break",
-  remedy: "Put commas between them, or quotes around the whole.",
-};
-export const QUOTE_STARS = 'Put quotes around text that starts with *, as in "*/5 * * * *".';
-
-/**
- * Stands in for the star of an unquoted cron line, at which YAML would stop reading. It is a
- * noncharacter, which no file holds.
- */
-export const BARE_STAR = "\uFDD0";
-const UNQUOTED_CRON = /(schedule["']?: +)\*(?=[/ ,])/g;
 
 /** A mistake that ends the reading, at an offset in the text. */
 export class SyntaxMistake extends Error {
@@ -30,14 +38,16 @@ export class SyntaxMistake extends Error {
   }
 }
 
-/** Stops at once on deep nesting, which the parser would only find by running out of stack. */
+/**
+ * The first half of the library's `parseDocument`, which cannot be stopped. A file within the size
+ * limit can hold millions of brackets, each of which takes time and memory.
+ */
 function* boundedTokens(text: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
-  let run = 0;
+  let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
-    run = lexeme === "," || lexeme.endsWith("\n") ? 0 : run + 1;
-    if (run > MAX_RUN) throw new SyntaxMistake(parser.offset, CROWDED);
+    if (lexeme !== CST.SCALAR && !lexeme.startsWith(" ")) count += 1;
+    if (count > MAX_TOKENS) throw new SyntaxMistake(parser.offset, TOO_LONG);
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_DEPTH + 2) throw new SyntaxMistake(parser.offset, TOO_DEEP);
   }
@@ -45,6 +55,7 @@ function* boundedTokens(text: string, lines: LineCounter): Generator<CST.Token> 
 }
 
 function remedyFor(line: string): string {
+  if (line.includes("\0")) return SAVE_AS_UTF8;
   if (line.includes("\u00a0")) return "Replace the no-break space on this line with a plain one.";
   if (/^\s*```/.test(line)) return "Remove the Markdown fence.";
   if (/^\s*\/\//.test(line)) return "Start a comment with #.";
@@ -54,31 +65,36 @@ function remedyFor(line: string): string {
   return "Check the indentation, brackets and quotes on this line and the one before.";
 }
 
+function mistakeOf(error: YAMLError, text: string): SyntaxMistake {
+  const offset = error.pos[0];
+  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
+  // Some of the parser's messages quote the file, which may hold a secret.
+  const message = `not valid YAML: ${error.message.replace(/: .*/s, "")}`;
+  const key = /^[\s-]*([\w-]{1,40}):\s/.exec(line)?.[1];
+  const remedy = remedyFor(line.slice(0, 500));
+  return new SyntaxMistake(offset, { message: key ? `${key}: ${message}` : message, remedy });
+}
+
 function soleDocument(text: string, lines: LineCounter): ParsedNode | null {
   const composer = new Composer({
     schema: "failsafe",
     customTags: ["null"],
     // Else !!omap, !!binary and their like would make nodes of other kinds.
     resolveKnownTags: false,
+    // TreeBuilder checks this.
     uniqueKeys: false,
   });
-  const tokens = boundedTokens(text.replace(UNQUOTED_CRON, `$1${BARE_STAR}`), lines);
   let found: ParsedNode | null = null;
-  for (const document of composer.compose(tokens, true, text.length)) {
+  for (const { errors, contents } of composer.compose(
+    boundedTokens(text, lines),
+    true,
+    text.length,
+  )) {
     // YAML reserves @, but @hourly and @scope can mean only one thing.
-    const error = document.errors.find(
+    const error = errors.find(
       ({ code, pos }) => code !== "BAD_SCALAR_START" || text[pos[0]] !== "@",
     );
-    if (error) {
-      const offset = error.pos[0];
-      const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
-      // Some of the parser's messages quote the file, which may hold a secret.
-      const message = `not valid YAML: ${error.message.replace(/: .*/s, "")}`;
-      const key = /^[\s-]*([\w-]{1,40}):\s/.exec(line)?.[1];
-      const remedy = remedyFor(line.slice(0, 500));
-      throw new SyntaxMistake(offset, { message: key ? `${key}: ${message}` : message, remedy });
-    }
-    const { contents } = document;
+    if (error) throw mistakeOf(error, text);
     if (!contents || contents.range[0] === contents.range[1]) continue;
     if (found) {
       const remedy = "Remove the --- between them and join them into one.";
@@ -89,13 +105,17 @@ function soleDocument(text: string, lines: LineCounter): ParsedNode | null {
   return found;
 }
 
-/** The one YAML document in the text. Every scalar but null stays text: `007` is not 7. */
-export function parseYaml(text: string, lines: LineCounter): ParsedNode | null {
+/** The one YAML document in the file. Every scalar but null stays text: `007` is not 7. */
+export function parseYaml(bytes: Uint8Array, lines: LineCounter): ParsedNode | null {
+  lines.addNewLine(0);
+  if (bytes.length > MAX_DOCUMENT_BYTES) throw new SyntaxMistake(0, TOO_LARGE);
+  // UTF-8, unless a byte-order mark says UTF-16. Bytes that are not text become U+FFFD.
+  const text = legacyHookDecode(bytes);
   // The parser makes an Error of each mistake, and their stack traces would take most of its time.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
-    return soleDocument(text, lines);
+    return soleDocument(text.replace(/\r\n?/g, "\n"), lines);
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }

@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from "yaml";
 import { misreadingOf } from "./misreadings.ts";
 import type { Complaint, KeyPath } from "./problem.ts";
-import { BARE_STAR, MAX_DEPTH, QUOTE_STARS, SyntaxMistake, TOO_DEEP } from "./syntax.ts";
+import { MAX_DEPTH, QUOTE_STARS, SyntaxMistake, TOO_DEEP } from "./syntax.ts";
 
 const MAX_VALUES = 1_000_000;
 
@@ -18,7 +18,8 @@ export function isEmpty(value: unknown): boolean {
 
 /**
  * Turns YAML nodes into plain values and remembers where each key stood. The library's own
- * conversion loses positions and takes quadratic time over many aliases.
+ * `toJS` loses positions, and its `maxAliasCount` does not bound the size of what aliases expand
+ * to. Both `toJS` and `uniqueKeys` take time by the square of the number of aliases or keys.
  */
 export class TreeBuilder {
   readonly complaints: (Complaint & { offset: number })[] = [];
@@ -86,8 +87,7 @@ export class TreeBuilder {
       this.offsets.set(items, new Map(node.items.map((item, index) => [index, item.range[0]])));
       return items;
     }
-    if (!isScalar(node)) return null;
-    return typeof node.value === "string" ? node.value.replaceAll(BARE_STAR, "*") : node.value;
+    return isScalar(node) ? node.value : null;
   }
 
   private fields(node: YAMLMap.Parsed, path: KeyPath): Fields {
