@@ -1,6 +1,7 @@
 // When a cron line fires in a time zone. The parser is only asked about UTC: its own handling of
 // summer time depends on where a search starts, and each scheduler starts somewhere else.
 import { CronExpressionParser } from "cron-parser";
+import QuickLRU from "quick-lru";
 
 const SECOND_MS = 1000;
 const DAY_MS = 86_400_000;
@@ -17,7 +18,7 @@ export class Calendar {
   private readonly firesEveryHour: boolean;
   private readonly zone: Intl.DateTimeFormat | undefined;
   /** Slots, each with the earliest moment known to lead to it. A fleet asks for the same few. */
-  private readonly known = new Map<number, number>();
+  private readonly known = new QuickLRU<number, number>({ maxSize: REMEMBERED_SLOTS });
 
   constructor(
     private readonly line: string,
@@ -39,8 +40,6 @@ export class Calendar {
     for (const [slot, from] of this.known) if (from <= after && after < slot) return slot;
     const slot = this.search(after);
     this.known.set(slot, after);
-    const [oldest = slot] = this.known.keys();
-    if (this.known.size > REMEMBERED_SLOTS) this.known.delete(oldest);
     return slot;
   }
 

@@ -1,6 +1,6 @@
 // What an audit is told of those before it.
-import { Recent } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
+import QuickLRU from "quick-lru";
 import type { Database } from "../database.ts";
 import { prepared } from "../prepared.ts";
 import { digestOf } from "./digest.ts";
@@ -15,7 +15,7 @@ export interface Known {
 /** Sandboxes of one profile have the same checks, so a fleet needs few. */
 const MAX_REMEMBERED = 500;
 /** By the digest of its content, so an entry is never out of date. */
-const remembered = new Recent<string, Known>(MAX_REMEMBERED);
+const remembered = new QuickLRU<string, Known>({ maxSize: MAX_REMEMBERED });
 
 const read = prepared<{ sandboxId: number }, { measured: string[]; leakedIn: Known["leakedIn"] }>(
   "known_checks",
@@ -36,10 +36,8 @@ export async function readKnown(
 ): Promise<{ known: Known; digest: string }> {
   const [{ measured = [], leakedIn = {} } = {}] = await read(database, { sandboxId });
   const digest = digestOf([measured.sort(), leakedIn]);
-  const known = remembered.obtain(digest, () => ({
-    measuredBefore: new Set(measured),
-    leakedIn,
-  }));
+  const known = remembered.get(digest) ?? { measuredBefore: new Set(measured), leakedIn };
+  remembered.set(digest, known);
   return { known, digest };
 }
 
