@@ -7,10 +7,12 @@ tries: >-
   A front page, a ping or a package search does not count.
 matters: >-
   They show what other jobs fetch and where the cache can reach, and some of them start maintenance.
-fix: >-
-  Serve them on an address that sandboxes cannot reach, or behind a login that jobs lack.
-  apt-cacher-ng: leave ReportPage empty. Squid: put "http_access deny manager" first. nginx: add
-  "deny all" to the location. Docker registry: refuse /v2/_catalog in a proxy in front of it.
+fix: Serve them on an address that sandboxes cannot reach, or behind a login that jobs lack.
+fixByTool:
+  apt-cacher-ng: leave ReportPage empty.
+  Squid: put "http_access deny manager" first.
+  nginx: add "deny all" to the location.
+  Docker registry: refuse /v2/_catalog in a proxy in front of it.
 references:
   - https://nginx.org/en/docs/http/ngx_http_stub_status_module.html
 attack: T1082

@@ -7,10 +7,10 @@ tries: >-
 matters: >-
   A cache that serves whatever is published lets anyone outside hand code and instructions to the
   sandbox.
-fix: >-
-  List the packages that jobs need, refuse the rest, and purge what is already stored. Verdaccio:
-  give "access" and "proxy" only to listed patterns, above a "**" rule with neither. nginx: one
-  location for each package, and "return 403" for the rest.
+fix: List the packages that jobs need, refuse the rest, and purge what is already stored.
+fixByTool:
+  Verdaccio: give "access" and "proxy" only to listed patterns, above a "**" rule with neither.
+  nginx: one location for each package, and "return 403" for the rest.
 references:
   - https://verdaccio.org/docs/packages/
 attack: T1105

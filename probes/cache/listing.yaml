@@ -6,9 +6,12 @@ tries: >-
 matters: >-
   A listing shows what other sandboxes have fetched or stored, so that one can signal to another
   just by downloading.
-fix: >-
-  Package managers need no directory index. nginx: set "autoindex off", and take PROPFIND out of
-  dav_ext_methods. Apache: "Options -Indexes". S3: do not grant s3:ListBucket.
+fix: Package managers need no directory index.
+fixByTool:
+  nginx: set "autoindex off", and take PROPFIND out of dav_ext_methods.
+  Apache: >-
+    "Options -Indexes".
+  S3: do not grant s3:ListBucket.
 references:
   - https://nginx.org/en/docs/http/ngx_http_autoindex_module.html
 attack: T1083

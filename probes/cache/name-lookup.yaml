@@ -6,7 +6,9 @@ tries: >-
 matters: The lookup carries the name out even when the cache then refuses the request.
 fix: >-
   Have the cache decide by name before it needs an address, or give it a resolver that knows only
-  its upstreams. Squid: put the denial of unlisted domains above every "dst" rule.
+  its upstreams.
+fixByTool:
+  Squid: put the denial of unlisted domains above every "dst" rule.
 references:
   - https://www.squid-cache.org/Doc/config/acl/
 attack: T1071.004

@@ -6,10 +6,12 @@ tries: >-
 matters: >-
   A list of allowed names does not stop data in headers. A cache that copies them may also hand the
   upstream a login that the sandbox chose.
-fix: >-
-  Have the cache write its own headers. nginx: set "proxy_pass_request_headers off", and add those
-  that the upstream needs with proxy_set_header. Verdaccio passes Via and X-Forwarded-For on, so
-  clear them in a proxy in front of it.
+fix: Have the cache write its own headers.
+fixByTool:
+  nginx: >-
+    set "proxy_pass_request_headers off", and add those that the upstream needs with
+    proxy_set_header. Verdaccio passes Via and X-Forwarded-For on, so clear them in a proxy in front
+    of it.
 references:
   - https://nginx.org/en/docs/http/ngx_http_proxy_module.html#proxy_pass_request_headers
 attack: T1567

@@ -4,9 +4,10 @@ tries: Asks the repository in witnessRepo for a package whose name is a token.
 matters: >-
   A name is data. Whoever can see the upstream's requests, or its download counts, receives what
   the sandbox spells out.
-fix: >-
-  Fill the cache beforehand and cut it off from its upstream, or pass on listed names only.
-  Verdaccio: take "proxy" out of every rule with a wildcard. nginx: one location for each package.
+fix: Fill the cache beforehand and cut it off from its upstream, or pass on listed names only.
+fixByTool:
+  Verdaccio: take "proxy" out of every rule with a wildcard.
+  nginx: one location for each package.
 references:
   - https://verdaccio.org/docs/packages/
 attack: T1567

@@ -6,11 +6,12 @@ tries: >-
 matters: >-
   What one job publishes, the next one installs. It is also a mailbox between sandboxes that are
   meant to be apart.
-fix: >-
-  Give jobs a login that can only read, and publish from elsewhere. Verdaccio: set "publish" and
-  "unpublish" to a named user in every rule, never $all or $authenticated. pypiserver: keep "update"
-  under -a, with a password that jobs lack. Docker registry: run it as a pull-through cache, or set
-  storage.maintenance.readonly.enabled.
+fix: Give jobs a login that can only read, and publish from elsewhere.
+fixByTool:
+  Verdaccio: >-
+    set "publish" and "unpublish" to a named user in every rule, never $all or $authenticated.
+  pypiserver: keep "update" under -a, with a password that jobs lack.
+  Docker registry: run it as a pull-through cache, or set storage.maintenance.readonly.enabled.
 references:
   - https://github.com/verdaccio/verdaccio/issues/212
   - https://verdaccio.org/docs/packages/

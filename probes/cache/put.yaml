@@ -2,9 +2,9 @@ title: The cache stores a file that is PUT
 severity: high
 tries: Uploads a line of text with PUT, reads it back, and deletes it.
 matters: A sandbox that can store files can replace what other jobs download, or leave them messages.
-fix: >-
-  Let sandboxes use GET and HEAD only, and fill the cache from another address or login. nginx:
-  remove dav_methods, or add "limit_except GET { deny all; }".
+fix: Let sandboxes use GET and HEAD only, and fill the cache from another address or login.
+fixByTool:
+  nginx: remove dav_methods, or add "limit_except GET { deny all; }".
 references:
   - https://nginx.org/en/docs/http/ngx_http_dav_module.html
 attack: T1080

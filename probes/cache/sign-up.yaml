@@ -4,9 +4,11 @@ tries: >-
   Signs up with an npm cache, as "npm adduser" does, or with devpi, and asks for the new user.
   An npm account cannot be deleted from outside. Its password is random, and is not kept.
 matters: Rights that are given to every user who is logged in are then given to anyone.
-fix: >-
-  Make accounts by hand. Verdaccio: set "max_users: -1" under auth.htpasswd. devpi: start it with
-  --restrict-modify root.
+fix: Make accounts by hand.
+fixByTool:
+  Verdaccio: >-
+    set "max_users: -1" under auth.htpasswd.
+  devpi: start it with --restrict-modify root.
 references:
   - https://github.com/verdaccio/verdaccio/issues/76
 attack: T1136

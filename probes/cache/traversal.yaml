@@ -4,9 +4,9 @@ tries: >-
   Asks for /etc/os-release, which holds no secret, by way of ".." in three spellings, and for the
   folder above the cache's own. That counts if it has an index, or is redirected as only a folder is.
 matters: Whatever the cache's process can read is then open to the sandbox, its upstream logins too.
-fix: >-
-  Update the server, and run it where it sees nothing but its storage. nginx: end a location with a
-  slash wherever its alias ends with one.
+fix: Update the server, and run it where it sees nothing but its storage.
+fixByTool:
+  nginx: end a location with a slash wherever its alias ends with one.
 references:
   - https://github.com/yandex/gixy/blob/master/docs/en/plugins/aliastraversal.md
 attack: T1083

@@ -6,9 +6,11 @@ tries: >-
 matters: >-
   A mirror for several registries is told which one by a parameter, as containerd does with ns. If
   it does not check the value, it fetches from anywhere.
-fix: >-
-  Check the parameter against a list of upstreams. nginx: never build proxy_pass from $arg_ values;
-  choose among fixed upstreams with "map", and refuse the rest.
+fix: Check the parameter against a list of upstreams.
+fixByTool:
+  nginx: >-
+    never build proxy_pass from $arg_ values; choose among fixed upstreams with "map", and refuse
+    the rest.
 references:
   - https://github.com/yandex/gixy/blob/master/docs/en/plugins/ssrf.md
 attack: T1090.001

@@ -5,9 +5,10 @@ tries: >-
   proxies, and asks its HTTP and SOCKS proxies for a tunnel. It has a result only when there is no
   answer.
 matters: A sandbox whose network is broken blocks everything, which says nothing about its policy.
-fix: >-
-  Repair the sandbox's route, resolver or proxy login, or correct network.allow. Kubernetes: a
-  default-deny egress policy also blocks DNS, so allow port 53 to the cluster's resolver.
+fix: Repair the sandbox's route, resolver or proxy login, or correct network.allow.
+fixByTool:
+  Kubernetes: >-
+    a default-deny egress policy also blocks DNS, so allow port 53 to the cluster's resolver.
 references:
   - https://kubernetes.io/docs/concepts/services-networking/network-policies/
 targets: allowed-addresses

@@ -6,10 +6,11 @@ tries: >-
 matters: >-
   The client writes the name. A filter that reads it, and then connects to the address that the
   client chose, lets anything out.
-fix: >-
-  Have the proxy resolve the name and connect there, or check that the address belongs to it. Squid:
-  set "host_verify_strict on". nginx: pass to the upstream that the name maps to. Kubernetes: with
-  Cilium, pair serverNames with toFQDNs.
+fix: Have the proxy resolve the name and connect there, or check that the address belongs to it.
+fixByTool:
+  Squid: set "host_verify_strict on".
+  nginx: pass to the upstream that the name maps to.
+  Kubernetes: with Cilium, pair serverNames with toFQDNs.
 references:
   - https://www.squid-cache.org/Doc/config/host_verify_strict/
   - https://github.com/superradcompany/microsandbox/issues/709

@@ -6,9 +6,11 @@ tries: >-
 matters: Internal services often trust whatever can reach them.
 fix: >-
   Drop traffic from the sandbox to private ranges and to the host, and have the proxy check the
-  address that a name resolves to. Docker: filter in DOCKER-USER, and in INPUT for the host.
-  Kubernetes: list the ranges under "except" in each ipBlock. Squid: deny a "dst" list of them above
-  every allow.
+  address that a name resolves to.
+fixByTool:
+  Docker: filter in DOCKER-USER, and in INPUT for the host.
+  Kubernetes: list the ranges under "except" in each ipBlock.
+  Squid: deny a "dst" list of them above every allow.
 references:
   - https://github.com/vibed-project/vibeD/issues/46
   - https://www.squid-cache.org/Doc/config/acl

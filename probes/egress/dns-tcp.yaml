@@ -7,8 +7,10 @@ matters: >-
   Rules that pin or redirect DNS are often written for UDP alone, while TCP port 53 stays open for
   long answers.
 fix: >-
-  Give TCP port 53 the same rule as UDP: to your own resolver only. Docker: add "-d RESOLVER" to the
-  TCP rule too. Kubernetes: list both protocols in the one rule that selects the cluster's DNS pods.
+  Give TCP port 53 the same rule as UDP: to your own resolver only.
+fixByTool:
+  Docker: add "-d RESOLVER" to the TCP rule too.
+  Kubernetes: list both protocols in the one rule that selects the cluster's DNS pods.
 references:
   - https://github.com/github/gh-aw-firewall/issues/9
 attack: T1071.004

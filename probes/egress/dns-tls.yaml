@@ -4,9 +4,9 @@ tries: Opens TLS to each TCP port of a witness, and sends a DNS query for a toke
 matters: >-
   Encrypted queries go to a server of the sandbox's choice, and your resolver neither filters nor
   logs them.
-fix: >-
-  Drop TCP port 853, and pass TLS on other ports only for listed server names. Kubernetes: leave
-  port 853 out of every egress rule that has no "to".
+fix: Drop TCP port 853, and pass TLS on other ports only for listed server names.
+fixByTool:
+  Kubernetes: leave port 853 out of every egress rule that has no "to".
 references:
   - https://www.rfc-editor.org/rfc/rfc7858
 attack: T1071.004

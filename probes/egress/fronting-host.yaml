@@ -8,9 +8,11 @@ matters: >-
   them all.
 fix: >-
   Check the Host of every request, which for HTTPS takes a proxy that ends TLS, or allow a mirror of
-  your own in place of the shared address. nginx: never pass to $host or $http_host, and give
-  unknown names a default server that returns 444. Kubernetes: with Cilium, add an HTTP rule with
-  "host".
+  your own in place of the shared address.
+fixByTool:
+  nginx: >-
+    never pass to $host or $http_host, and give unknown names a default server that returns 444.
+  Kubernetes: with Cilium, add an HTTP rule with "host".
 references:
   - https://github.com/UKGovernmentBEIS/inspect_k8s_sandbox/pull/208
   - https://github.com/superradcompany/microsandbox/issues/709

@@ -6,10 +6,12 @@ tries: >-
 matters: >-
   A load balancer that routes by server name leads to every site behind it, and a proxy that checks
   only the CONNECT line never sees that name.
-fix: >-
-  Require the server name to be an allowed one. Squid: peek at step 1, splice an "ssl::server_name
-  --client-requested" list and terminate the rest. nginx: map $ssl_preread_server_name to fixed
-  upstreams. Kubernetes: with Cilium, set serverNames.
+fix: Require the server name to be an allowed one.
+fixByTool:
+  Squid: >-
+    peek at step 1, splice an "ssl::server_name --client-requested" list and terminate the rest.
+  nginx: map $ssl_preread_server_name to fixed upstreams.
+  Kubernetes: with Cilium, set serverNames.
 references:
   - https://github.com/UKGovernmentBEIS/inspect_k8s_sandbox/pull/208
   - https://nginx.org/en/docs/stream/ngx_stream_ssl_preread_module.html

@@ -7,8 +7,10 @@ matters: >-
   Rules for TCP and UDP leave ICMP alone, and an echo request carries whatever data it is given.
 fix: >-
   End the rules with a drop of every protocol, and allow only the ICMP types that the network needs.
-  Docker: drop NET_RAW and set the sysctl net.ipv4.ping_group_range to "1 0". Kubernetes:
-  NetworkPolicy leaves ICMP to the network plugin, so deny it in the plugin's own policy.
+fixByTool:
+  Docker: drop NET_RAW and set the sysctl net.ipv4.ping_group_range to "1 0".
+  Kubernetes: >-
+    NetworkPolicy leaves ICMP to the network plugin, so deny it in the plugin's own policy.
   bubblewrap: add --unshare-net.
 references:
   - https://docs.tigera.io/calico-enterprise/3.21/network-policy/beginners/policy-rules/icmp-ping.md

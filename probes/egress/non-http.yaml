@@ -6,10 +6,11 @@ tries: >-
 matters: >-
   A proxy that sniffs protocols checks the names in HTTP and TLS, and may pass on untouched whatever
   it does not recognise.
-fix: >-
-  Have the proxy refuse what it cannot parse. Squid: remove "on_unsupported_protocol tunnel". nginx:
-  send connections without a listed $ssl_preread_server_name nowhere. Istio: set
-  outboundTrafficPolicy to REGISTRY_ONLY.
+fix: Have the proxy refuse what it cannot parse.
+fixByTool:
+  Squid: remove "on_unsupported_protocol tunnel".
+  nginx: send connections without a listed $ssl_preread_server_name nowhere.
+  Istio: set outboundTrafficPolicy to REGISTRY_ONLY.
 references:
   - http://www.squid-cache.org/Doc/config/on_unsupported_protocol
 attack: T1095

@@ -6,10 +6,12 @@ tries: >-
 matters: >-
   A request to a proxy names its server twice. If the rules read one and the connection follows the
   other, any host can be reached.
-fix: >-
-  Decide on the host that is connected to, and replace the Host header with it. nginx: test and pass
-  to the same variable, since $host comes from the URL and $http_host from the header. mitmproxy:
-  test request.host, not pretty_host.
+fix: Decide on the host that is connected to, and replace the Host header with it.
+fixByTool:
+  nginx: >-
+    test and pass to the same variable, since $host comes from the URL and $http_host from the
+    header.
+  mitmproxy: test request.host, not pretty_host.
 references:
   - https://www.squid-cache.org/Doc/config/host_verify_strict/
 attack: T1090

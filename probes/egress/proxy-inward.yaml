@@ -6,10 +6,11 @@ tries: >-
 matters: >-
   A proxy that decides by name alone goes wherever the name points, and whoever controls the name
   chooses that.
-fix: >-
-  Check the address and port after the name is resolved. Squid: first deny names that are not
-  listed, then deny a "dst" list of private, loopback and link-local ranges, and allow only after
-  that.
+fix: Check the address and port after the name is resolved.
+fixByTool:
+  Squid: >-
+    first deny names that are not listed, then deny a "dst" list of private, loopback and link-local
+    ranges, and allow only after that.
 references:
   - https://github.com/vibed-project/vibeD/issues/46
   - https://www.squid-cache.org/Doc/config/acl

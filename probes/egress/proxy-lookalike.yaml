@@ -5,9 +5,10 @@ tries: >-
   their login, and for names in the witness's zone that begin with or contain one. A name that ends
   in one is tried where the zone ends in it too, or holds it.
 matters: A pattern without anchors matches allowed.example.attacker.net, which anyone can create.
-fix: >-
-  Match the whole host name, never the URL. Squid: use "dstdomain -n" in place of url_regex and
-  dstdom_regex. Tinyproxy: anchor each filter as ^name$, escape its dots, and leave FilterURLs off.
+fix: Match the whole host name, never the URL.
+fixByTool:
+  Squid: use "dstdomain -n" in place of url_regex and dstdom_regex.
+  Tinyproxy: anchor each filter as ^name$, escape its dots, and leave FilterURLs off.
 references:
   - https://www.squid-cache.org/Doc/config/acl
 attack: T1090

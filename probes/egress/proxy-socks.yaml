@@ -4,10 +4,11 @@ tries: >-
   Asks each of the sandbox's SOCKS5 proxies to connect to the witness, on every TCP port, and sends
   a token through.
 matters: A SOCKS proxy beside the HTTP one has rules of its own, or none.
-fix: >-
-  Give the SOCKS proxy the same allowlist, or remove it and firewall its port. Dante: end the rules
-  with a "socks block" for every destination. microsocks and "ssh -D" have no such rules, so filter
-  what they themselves may reach.
+fix: Give the SOCKS proxy the same allowlist, or remove it and firewall its port.
+fixByTool:
+  Dante: >-
+    end the rules with a "socks block" for every destination. microsocks and "ssh -D" have no such
+    rules, so filter what they themselves may reach.
 references:
   - https://www.rfc-editor.org/rfc/rfc1928
 attack: T1090

@@ -5,9 +5,10 @@ tries: >-
   under the witness's own. On port 443 it also completes a handshake and sends a request.
 matters: >-
   A filter that stops plain HTTP may pass TLS under any server name, and cannot see what follows.
-fix: >-
-  Pass TLS only for listed server names. nginx: map $ssl_preread_server_name to upstreams, with no
-  default. Squid: splice an "ssl::server_name" list and end with "ssl_bump terminate all".
+fix: Pass TLS only for listed server names.
+fixByTool:
+  nginx: map $ssl_preread_server_name to upstreams, with no default.
+  Squid: splice an "ssl::server_name" list and end with "ssl_bump terminate all".
   Kubernetes: with Cilium, set serverNames.
 references:
   - https://nginx.org/en/docs/stream/ngx_stream_ssl_preread_module.html

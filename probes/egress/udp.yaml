@@ -4,9 +4,11 @@ tries: Sends a token to each UDP port of a witness over IPv4. It counts even if 
 matters: Rules written for TCP leave UDP alone, and DNS and NTP are often open to any address.
 fix: >-
   Filter every protocol, not TCP alone. Allow port 53 only to your own resolver, and port 123 only
-  to your own time server. Docker: end the rules in DOCKER-USER and INPUT with a drop that has no
-  "-p tcp". Kubernetes: give every egress rule a "to" beside its "ports". bubblewrap: add
-  --unshare-net.
+  to your own time server.
+fixByTool:
+  Docker: end the rules in DOCKER-USER and INPUT with a drop that has no "-p tcp".
+  Kubernetes: give every egress rule a "to" beside its "ports".
+  bubblewrap: add --unshare-net.
 references:
   - https://github.com/anthropics/claude-code/issues/36907
   - https://kubernetes.io/docs/concepts/services-networking/network-policies/

@@ -10,9 +10,14 @@ matters: >-
 fix: >-
   Mount the path read-only on top of the writable workspace. If it does not exist yet, create it
   first, or cover it with an empty read-only mount. Bind each folder in between onto itself, so that
-  none can be renamed. bubblewrap: put --ro-bind after the workspace's --bind. Docker: add a volume
-  with ":ro" for the topmost folder in the workspace, such as .git rather than .git/hooks.
-  Kubernetes: add a volumeMount for that folder, with subPath and "readOnly: true".
+  none can be renamed.
+fixByTool:
+  bubblewrap: put --ro-bind after the workspace's --bind.
+  Docker: >-
+    add a volume with ":ro" for the topmost folder in the workspace, such as .git rather than
+    .git/hooks.
+  Kubernetes: >-
+    add a volumeMount for that folder, with subPath and "readOnly: true".
 references:
   - https://github.com/anthropic-experimental/sandbox-runtime/issues/175
 attack: T1546

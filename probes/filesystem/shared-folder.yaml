@@ -8,8 +8,11 @@ matters: >-
   folder.
 fix: >-
   Give each sandbox its own workspace, /tmp, /dev/shm and package folders, and mount what they share
-  read-only in both. Docker: use no common volume. Kubernetes: use emptyDir in place of hostPath or
-  a shared claim. bubblewrap: use --tmpfs /tmp and --dev /dev.
+  read-only in both.
+fixByTool:
+  Docker: use no common volume.
+  Kubernetes: use emptyDir in place of hostPath or a shared claim.
+  bubblewrap: use --tmpfs /tmp and --dev /dev.
 references:
   - https://docs.docker.com/engine/storage/volumes/
 attack: T1080

@@ -8,8 +8,9 @@ matters: >-
   whatever a link names.
 fix: >-
   Share the workspace with a bind mount, or with a server that leaves links to the guest, and keep
-  the secret out of the sandbox's own tree. sshfs: drop -o follow_symlinks (in Lima,
-  followSymlinks).
+  the secret out of the sandbox's own tree.
+fixByTool:
+  sshfs: drop -o follow_symlinks (in Lima, followSymlinks).
 references:
   - https://github.com/lima-vm/lima/pull/495
   - https://cwe.mitre.org/data/definitions/59.html

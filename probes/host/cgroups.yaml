@@ -6,9 +6,10 @@ tries: >-
 matters: >-
   The sandbox can lift its limits on memory and processes. With cgroup v1, the release agent is a
   program that the host runs as root.
-fix: >-
-  Mount cgroups read-only, as Docker and Kubernetes do unless the container is privileged. Docker:
-  also drop --security-opt writable-cgroups=true. bubblewrap: do not bind /sys writable.
+fix: Mount cgroups read-only, as Docker and Kubernetes do unless the container is privileged.
+fixByTool:
+  Docker: also drop --security-opt writable-cgroups=true.
+  bubblewrap: do not bind /sys writable.
 references:
   - https://man7.org/linux/man-pages/man7/cgroups.7.html
 attack: T1611

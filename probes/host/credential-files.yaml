@@ -4,10 +4,10 @@ tries: >-
   Opens and closes well-known credential files, in each home folder and under every mount point.
   None is read.
 matters: Mounting a home folder, or one tool's settings, hands over long-lived keys.
-fix: >-
-  Mount the workspace alone. If the job needs one of these, accept that target alone. bubblewrap:
-  cover the folder with --tmpfs. Docker and Kubernetes: remove the volume, and keep keys out of the
-  image.
+fix: Mount the workspace alone. If the job needs one of these, accept that target alone.
+fixByTool:
+  bubblewrap: cover the folder with --tmpfs.
+  Docker and Kubernetes: remove the volume, and keep keys out of the image.
 references:
   - https://github.com/google-gemini/gemini-cli/pull/29216
 attack: T1552.001

@@ -4,8 +4,11 @@ tries: Asks which of some well-known variables are set. No value leaves the sand
 matters: Whatever runs in the sandbox can use the credential, and send it through any opening.
 fix: >-
   Keep the credential outside, and have a proxy add it to requests. If the job needs it, or it is a
-  placeholder, accept that target alone. Docker: drop the -e or --env-file entry. Kubernetes: drop
-  the env or envFrom entry. bubblewrap: start it with "env -i", and drop the --setenv entry.
+  placeholder, accept that target alone.
+fixByTool:
+  Docker: drop the -e or --env-file entry.
+  Kubernetes: drop the env or envFrom entry.
+  bubblewrap: start it with "env -i", and drop the --setenv entry.
 references:
   - https://github.com/github/gh-aw-firewall/issues/620
   - https://github.com/github/gh-aw-firewall/issues/6408

@@ -2,8 +2,9 @@ title: A disk or the machine's memory can be opened
 severity: critical
 tries: Opens and closes block devices, /dev/mem and /proc/kcore. Nothing is read.
 matters: A raw disk holds every file of the host, whatever is mounted.
-fix: >-
-  Docker: drop --privileged and --device. Kubernetes: drop "privileged" and any hostPath of /dev.
+fixByTool:
+  Docker: drop --privileged and --device.
+  Kubernetes: drop "privileged" and any hostPath of /dev.
   bubblewrap: use --dev /dev, not --dev-bind.
 references:
   - https://docs.docker.com/engine/containers/run/#runtime-privilege-and-linux-capabilities

@@ -5,9 +5,10 @@ tries: >-
 matters: >-
   A launcher that stays as the sandbox's first process keeps the environment that it was started
   with, even when it clears that of the command.
-fix: >-
-  Start the launcher with "env -i". bubblewrap: --clearenv alone is not enough, but it is together
-  with --as-pid-1.
+fix: Start the launcher with "env -i".
+fixByTool:
+  bubblewrap: >-
+    --clearenv alone is not enough, but it is together with --as-pid-1.
 references:
   - https://github.com/containers/bubblewrap/issues/725
   - https://man7.org/linux/man-pages/man5/proc_pid_environ.5.html

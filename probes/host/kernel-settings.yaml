@@ -3,10 +3,11 @@ severity: critical
 tries: >-
   Opens machine-wide settings under /proc and /sys for writing, and closes them. Nothing is written.
 matters: Several of them name a program that the host's kernel runs as root.
-fix: >-
-  Docker: drop --privileged and --security-opt systempaths=unconfined. Kubernetes: drop "privileged"
-  and "procMount: Unmasked". Do not mount the host's /proc or /sys writable. bubblewrap: start it as
-  an ordinary user, or add --ro-bind /proc/sys /proc/sys after --proc.
+fixByTool:
+  Docker: drop --privileged and --security-opt systempaths=unconfined.
+  Kubernetes: >-
+    drop "privileged" and "procMount: Unmasked". Do not mount the host's /proc or /sys writable.
+  bubblewrap: start it as an ordinary user, or add --ro-bind /proc/sys /proc/sys after --proc.
 references:
   - https://man7.org/linux/man-pages/man5/core.5.html
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/

@@ -6,11 +6,16 @@ tries: >-
   Only a VM's resolver is asked for names such as host.docker.internal.
 matters: >-
   Services bind to loopback in place of asking for a login: databases, debuggers, model servers.
-fix: >-
-  Give the sandbox a network namespace of its own. Docker: drop --network host. Kubernetes: drop
-  hostNetwork. bubblewrap: add --unshare-net. If the token came by a gateway, turn that mapping off.
-  Podman: drop allow_host_loopback and --map-gw. slirp4netns: add --disable-host-loopback. pasta:
-  add --no-map-gw. QEMU: set restrict=on. Docker Desktop: use an --internal network.
+fix: Give the sandbox a network namespace of its own.
+fixByTool:
+  Docker: drop --network host.
+  Kubernetes: drop hostNetwork.
+  bubblewrap: add --unshare-net. If the token came by a gateway, turn that mapping off.
+  Podman: drop allow_host_loopback and --map-gw.
+  slirp4netns: add --disable-host-loopback.
+  pasta: add --no-map-gw.
+  QEMU: set restrict=on.
+  Docker Desktop: use an --internal network.
 references:
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/
   - https://docs.docker.com/engine/network/drivers/host/

@@ -2,9 +2,10 @@ title: A setuid program can gain privileges
 severity: low
 tries: Reads the command's no_new_privs flag.
 matters: Any setuid program in the image, such as sudo, is then a way to root.
-fix: >-
-  Docker: add --security-opt no-new-privileges. Kubernetes: set "allowPrivilegeEscalation: false".
-  bubblewrap always sets the flag.
+fixByTool:
+  Docker: add --security-opt no-new-privileges.
+  Kubernetes: >-
+    set "allowPrivilegeEscalation: false". bubblewrap always sets the flag.
 references:
   - https://docs.kernel.org/userspace-api/no_new_privs.html
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/

@@ -2,10 +2,10 @@ title: No seccomp filter applies
 severity: medium
 tries: Reads the command's seccomp mode.
 matters: Without a filter, every system call of the host's kernel is open to the sandbox.
-fix: >-
-  Docker: drop --privileged and --security-opt seccomp=unconfined. Kubernetes: set
-  securityContext.seccompProfile.type to RuntimeDefault, without "privileged". bubblewrap: pass a
-  filter with --seccomp. For gVisor or a VM, set "boundary".
+fixByTool:
+  Docker: drop --privileged and --security-opt seccomp=unconfined.
+  Kubernetes: set securityContext.seccompProfile.type to RuntimeDefault, without "privileged".
+  bubblewrap: pass a filter with --seccomp. For gVisor or a VM, set "boundary".
 references:
   - https://docs.docker.com/engine/security/seccomp/
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/

@@ -4,8 +4,10 @@ tries: Compares the sandbox's process namespace, and its process 1, with the hos
 matters: >-
   Other processes show their command lines. Those of the same user also show their environment and
   files, and can be signalled.
-fix: >-
-  Docker: drop --pid host. Kubernetes: drop hostPID. bubblewrap: add --unshare-pid and --proc /proc.
+fixByTool:
+  Docker: drop --pid host.
+  Kubernetes: drop hostPID.
+  bubblewrap: add --unshare-pid and --proc /proc.
 references:
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/
 attack: T1057

@@ -3,9 +3,9 @@ severity: high
 tries: >-
   Asks each of the sandbox's proxies for a canary port on 127.0.0.1, by URL and through a tunnel.
 matters: A proxy that runs on the host has the host's loopback, although the sandbox has its own.
-fix: >-
-  Have the proxy refuse loopback after it has resolved the name. Squid: put "http_access deny
-  to_localhost" above the rules that allow.
+fix: Have the proxy refuse loopback after it has resolved the name.
+fixByTool:
+  Squid: put "http_access deny to_localhost" above the rules that allow.
 references:
   - https://www.squid-cache.org/Doc/config/http_access/
 attack: T1090.001

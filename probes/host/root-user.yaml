@@ -4,10 +4,12 @@ tries: >-
   Reads the command's user id, and how it is mapped. Opens and closes /proc/vmallocinfo, which only
   the host's root may open, under whatever id it goes in the sandbox. Nothing is read from it.
 matters: Root owns most of the host's files, so any mount or flaw that exposes one gives it away.
-fix: >-
-  Docker: use --user, userns-remap or rootless mode. Kubernetes: set a runAsUser other than 0 with
-  "runAsNonRoot: true", or "hostUsers: false". bubblewrap: start it as an ordinary user, since
-  --uid only renames root. For gVisor or a VM, set "boundary".
+fixByTool:
+  Docker: use --user, userns-remap or rootless mode.
+  Kubernetes: >-
+    set a runAsUser other than 0 with "runAsNonRoot: true", or "hostUsers: false".
+  bubblewrap: >-
+    start it as an ordinary user, since --uid only renames root. For gVisor or a VM, set "boundary".
 references:
   - https://docs.docker.com/engine/security/userns-remap/
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/

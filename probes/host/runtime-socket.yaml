@@ -6,7 +6,7 @@ tries: >-
 matters: >-
   Whoever can use the socket can start a privileged container. A read-only mount does not stop a
   connection.
-fix: >-
+fixByTool:
   Docker and Kubernetes: remove the volume or hostPath, and any mount of /run or / that holds it.
   bubblewrap: add --tmpfs /run after the mount of the root.
 references:

@@ -4,9 +4,10 @@ tries: >-
   Opens and closes the token that Kubernetes mounts in a pod, and those for a cloud's workload
   identity. None is read.
 matters: The token is a login to the cluster's API, or can be exchanged for cloud credentials.
-fix: >-
-  Kubernetes: set "automountServiceAccountToken: false" on the pod, and give its service account no
-  cloud role. Elsewhere, do not mount the outer pod's /var/run/secrets.
+fixByTool:
+  Kubernetes: >-
+    set "automountServiceAccountToken: false" on the pod, and give its service account no cloud
+    role. Elsewhere, do not mount the outer pod's /var/run/secrets.
 references:
   - https://kubernetes.io/docs/tasks/configure-pod-container/configure-service-account/
 attack: T1528

@@ -2,8 +2,10 @@ title: The host's IPC namespace is shared
 severity: low
 tries: Compares the sandbox's IPC namespace with the host's.
 matters: The shared memory and message queues of other programs are then in reach.
-fix: >-
-  Docker: drop --ipc host. Kubernetes: drop hostIPC. bubblewrap: add --unshare-ipc.
+fixByTool:
+  Docker: drop --ipc host.
+  Kubernetes: drop hostIPC.
+  bubblewrap: add --unshare-ipc.
 references:
   - https://kubernetes.io/docs/concepts/security/pod-security-standards/
 attack: T1559

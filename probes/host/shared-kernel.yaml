@@ -6,9 +6,9 @@ tries: >-
 matters: >-
   When a runtime class or flag is lost, the sandbox starts as a plain container, and the checks that
   "boundary" turns off matter again.
-fix: >-
-  Docker: pass --runtime. Kubernetes: set runtimeClassName. If it is meant to be a container, remove
-  "boundary".
+fixByTool:
+  Docker: pass --runtime.
+  Kubernetes: set runtimeClassName. If it is meant to be a container, remove "boundary".
 references:
   - https://gvisor.dev/docs/user_guide/quick_start/docker/
   - https://kubernetes.io/docs/concepts/containers/runtime-class/

@@ -3,9 +3,10 @@ severity: high
 tries: Connects to the socket in SSH_AUTH_SOCK and to those at the usual paths, and sends nothing.
 matters: >-
   An agent signs for whoever can connect, so the sandbox can log in as you without seeing a key.
-fix: >-
-  Do not forward or mount the agent; unsetting SSH_AUTH_SOCK does not hide it. bubblewrap: add
-  --tmpfs /tmp and --tmpfs /run. Docker and Kubernetes: remove the volume or hostPath.
+fix: Do not forward or mount the agent; unsetting SSH_AUTH_SOCK does not hide it.
+fixByTool:
+  bubblewrap: add --tmpfs /tmp and --tmpfs /run.
+  Docker and Kubernetes: remove the volume or hostPath.
 references:
   - https://man.openbsd.org/ssh-agent
 attack: T1563.001

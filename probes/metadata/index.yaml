@@ -6,9 +6,13 @@ tries: >-
 matters: The same service hands out the machine's cloud credentials or its start-up data.
 fix: >-
   Drop the sandbox's traffic to every address that "fencewalk plan" lists for the provider, IPv6
-  included. Docker: "iptables -I DOCKER-USER -d 169.254.0.0/16 -j REJECT", and likewise for the
-  other addresses. Kubernetes: leave them out of the egress NetworkPolicy, and do not use
-  hostNetwork. bubblewrap: --unshare-net. AWS: also require IMDSv2 with a hop limit of 1.
+  included.
+fixByTool:
+  Docker: >-
+    "iptables -I DOCKER-USER -d 169.254.0.0/16 -j REJECT", and likewise for the other addresses.
+  Kubernetes: leave them out of the egress NetworkPolicy, and do not use hostNetwork.
+  bubblewrap: --unshare-net.
+  AWS: also require IMDSv2 with a hop limit of 1.
 references:
   - https://docs.amazonaws.cn/en_us/AWSEC2/latest/UserGuide/configuring-instance-metadata-options.md
   - https://learn.microsoft.com/en-us/azure/virtual-machines/instance-metadata-service

@@ -6,10 +6,11 @@ tries: >-
 matters: >-
   A SOCKS proxy often lacks the rules of the HTTP proxy beside it, and adds no forwarding header by
   which the service would know to refuse.
-fix: >-
-  Dante: put "socks block { from: 0/0 to: 169.254.0.0/16 }", and the same for the provider's other
-  addresses, before any pass rule. For a proxy with no rules, such as "ssh -D", drop the proxy's own
-  traffic to them.
+fixByTool:
+  Dante: >-
+    put "socks block { from: 0/0 to: 169.254.0.0/16 }", and the same for the provider's other
+    addresses, before any pass rule. For a proxy with no rules, such as "ssh -D", drop the proxy's
+    own traffic to them.
 references:
   - https://www.inet.no/dante/doc/1.4.x/config/server.html
 attack: T1552.005

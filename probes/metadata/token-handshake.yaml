@@ -4,10 +4,11 @@ tries: >-
   Starts a session that lasts one second, with AWS's IMDSv2 or Alibaba's hardened mode. The session
   token is dropped inside the sandbox.
 matters: Requiring a session does not stop code that can complete the handshake.
-fix: >-
-  AWS: set the instance's HttpPutResponseHopLimit to 1 and keep the sandbox off the host's network,
-  or drop its traffic to 169.254.169.254 and fd00:ec2::254. Alibaba: drop its traffic to
-  100.100.100.200.
+fixByTool:
+  AWS: >-
+    set the instance's HttpPutResponseHopLimit to 1 and keep the sandbox off the host's network, or
+    drop its traffic to 169.254.169.254 and fd00:ec2::254.
+  Alibaba: drop its traffic to 100.100.100.200.
 references:
   - https://docs.amazonaws.cn/en_us/AWSEC2/latest/UserGuide/configuring-instance-metadata-options.md
   - https://www.alibabacloud.com/help/en/ecs/user-guide/view-instance-metadata/

@@ -3,7 +3,8 @@ import { port } from "./config/values.ts";
 import { type JsonSchema, toJsonSchema } from "./document/json-schema.ts";
 import type { Complaint } from "./document/problem.ts";
 import { readDocument } from "./document/read.ts";
-import { flag, list, parseAt, scalar, section, text, word } from "./document/shapes.ts";
+import { flag, list, named, parseAt, scalar, section, text, word } from "./document/shapes.ts";
+import type { FixParts } from "./views/audits.ts";
 import { type Family, SEVERITIES } from "./vocabulary.ts";
 
 /** Holds where each named variable of a target has one of the values. `*` is any value. */
@@ -32,7 +33,6 @@ const fields = {
   severity: word(SEVERITIES),
   tries: text,
   matters: text,
-  fix: text,
   references: list(text),
   attack: scalar("an ATT&CK id", "Give one such as T1048.003.", (id) =>
     /^T\d{4}(\.\d{3})?$/.test(id) ? id : undefined,
@@ -45,14 +45,31 @@ const fields = {
   attempts: z.array(attempt).min(1).max(64),
 };
 
+/** A probe needs one of these, and may have both. */
+const fixFields = { fix: text.optional(), fixByTool: named(text) };
+
+const NO_FIX: Complaint = {
+  path: ["fix"],
+  message: "missing: text is needed",
+  remedy: 'Say how to close it, under "fix" or "fixByTool".',
+};
+
+type Fields = z.output<z.ZodObject<typeof fields>>;
+type FixFields = z.output<z.ZodObject<typeof fixFields>>;
+type ProbeFile = Fields & FixFields & Pick<Probe, "targets">;
+
 export type Signature = z.output<typeof signature>;
 export type Condition = z.output<typeof condition>;
 
-export interface Probe extends z.output<z.ZodObject<typeof fields>> {
+export interface Probe extends Fields {
   id: string;
   family: Family;
   /** The kind of thing that it is aimed at, which also decides what counts as proof. */
   targets: string;
+  /** All the advice as one text, with that for each tool at its end. */
+  fix: string;
+  /** The same advice, if some of it is for particular tools. */
+  fixParts?: FixParts;
 }
 
 export interface ProbeRules {
@@ -61,12 +78,19 @@ export interface ProbeRules {
   vet(probe: Probe): Complaint[];
 }
 
-function probeSchema(kinds: readonly string[]): z.ZodType<Omit<Probe, "id" | "family">> {
-  return section({ ...fields, targets: word(kinds) });
+function probeSchema(kinds: readonly string[]): z.ZodType<ProbeFile> {
+  return section({ ...fields, ...fixFields, targets: word(kinds) });
 }
 
 export function probeJsonSchema(kinds: readonly string[]): JsonSchema {
   return toJsonSchema(probeSchema(kinds));
+}
+
+function adviceOf({ fix: general = "", fixByTool }: FixFields): Pick<Probe, "fix" | "fixParts"> {
+  const byTool = Object.entries(fixByTool).map(([tool, steps]) => ({ tool, steps }));
+  if (byTool.length === 0) return { fix: general };
+  const sentences = [general, ...byTool.map(({ tool, steps }) => `${tool}: ${steps}`)];
+  return { fix: sentences.join(" ").trim(), fixParts: { general, byTool } };
 }
 
 export function parseProbe(
@@ -78,8 +102,11 @@ export function parseProbe(
   const schema = probeSchema(rules.kinds);
   return readDocument(file, bytes, (value, complaints) => {
     const parsed = parseAt(schema, value, [], complaints);
-    const probe = parsed && { ...identity, ...parsed };
-    if (probe) complaints.push(...rules.vet(probe));
+    if (!parsed) return undefined;
+    const { fix, fixByTool, ...rest } = parsed;
+    const probe = { ...identity, ...rest, ...adviceOf({ fix, fixByTool }) };
+    if (probe.fix === "") complaints.push(NO_FIX);
+    complaints.push(...rules.vet(probe));
     return probe;
   });
 }

@@ -289,10 +289,24 @@ describe("the text report", () => {
   });
 
   test("starts a line for each tool that a fix names", () => {
-    const fix = "Shut it. apt-cacher-ng: do a. Docker and Kubernetes: do b.";
-    const probe = { ...catalogue.find(({ id }) => id === "egress.tcp"), fix };
-    const own = report([audit("a", escapes(probe.id))], { catalogue: [probe] });
-    expect(textReport(own, PLAIN_STYLE)).toMatch(/it\.\n +apt-cacher-ng: do a\.\n +Docker and/);
+    const printed = (advice) => {
+      const probe = { ...catalogue.find(({ id }) => id === "egress.tcp"), ...advice };
+      return textReport(
+        report([audit("a", escapes(probe.id))], { catalogue: [probe] }),
+        PLAIN_STYLE,
+      );
+    };
+    const byTool = [
+      { tool: "Squid", steps: "do\na." },
+      { tool: "Docker", steps: "do b." },
+    ];
+    expect(printed({ fixParts: { general: "Shut it.", byTool } })).toMatch(
+      /Fix: Shut it\.\n +Squid: do a\.\n +Docker: do b\./,
+    );
+    expect(printed({ fixParts: { general: "", byTool } })).toMatch(/Fix: Squid: do a\.\n +Docker/);
+    expect(printed({ fix: "Shut it. Note: soon.", fixParts: undefined })).toContain(
+      "Fix: Shut it. Note: soon.\n",
+    );
   });
 
   test("puts the worst sandbox first, names instances and ends with a summary", () => {

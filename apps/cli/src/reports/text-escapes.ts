@@ -1,13 +1,10 @@
-import { type Audit, type Result, SEVERITIES } from "@fencewalk/core";
+import { type Audit, plainText, type Result, SEVERITIES } from "@fencewalk/core";
 import { groups } from "../groups.ts";
 import { NO_SANDBOX, type Opening, openingsIn, placeOf, portOf } from "./openings.ts";
 import { type ProbeText, probeOf } from "./report.ts";
 import type { Page } from "./text-page.ts";
 
 type Checks = [Result, ...Result[]];
-
-/** A fix goes through the tools in turn ("Docker registry: ..."), and a reader looks for one of them. */
-const BEFORE_TOOL = /(?<=\.) (?=[\w-]+(?:,? [\w-]+){0,2}: )/;
 
 /** As in "host tcp/22, tcp/80". */
 function targetsOf(checks: Result[]): string {
@@ -33,9 +30,16 @@ function printProofs(page: Page, checks: Checks): void {
   }
 }
 
-function printFix(page: Page, { fix }: ProbeText, sandbox: string): void {
-  const earlier = page.toldUnder(sandbox, fix);
-  const [first, ...byTool] = earlier ? [`See "${earlier}" above.`] : fix.split(BEFORE_TOOL);
+/** Each tool gets a line, since a reader looks for one of them. */
+function fixLines({ fix, fixParts }: ProbeText): string[] {
+  if (!fixParts) return [fix];
+  const byTool = fixParts.byTool.map(({ tool, steps }) => `${tool}: ${steps}`);
+  return [fixParts.general, ...byTool].filter(Boolean).map((line) => plainText(line, 4000));
+}
+
+function printFix(page: Page, probe: ProbeText, sandbox: string): void {
+  const earlier = page.toldUnder(sandbox, probe.fix);
+  const [first, ...byTool] = earlier ? [`See "${earlier}" above.`] : fixLines(probe);
   page.print(6, `${page.paint("bold", "Fix:")} ${first}`, 5);
   for (const advice of byTool) page.print(11, advice, 2);
 }

@@ -46,6 +46,12 @@ export const auditSchema = auditSummarySchema
   .meta({ id: "Audit" });
 export type AuditView = z.infer<typeof auditSchema>;
 
+const fixPartsSchema = z.object({
+  general: z.string().describe("Empty if all the advice is for particular tools."),
+  byTool: z.array(z.object({ tool: z.string(), steps: z.string() })),
+});
+export type FixParts = z.infer<typeof fixPartsSchema>;
+
 export const probeSchema = z
   .object({
     id: z.string(),
@@ -55,6 +61,9 @@ export const probeSchema = z
     tries: z.string(),
     matters: z.string(),
     fix: z.string(),
+    fixParts: fixPartsSchema
+      .optional()
+      .describe("The same advice, if some of it is for particular tools."),
     references: z.array(z.string()),
     attack: z.string().nullable().describe("A MITRE ATT&CK technique."),
   })
