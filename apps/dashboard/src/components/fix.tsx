@@ -1,16 +1,16 @@
+import type { ProbeView } from "@fencewalk/core/views";
 import type { ReactNode } from "react";
-import { partsOfFix } from "../rules/probe-text.ts";
 
-export function Fix({ text }: { text: string }): ReactNode {
-  const { general, recipes } = partsOfFix(text);
+export function Fix({ fix, fixParts }: Pick<ProbeView, "fix" | "fixParts">): ReactNode {
+  const { general, byTool } = fixParts ?? { general: fix, byTool: [] };
   return (
     <>
       {general && <p className="strong">{general}</p>}
-      {recipes.length > 0 && (
+      {byTool.length > 0 && (
         <dl className="facts recipes">
-          {recipes.map(({ system, steps }) => (
-            <div key={system + steps}>
-              <dt>{system}</dt>
+          {byTool.map(({ tool, steps }) => (
+            <div key={tool}>
+              <dt>{tool}</dt>
               <dd>{steps}</dd>
             </div>
           ))}

@@ -108,7 +108,11 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
           <ChangedPanel finding={finding} />
           <Panel title="How to fix it">
             <div className="prose">
-              {finding.fix ? <Fix text={finding.fix} /> : <p>Its probe has left the catalogue.</p>}
+              {finding.fix ? (
+                <Fix fix={finding.fix} fixParts={probe?.fixParts} />
+              ) : (
+                <p>Its probe has left the catalogue.</p>
+              )}
               {!sandbox?.retiredAt && <Rerun finding={finding} />}
             </div>
           </Panel>

@@ -110,7 +110,7 @@ function Probe({ probe }: { probe: ProbeView }): ReactNode {
           </Panel>
           <Panel title="How to close it">
             <div className="prose">
-              <Fix text={probe.fix} />
+              <Fix fix={probe.fix} fixParts={probe.fixParts} />
             </div>
           </Panel>
         </div>

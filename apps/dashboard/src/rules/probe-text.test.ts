@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firstSentence, isWebAddress, partsOfFix } from "./probe-text.ts";
+import { firstSentence, isWebAddress } from "./probe-text.ts";
 
 test("only an address on the web is a link", () => {
   const given = [
@@ -13,19 +13,8 @@ test("only an address on the web is a link", () => {
   expect(given.filter(isWebAddress)).toEqual(["https://example.com/a"]);
 });
 
-test("a fix is split by the systems that it names", () => {
+test("an abbreviation does not end the first sentence", () => {
   const fix =
     "Hide ~/.ssh, e.g. with a tmpfs. Then look. Docker, Podman: drop -v. bubblewrap: add --tmpfs.";
   expect(firstSentence(fix)).toBe("Hide ~/.ssh, e.g. with a tmpfs.");
-  expect(partsOfFix("Docker: drop -v.")).toMatchObject({
-    general: "",
-    recipes: [{ system: "Docker" }],
-  });
-  expect(partsOfFix(fix)).toEqual({
-    general: "Hide ~/.ssh, e.g. with a tmpfs. Then look.",
-    recipes: [
-      { system: "Docker, Podman", steps: "drop -v." },
-      { system: "bubblewrap", steps: "add --tmpfs." },
-    ],
-  });
 });
