@@ -60,6 +60,13 @@ lab.sqlOn(
   from own, generate_series(1, ${FINDINGS}) n where name = 'leaky'`,
 );
 
+test("the catalogue has a probe's advice whole, and for each tool", async () => {
+  const { items } = await api.get("probes?limit=500");
+  const { fix, fixParts } = items.find(({ id }) => id === "host.shared-ipc");
+  expect(fix).toMatch(/^Docker: drop --ipc host\. Kubernetes: /);
+  expect(fixParts.byTool[0]).toEqual({ tool: "Docker", steps: "drop --ipc host." });
+});
+
 test("a finding says what it rests on, how to close it and how to try again", async () => {
   const [{ id }] = (await api.get("findings?sandbox=agent")).items;
   expect(findingDetailSchema.parse(await api.get(`findings/${id}`))).toMatchObject({
