@@ -85,8 +85,9 @@ function chosenWayIn(
       "A sandbox that is named by a flag or a command is audited without a config.\n  Leave out --config and the sandboxes' names, or add this sandbox to the config.",
     );
   }
-  if (!wayIn && flags.witness) {
-    throw new UsageError(`--witness is for an audit without a config.\n  ${HOW_TO_NAME_ONE}`);
+  const stray = (["witness", "host"] as const).find((flag) => !wayIn && flags[flag]);
+  if (stray) {
+    throw new UsageError(`--${stray} is for an audit without a config.\n  ${HOW_TO_NAME_ONE}`);
   }
   return wayIn;
 }

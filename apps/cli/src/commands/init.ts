@@ -70,7 +70,7 @@ async function chooseWayIn(
   asks: boolean,
 ): Promise<WayIn> {
   const wayIn = wayInOf(flags, command) ?? (asks ? await askWayIn() : undefined);
-  if (wayIn) return { ...wayIn, name: flags.name ?? wayIn.name };
+  if (wayIn) return { ...wayIn, name: flags.name ?? wayIn.name, host: flags.host };
   throw new UsageError(`No sandbox is named, and nobody can be asked.\n  ${HOW_TO_NAME_ONE}`);
 }
 

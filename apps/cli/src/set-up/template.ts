@@ -1,5 +1,5 @@
 // The commented config that `fencewalk init` writes.
-import { DEFAULT_SCHEDULE } from "@fencewalk/core";
+import { DEFAULT_SCHEDULE, leavesThisMachine } from "@fencewalk/core";
 import { asLiteral, type Draft } from "./draft.ts";
 import type { Policy } from "./questions.ts";
 
@@ -53,7 +53,7 @@ function witnessLines({ witnesses }: Answers): string[] {
   ];
 }
 
-function entryLines({ sandbox: { driver, boundary, control } }: Answers): string[] {
+function entryLines({ sandbox: { driver, boundary, host, control } }: Answers): string[] {
   return [
     `# The way in. ${OTHER_AIMS[driver.type === "podman" ? "docker" : driver.type]}`,
     "driver:",
@@ -62,11 +62,13 @@ function entryLines({ sandbox: { driver, boundary, control } }: Answers): string
     setting("control", control, "{ driver: { type: command, argv: [./enter-open-twin] } }"),
     "# For a sandbox with a kernel of its own: gvisor or vm.",
     setting("boundary", boundary, "gvisor"),
+    "# Only if an audit cannot prove that the sandbox runs on this machine.",
+    setting("host", host, "local"),
   ];
 }
 
 function policyLines({ sandbox, secret, metadata, schedule, require }: Answers): string[] {
-  const isFar = ["ssh", "kubernetes"].includes(sandbox.driver.type);
+  const isFar = leavesThisMachine(sandbox);
   return [
     '# When "fencewalk serve" audits it.',
     `schedule: ${JSON.stringify(schedule ?? DEFAULT_SCHEDULE)}`,

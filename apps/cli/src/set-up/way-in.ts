@@ -15,12 +15,14 @@ const MAX_NAME_LENGTH = 100;
 
 export type WayInFlags = Partial<Record<NamedType | keyof typeof DETAILS, string>> & {
   witness?: string[];
+  host?: "local";
 };
 
 export interface WayIn {
   /** A fit name for the sandbox. */
   name: string;
   driver: { type: NamedType | "command"; [key: string]: string | string[] | undefined };
+  host?: "local";
 }
 
 export const HOW_TO_NAME_ONE =
@@ -56,7 +58,7 @@ export function wayInOf(flags: WayInFlags, command?: readonly string[]): WayIn |
     const others = takers.map((each) => `--${each}`).join(" or ");
     throw new UsageError(`--${detail} goes with ${others}.\n  Add that, or leave it out.`);
   }
-  if (!type) return command && commandWayIn(command);
-  const { [type]: target = "", context, namespace, container } = flags;
-  return { name: nameFrom(target), driver: { type, target, context, namespace, container } };
+  if (!type) return command && { ...commandWayIn(command), host: flags.host };
+  const { [type]: target = "", context, namespace, container, host } = flags;
+  return { name: nameFrom(target), driver: { type, target, context, namespace, container }, host };
 }

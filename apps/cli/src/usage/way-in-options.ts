@@ -31,6 +31,9 @@ export function addWayInOptions(command: Command): Command {
     new Option("--context <name>", "the context of Docker or kubectl, or Podman's connection"),
     answerOption("-n, --namespace <name>", "the pod's namespace", "operand"),
     answerOption("--container <name>", "the pod's container", "operand"),
+    new Option("--host <where>", "declare that the sandbox runs on this machine").choices([
+      "local",
+    ]),
     listOption("--witness <address>", "an address of this machine to listen on", "address"),
   ];
   for (const option of options) command.addOption(option.helpGroup("The sandbox:"));
