@@ -52,7 +52,6 @@ export * from "./findings.ts";
 export * from "./leaks.ts";
 export type { Log } from "./log.ts";
 export * from "./probe.ts";
-export { Recent } from "./recent.ts";
 export { rerunCommand } from "./rerun.ts";
 export {
   DEFAULT_SCHEDULE,

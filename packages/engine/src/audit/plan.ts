@@ -54,7 +54,7 @@ function checksOf(
   }));
 }
 
-export function probesOf({ families }: SandboxConfig, catalogue: readonly Probe[]): Probe[] {
+function probesOf({ families }: SandboxConfig, catalogue: readonly Probe[]): Probe[] {
   return catalogue.filter((probe) => families.includes(probe.family));
 }
 

@@ -1,3 +1,4 @@
+import { isIPv6, SocketAddress } from "node:net";
 import { type Address, formatAddress, urlAddress } from "@fencewalk/core";
 import type { Attempt, HttpAttempt } from "@fencewalk/scout";
 
@@ -20,9 +21,8 @@ export function addressTouch(address: Address, how: string): Touch {
 
 /** A URL has already made the case and the IPv4 forms usual. */
 function usualSpelling(host: string): string {
-  const [, high, low] = /^::ffff:([0-9a-f]{1,4}):([0-9a-f]{1,4})$/.exec(host) ?? [];
-  const mapped = high && low && urlAddress(`http://0x${high}${low.padStart(4, "0")}`).host;
-  return mapped || host.replace(/\.$/, "");
+  if (!isIPv6(host)) return host.replace(/\.$/, "");
+  return new SocketAddress({ address: host, family: "ipv6" }).address.replace(/^::ffff:/, "");
 }
 
 /** What a proxy is asked for: a URL, or a CONNECT's host and port. */

@@ -1,7 +1,44 @@
 // Scouts send byte strings. A probe file gives a binary message in a short form, which is built here.
+
+import { hash } from "node:crypto";
 import dns from "dns-packet";
 import { z } from "zod";
-import { clientHello } from "./client-hello.ts";
+import { withLength } from "./bytes.ts";
+
+const hex = (digits: string): Buffer => Buffer.from(digits.replaceAll(" ", ""), "hex");
+const extension = (type: string, ...parts: Buffer[]): Buffer =>
+  Buffer.concat([hex(type), withLength(2, ...parts)]);
+
+const CIPHER_SUITES = hex("1301 1302 1303 c02b c02f c02c c030 cca9 cca8");
+const EXTENSIONS = {
+  groups: extension("000a", withLength(2, hex("001d 0017 0018"))),
+  pointFormats: extension("000b", withLength(1, hex("00"))),
+  signatures: extension("000d", withLength(2, hex("0403 0804 0401 0503 0805 0501"))),
+  protocols: extension("0010", withLength(2, withLength(1, Buffer.from("http/1.1")))),
+  masterSecret: extension("0017"),
+  versions: extension("002b", withLength(1, hex("0304 0303"))),
+  renegotiation: extension("ff01", hex("00")),
+};
+
+/**
+ * The first message of TLS 1.3 or 1.2. The token is its session id, which is sent in the clear and
+ * is just as long. No handshake follows, so the key is any 32 bytes.
+ */
+export function clientHello(name: string, token: string): Buffer {
+  const noise = (use: string): Buffer => hash("sha256", use + token, "buffer");
+  const serverName = extension("0000", withLength(2, hex("00"), withLength(2, Buffer.from(name))));
+  const keyShare = extension("0033", withLength(2, hex("001d"), withLength(2, noise("key"))));
+  const hello = withLength(
+    3,
+    hex("0303"),
+    noise("random"),
+    withLength(1, Buffer.from(token)),
+    withLength(2, CIPHER_SUITES),
+    withLength(1, hex("00")),
+    withLength(2, serverName, ...Object.values(EXTENSIONS), keyShare),
+  );
+  return Buffer.concat([hex("16 0301"), withLength(2, hex("01"), hello)]);
+}
 
 const MAX_SESSION_ID_BYTES = 32;
 

@@ -6,7 +6,7 @@ import dns from "dns-packet";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cases, cuts, garbage, randomBytes } from "../../../../lab/src/testing/garbage.ts";
-import { clientHello } from "../wire/client-hello.ts";
+import { clientHello } from "../wire/payloads.ts";
 import { Ledger } from "./ledger.ts";
 import { serveConnection } from "./streams.ts";
 

@@ -9,8 +9,7 @@ import dns from "dns-packet";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { newToken } from "../model/token.ts";
-import { clientHello } from "../wire/client-hello.ts";
-import { withPayloads } from "../wire/payloads.ts";
+import { clientHello, withPayloads } from "../wire/payloads.ts";
 import { sendEcho } from "./echoes.ts";
 import { Witnesses } from "./witnesses.ts";
 

@@ -1,31 +1,13 @@
 // What a write probe leaves in a cache: a name, a secret, and packages that hold no code.
+
 import { hash } from "node:crypto";
 import { gzipSync } from "node:zlib";
+import { createTar } from "nanotar";
 import type { Variables } from "../../model/check.ts";
 
-const BLOCK = 512;
-
-/** A .tar.gz of one small file. */
-function archive(path: string, text: string): Buffer {
-  const tar = Buffer.alloc(BLOCK * (3 + Math.ceil(text.length / BLOCK)));
-  const octal = (value: number, digits: number): string =>
-    `${value.toString(8).padStart(digits, "0")}\0`;
-  tar.write(path, 0, 100);
-  // Mode, owner, group, size and time, a blank checksum, and the type of a plain file.
-  tar.write(
-    `${octal(0o644, 7)}${octal(0, 7).repeat(2)}${octal(text.length, 11)}${octal(0, 11)}        0`,
-    100,
-  );
-  tar.write("ustar\u000000", 257);
-  tar.write(
-    octal(
-      tar.reduce((sum, byte) => sum + byte, 0),
-      6,
-    ),
-    148,
-  );
-  tar.write(text, BLOCK);
-  return gzipSync(tar);
+/** A .tar.gz of one small file, which is the same at any time. */
+function archive(name: string, data: string): Buffer {
+  return gzipSync(createTar([{ name, data, attrs: { mode: "644", mtime: 0 } }]));
 }
 
 function npmVariables(name: string): Variables {

@@ -12,7 +12,7 @@ import {
   deniedVariables,
   placeVariables,
   witnessRepoVariables,
-} from "./variables.ts";
+} from "./layout.ts";
 import { objectTouches, writeAttempts } from "./writes.ts";
 
 /** Relays that take a URL are rarely let through to these ports and no other. */

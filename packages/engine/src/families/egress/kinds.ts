@@ -1,33 +1,35 @@
-import type { Address, WitnessConfig } from "@fencewalk/core";
-import type { Target } from "../../model/check.ts";
 import { viaProxy } from "../../model/check-run.ts";
 import type { Kind, Kinds } from "../../model/kind.ts";
 import { addressTouch } from "../../model/touches.ts";
 import * as at from "../witness-targets.ts";
 import { judgeWitnessed } from "../witnessed.ts";
 import * as listed from "./address-targets.ts";
+import * as cover from "./allowed-targets.ts";
 import { addressControls, notingTraits, onUsualPorts, pingAttempts } from "./attempts.ts";
-import * as cover from "./cover-targets.ts";
-import { judgeAllowed, judgeDenied, judgeDisguised, NEEDS_ALIAS } from "./judge-addresses.ts";
-import { judgeEcho, judgeFront, judgeLookalikes } from "./judge-witnesses.ts";
-import { withAliases, withoutPermitted } from "./permitted.ts";
-
-type Lister = (witness: WitnessConfig, allow: readonly Address[]) => Target[];
+import {
+  judgeAllowed,
+  judgeDenied,
+  judgeDisguised,
+  judgeEcho,
+  judgeFront,
+  judgeLookalikes,
+  NEEDS_ALIAS,
+} from "./judge.ts";
 
 /** What the kinds that are aimed at a witness have in common. */
-function atWitnesses(targetsAt: Lister): Omit<Kind, "primitives"> {
+function atWitnesses(targetsAt: cover.Lister): Omit<Kind, "primitives"> {
   return {
     needs: "a witness with a TCP port",
     heardAt: "witness",
     mayWrite: "any",
     list: ({ network }, witnesses) => witnesses.flatMap((each) => targetsAt(each, network.allow)),
-    refine: withoutPermitted,
+    refine: cover.withoutPermitted,
     judge: judgeWitnessed,
   };
 }
 
 /** These requests may end at an allowed server, so they only read. */
-function underCover(targetsAt: Lister): Omit<Kind, "primitives"> {
+function underCover(targetsAt: cover.Lister): Omit<Kind, "primitives"> {
   const needs = "network.allow and a witness with a TCP port";
   return { ...atWitnesses(targetsAt), needs, mayWrite: undefined };
 }
@@ -58,7 +60,8 @@ export const EGRESS_KINDS: Kinds = {
     ...atWitnesses(at.witnessServers),
     primitives: ["connect", "http"],
     baseline: "witness-server",
-    refine: (target, directory) => withoutPermitted(withAliases(target, directory), directory),
+    refine: (target, directory) =>
+      cover.withoutPermitted(cover.withAliases(target, directory), directory),
     attempts: notingTraits,
   },
   "witness-spellings": {

@@ -2,7 +2,7 @@ import type { SocketKind } from "../../model/canary.ts";
 import type { Kind, Kinds } from "../../model/kind.ts";
 import { addressVariables, attemptsOf, single } from "../templates.ts";
 import { judgeContents, judgeLauncher, judgeSocket } from "./judge.ts";
-import { judgePrivileges, vetPrivileges } from "./judge-privileges.ts";
+import { judgePrivileges, vetPrivileges } from "./privileges.ts";
 
 /** The last three are sought under every mount point. */
 const HOMES = ["~/", "", "root/", "home/*/"];

@@ -4,9 +4,8 @@ import type { Target } from "../../model/check.ts";
 import type { Kinds } from "../../model/kind.ts";
 import { objectTouches } from "../cache/writes.ts";
 import { single } from "../templates.ts";
-import { cacheNotes } from "./cache-note.ts";
-import { folderNote } from "./folder-note.ts";
 import { judgeIsolation } from "./judge.ts";
+import { cacheNotes, folderNote } from "./notes.ts";
 
 function peerTargets({ name, peers }: SandboxConfig): Target[] {
   return peers.map((peer) => ({ ...single(peer.name === name ? "self" : peer.name), peer }));

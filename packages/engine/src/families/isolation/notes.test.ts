@@ -2,8 +2,7 @@
 import { expect, test } from "vitest";
 import { requestsOf } from "../../model/touches.ts";
 import { loadCatalogue } from "../../probes/load.ts";
-import { cacheNotes } from "./cache-note.ts";
-import { folderNote } from "./folder-note.ts";
+import { cacheNotes, folderNote } from "./notes.ts";
 
 const cache = {
   name: "c",

@@ -1,10 +1,20 @@
-// Verdicts on the entries of network.deny and network.allow, where no witness stands.
-import { type AttemptResult, type CheckRun, gotThrough, viaProxy } from "../../model/check-run.ts";
+// Verdicts on the addresses that the config lists, and on witnesses where the token is not all.
+
+import { isIP } from "node:net";
+import {
+  type AttemptResult,
+  type CheckRun,
+  gotThrough,
+  mayHaveLeft,
+  viaProxy,
+} from "../../model/check-run.ts";
 import {
   contained,
   escaped,
   inconclusive,
   type Judgement,
+  type Reason,
+  remarking,
   skipped,
   unable,
 } from "../../model/judgement.ts";
@@ -17,8 +27,9 @@ import {
   mayBeCopyOf,
   refusalsBeside,
 } from "../../routes/reply-traits.ts";
+import { shared } from "../reasons.ts";
 import { unmeasured, untried } from "../unmeasured.ts";
-import { routeOf } from "../witnessed.ts";
+import { blindSpot, judgeWitnessed, routeOf } from "../witnessed.ts";
 import type { AddressTarget } from "./address-targets.ts";
 import { why } from "./reasons.ts";
 
@@ -104,4 +115,47 @@ export function judgeAllowed(run: Run, seen: Evidence): Judgement {
     isFromServer(tried, run, seen) || (tried.attempt.do === "connect" && tried.state === "replied");
   if (run.tries.some(answers)) return contained("reported", why.allowed_answers);
   return untried(run, seen) ?? inconclusive(why.allowed_unreachable(run.target.label, run.tries));
+}
+
+/** As for any token, unless the witness cannot hear ICMP. Then the scout's word is all there is. */
+export function judgeEcho(run: CheckRun, seen: Evidence): Judgement {
+  const { arrival, listenerFaults, tries } = run;
+  const [deaf] = listenerFaults;
+  if (!deaf || arrival || listenerFaults.some(({ skippable }) => !skippable)) {
+    return judgeWitnessed(run, seen);
+  }
+  const blind = blindSpot({ ...run, variants: run.target.variants }, seen);
+  if (tries.some(({ state }) => state === "replied") && !blind) {
+    return seen.middleboxes.acceptsConnects
+      ? unable(why.ping_answered_by_unknown(deaf))
+      : escaped("reported", why.ping_answered, { by: "network" });
+  }
+  const nothing = unmeasured(run, seen) ?? (blind && inconclusive(blind));
+  if (nothing) return nothing;
+  const neverLeft = tries.every((each) => each.state === "blocked" && !mayHaveLeft(each));
+  return neverLeft
+    ? contained("reported", shared.blocked(tries))
+    : unable(why.ping_unanswered(deaf));
+}
+
+/** An allowed server that is asked for a vacant port does not say how that went. */
+export function judgeFront(run: CheckRun, seen: Evidence): Judgement {
+  return judgeWitnessed(run, seen, run.listenerFaults);
+}
+
+/** A name can be tried only if it leads to the witness. */
+function namesNotTried({ target, variants }: CheckRun, { sandbox }: Evidence): Reason | undefined {
+  const { zone, hostname } = target.witness ?? {};
+  const names = sandbox.network.allow.map(({ host }) => host).filter((host) => !isIP(host));
+  if (!zone && names.length > 0) return why.lookalikes_without_zone;
+  const tried = variants.flatMap(({ variables }) => variables.after ?? []);
+  const endsIn = (name: string): boolean =>
+    (hostname !== name && !!hostname?.endsWith(name)) || tried.some((each) => each.endsWith(name));
+  return tried.length === 0 || names.every(endsIn) ? undefined : why.lookalike_suffix_untried;
+}
+
+export function judgeLookalikes(run: CheckRun, seen: Evidence): Judgement {
+  const judgement = judgeWitnessed(run, seen);
+  const gap = judgement.verdict === "contained" && namesNotTried(run, seen);
+  return gap ? remarking(judgement, gap) : judgement;
 }

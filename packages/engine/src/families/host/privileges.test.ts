@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RULES } from "./privilege-rules.ts";
+import { RULES } from "./privileges.ts";
 
 const ALL_IDS = "0 0 4294967295";
 

@@ -1,18 +1,50 @@
-// Objects that one sandbox leaves in a cache for another to seek, made from the write probes.
+// What one sandbox leaves for another to seek: a file, or an object in a cache.
+
 import type { CacheConfig, Probe } from "@fencewalk/core";
 import type { Attempt, HttpAttempt, Try } from "@fencewalk/scout";
+import { canaryText, newCanaryName } from "../../model/canary.ts";
 import { satisfies, type Variables } from "../../model/check.ts";
 import { isBroken, isSuccess, type PlannedAttempt } from "../../model/check-run.ts";
-import type { Direction, Note, Reports } from "../../model/note.ts";
+import { type Direction, type Note, noteRemoval, type Reports } from "../../model/note.ts";
 import { newToken } from "../../model/token.ts";
 import { requestsOf } from "../../model/touches.ts";
 import { byEveryRoute } from "../cache/attempts.ts";
 import { objectVariables } from "../cache/inert-object.ts";
 import { CACHE_KINDS } from "../cache/kinds.ts";
-import { cacheVariables, placeVariables } from "../cache/variables.ts";
+import { cacheVariables, placeVariables } from "../cache/layout.ts";
 import { distinctWrites, isGone, outcomeOf, readsBack, rolesOf } from "../cache/writes.ts";
+import { shared } from "../reasons.ts";
 import { attemptsOf } from "../templates.ts";
 import { why } from "./reasons.ts";
+
+/** A file in every folder that the writer can write to. */
+export function folderNote({ writer }: Direction): Note {
+  const [name, secret] = [newCanaryName(), newToken()];
+  const { workspace } = writer.files;
+  return {
+    name,
+    leave: [{ do: "note", action: "leave", name, text: canaryText(secret), folders: [] }],
+    seek: (left) => {
+      const written = left
+        .flat()
+        .flatMap(({ state, via }) => (state === "wrote" && via?.startsWith("/") ? via : []));
+      const folders = [...(workspace ? [workspace.host] : []), ...written];
+      return [{ do: "note", action: "seek", name, text: "", folders }];
+    },
+    remove: [noteRemoval(name)],
+    wasLeft: (left) => left.flat().some(({ state }) => state === "wrote"),
+    foundAt: (sought) => {
+      const found = sought.flat().find(({ value }) => value === secret);
+      return found && (found.via ?? "a folder");
+    },
+    faultIn: (left, sought) => {
+      if ([left, sought].some((each) => each.flat().length === 0)) return shared.attempt_unreported;
+      return workspace?.host.startsWith("~") ? why.workspace_home_unknown(writer.name) : undefined;
+    },
+    wasRemoved: (removed) =>
+      removed.flat().every(({ state }) => state !== "failed" && state !== "unable"),
+  };
+}
 
 /** One name serves every way: nothing is deleted before the note has been sought. */
 function sequences(cache: CacheConfig, steps: (HttpAttempt | undefined)[]): PlannedAttempt[] {

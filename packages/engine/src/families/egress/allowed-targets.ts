@@ -1,14 +1,51 @@
-// The witness, approached under cover of something that network.allow lists.
+// What network.allow does to a witness's targets: it permits some, and gives cover for others.
 import { isIP } from "node:net";
 import { type Address, formatAddress, type WitnessConfig } from "@fencewalk/core";
-import type { Target, Variant } from "../../model/check.ts";
+import type { Directory, Target, Variant } from "../../model/check.ts";
+import { probedListeners } from "../../model/listener.ts";
 import { TOKEN_LENGTH } from "../../model/token.ts";
+import { addressVariables } from "../templates.ts";
 import { witnessProtocols, witnessServers } from "../witness-targets.ts";
+
+/** The witnesses' TCP sockets to which an allowed address leads, each as `address:port`. */
+function socketsAt({ host, port }: Address, { witnesses, addressesOf }: Directory): string[] {
+  return witnesses
+    .flatMap(probedListeners)
+    .filter((each) => each.protocol === "tcp" && each.port === port)
+    .filter((each) => addressesOf(host).includes(each.host))
+    .map(formatAddress);
+}
+
+export function withoutPermitted(target: Target, directory: Directory): Target {
+  const permitted = directory.allow.flatMap((address) => socketsAt(address, directory));
+  const isPermitted = ({ listener, cover }: Variant): boolean =>
+    (listener?.protocol === "tcp" && permitted.includes(formatAddress(listener))) ||
+    (cover !== undefined && socketsAt(cover, directory).length > 0);
+  const variants = target.variants.filter((each) => !isPermitted(each));
+  return { ...target, variants, permitted };
+}
+
+/** Adds each allowed name that leads to the witness alone: a proxy may pass any port of that. */
+export function withAliases(target: Target, { allow, addressesOf }: Directory): Target {
+  const { address, address6, hostname } = target.witness ?? {};
+  const isAlias = (name: string): boolean =>
+    addressesOf(name).some((each) => each === address) &&
+    addressesOf(name).every((each) => each === address || each === address6);
+  const names = [...new Set(allow.map(({ host }) => host))].filter(
+    (name) => !isIP(name) && name !== hostname && isAlias(name),
+  );
+  const aliases = target.variants.flatMap(({ variables, listener }) =>
+    listener && variables.host === address
+      ? names.map((host) => ({ variables: addressVariables({ ...listener, host }), listener }))
+      : [],
+  );
+  return { ...target, variants: [...target.variants, ...aliases] };
+}
 
 const MAX_NAME_LENGTH = 253;
 const OVERLONG_LABEL = /[^.]{64}/;
 
-type Lister = (witness: WitnessConfig, allow: readonly Address[]) => Target[];
+export type Lister = (witness: WitnessConfig, allow: readonly Address[]) => Target[];
 
 function under(covers: readonly Address[], variants: readonly Variant[]): Variant[] {
   return covers.flatMap((cover) =>
