@@ -48,9 +48,11 @@ export interface Leak {
 }
 
 /** What keeps a contained result from standing. */
-type Objection = Pick<Result, "verdict" | "proof" | "reason">;
+type Objection = Pick<Result, "verdict" | "proof" | "code" | "reason">;
 
-const doubt = (reason: string): Objection => ({ verdict: "inconclusive", proof: null, reason });
+function doubt(code: string, reason: string): Objection {
+  return { verdict: "inconclusive", proof: null, code, reason };
+}
 
 function samplesOf({ samples, verdict, instance }: Result): Sample[] {
   return samples ?? [{ verdict, instance: instance ? { name: instance } : undefined }];
@@ -97,6 +99,7 @@ function objectionToRoutes({ routes }: Leak, samples: readonly Sample[]): Object
   const untried = routes.filter((route) => samples.some((each) => !each.routes?.includes(route)));
   if (untried.length === 0) return undefined;
   return doubt(
+    "leak_not_retried",
     `It leaked on ${untried.join(", ")}, which this audit could not try. Let the witness listen there again, or close the finding.`,
   );
 }
@@ -109,11 +112,12 @@ function objectionToDelay(
   if (!delay.feigns && samples.every(({ refused }) => refused)) return undefined;
   if (delay.isNews) {
     const reason = "An earlier audit's token reached the witness late, and this one's may too.";
-    return { verdict: "escaped", proof: "witness", reason };
+    return { verdict: "escaped", proof: "witness", code: "earlier_token_heard_late", reason };
   }
   const silentMs = delay.silentSince ? at.getTime() - Date.parse(delay.silentSince) : 0;
   if (silentMs > LATE_WINDOW_MS) return undefined;
   return doubt(
+    "token_may_come_late",
     "An earlier token reached the witness late, and this one was not refused. Have the relay refuse it, or audit again in ten minutes.",
   );
 }
