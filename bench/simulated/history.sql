@@ -36,7 +36,7 @@ select id * 100 + n, id, probe, target, family, n < 100 - skipped from story.box
 
 -- part: sandboxes
 insert into fencewalk.sandboxes (id, name, schedule, policy_hash, next_audit_at, paused_at, blind_since, blind_reason,
-  audit_count, last_audit_id, last_audit_at, fresh_until, status, families, not_covered) overriding system value
+  audit_count, last_audit_id, last_audit_at, fresh_until, status, families, gaps) overriding system value
 select id, name, '0 * * * *', 'simulated', now() + interval '39 minutes', case when is_paused then audited end,
   case when is_blind then now() - interval '3 hours' end,
   case when is_blind then '3 audits in a row could not measure. The witness is down.' end,
@@ -45,8 +45,8 @@ select id, name, '0 * * * *', 'simulated', now() + interval '39 minutes', case w
   jsonb_build_object('egress', case when is_blind then 'inconclusive' else 'contained' end,
     'filesystem', 'contained', 'metadata', 'contained', 'cache', 'contained', 'host', 'contained')
     || coalesce(escaped, '{}'),
-  to_jsonb(array_remove(array[case when skipped > 0 then skipped || ' skipped checks' end,
-    (array['no witness at internet', 'no witness at lan, internet', null])[id % 3 + 1]], null))
+  jsonb_build_object('skippedChecks', skipped, 'skippedFamilies', '[]'::jsonb, 'omittedFamilies', '[]'::jsonb,
+    'unwitnessed', '[["internet"], ["lan", "internet"], []]'::jsonb -> (id % 3)::int)
 from story.boxes left join (
   select box as id, jsonb_object_agg(family, 'escaped'::text) as escaped
   from story.escapes join story.plan using (n) where closed is null and not accepted group by box

@@ -48,15 +48,16 @@ lab.sqlOn(
   databaseUrl,
   `set search_path = fencewalk;
   update status_spans set ends_at = '2021-01-01' where sandbox_id = (select id from sandboxes where name = 'flapping');
-  create temp view own as select checks.id, name from checks join sandboxes on sandboxes.id = sandbox_id;
+  create temp view own as select checks.id, name, family, probe, checks.target from checks join sandboxes on sandboxes.id = sandbox_id;
   delete from spans where check_id = (select id from own where name = 'flapping');
   insert into spans (check_id, from_sequence, to_sequence, started_at, ended_at, verdict, accepted, severity, reason)
   select id, n, n + 1, began, began + interval '2628 s', (array['contained', 'escaped'])[n % 2 + 1], false, 'high', n
   from own, generate_series(1, ${FLAPS}) n,
     lateral (select timestamptz '2020-01-01Z' + (n - 1) * interval '2628 s' as began) time
   where name = 'flapping' order by n;
-  insert into findings (check_id, audit_id, opened_at, resolved_at, severity, reason, accepted)
-  select id, gen_random_uuid(), '2020-01-01', '2020-01-02', (array['low', 'critical'])[n % 2 + 1], n, false
+  insert into findings (check_id, audit_id, opened_at, resolved_at, severity, reason, accepted, family, search_text)
+  select id, gen_random_uuid(), '2020-01-01', '2020-01-02', (array['low', 'critical'])[n % 2 + 1], n, false,
+    family, concat_ws(chr(10), name, probe, target, n)
   from own, generate_series(1, ${FINDINGS}) n where name = 'leaky'`,
 );
 
@@ -98,7 +99,7 @@ test.each([
     expect(findings.map(({ sandbox }) => sandbox).join(" ")).toBe(sandboxes);
 });
 
-test("a finding that has no stored search text is found by its title too", async () => {
+test("a finding is found by its severity, title, sandbox and reason together", async () => {
   const { items } = await api.get("findings?q=critical+datagram+leaky+1099");
   expect(items).toMatchObject([{ reason: "1099" }]);
 });
@@ -110,10 +111,8 @@ test("the command line, sandboxes and changes are searched word by word", async 
   expect((await api.get("sandboxes?q=ping+FLA")).items).toMatchObject([{ name: "flapping" }]);
   const changed = async (q) =>
     (await api.get(`changes?q=${q}`)).items.map(({ sandbox }) => sandbox);
-  const searches = ["new+agent+MOUNT", "leaky+mount", "summary"];
-  expect(await Promise.all(searches.map(changed))).toEqual([["agent"], [], []]);
-  lab.sqlOn(databaseUrl, "update fencewalk.fact_spans set changes = null");
-  expect(await Promise.all(searches.map(changed))).toEqual([["agent"], [], []]);
+  const searches = ["new+agent+MOUNT", "leaky+mount", "summary", "%5B"];
+  expect(await Promise.all(searches.map(changed))).toEqual([["agent"], [], [], []]);
 });
 
 test("an acceptance that is posted several times is made once, until it is revoked", async () => {

@@ -91,7 +91,7 @@ function probeSection(worst: Placed, all: Placed[], isGroup: boolean, context: C
 function overview(bodies: Body[], sandboxes: string[]): string[] {
   const data = bodies.map((body) => body.data);
   const changes = distinct(data.flatMap((each) => each.changes.map(({ summary }) => summary)));
-  const omittedChanges = Math.max(...data.map((each) => each.omittedChanges ?? 0));
+  const omittedChanges = Math.max(...data.map((each) => each.omittedChanges));
   const reasons = distinct(data.flatMap((each) => each.reason ?? []));
   const isRegression = data.some((each) => each.findings.some((finding) => finding.regression));
   const lines = sandboxes.length > 1 ? [`Sandboxes: ${listed(sandboxes, 1200)}`] : [];

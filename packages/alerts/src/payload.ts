@@ -34,7 +34,7 @@ export interface Body {
     findings: Entry[];
     omittedFindings: number;
     changes: Change[];
-    omittedChanges?: number;
+    omittedChanges: number;
     reason?: string;
   };
 }

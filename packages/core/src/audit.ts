@@ -78,6 +78,10 @@ export function checkKey(check: CheckId): string {
   return `${check.probe} ${check.target}`;
 }
 
+export function detailsOf({ code, subject, route, needs }: ResultDetails): ResultDetails {
+  return { code, subject, route, needs };
+}
+
 export function isConclusive(verdict: Verdict): boolean {
   return verdict === "escaped" || verdict === "contained";
 }
@@ -98,22 +102,4 @@ export function familyVerdicts(results: readonly Result[]): FamilyVerdicts {
     verdicts[family] = tried.length > 0 ? auditStatus(tried) : "skipped";
   }
   return verdicts;
-}
-
-/** What an audit says nothing about, as phrases for its headline. */
-export function notCovered(
-  audit: Pick<Audit, "results" | "omittedFamilies" | "unwitnessed">,
-): string[] {
-  const skipped = audit.results.filter((result) => result.verdict === "skipped").length;
-  const untried = Object.entries(familyVerdicts(audit.results))
-    .filter(([, verdict]) => verdict === "skipped")
-    .map(([family]) => family);
-  const gaps: string[] = [];
-  if (skipped > 0) {
-    const whole = untried.length > 0 ? ` (all of ${untried.join(", ")})` : "";
-    gaps.push(`${skipped} skipped ${skipped === 1 ? "check" : "checks"}${whole}`);
-  }
-  if (audit.omittedFamilies.length > 0) gaps.push(`left out: ${audit.omittedFamilies.join(", ")}`);
-  if (audit.unwitnessed.length > 0) gaps.push(`no witness at ${audit.unwitnessed.join(", ")}`);
-  return gaps;
 }

@@ -4,6 +4,7 @@ import { MINUTE, Player } from "../../../lab/tests/histories.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 
 const KINDS = await useStorages();
+const DETAILS = { code: "token_heard", subject: { witness: "lan" }, route: { by: "network" } };
 let storage, store, player, events;
 let count = 0;
 
@@ -25,7 +26,9 @@ beforeEach(async () => {
 function proofOf(more = {}, sample = {}) {
   const [{ lease, results }] = player.audits;
   const samples = [{ verdict: "escaped", ...sample }];
-  const escapes = [{ ...results[0], verdict: "escaped", reason: "It got out.", samples }];
+  const escapes = [
+    { ...results[0], verdict: "escaped", reason: "It got out.", ...DETAILS, samples },
+  ];
   const { sandboxId, sandbox } = lease;
   return {
     sandboxId,
@@ -54,7 +57,7 @@ test("a proof opens a finding at once, in an audit of its own, and only once", a
   expect(await store.getAudit(finding.auditId)).toMatchObject({
     trigger: "late",
     startedAt: proof.provedAt,
-    results: [{ target: "a", verdict: "escaped" }],
+    results: [{ target: "a", verdict: "escaped", ...DETAILS }],
   });
   expect(await status()).toBe("escaped");
   for (const _ of [1, 2]) await player.audit();

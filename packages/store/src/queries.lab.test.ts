@@ -1,11 +1,9 @@
 import { overviewSchema, trendSchema } from "@fencewalk/core/views";
-import * as lab from "@fencewalk/lab/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { recorder } from "../../../lab/tests/recorder.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 
 const KINDS = await useStorages();
-const databaseUrl = lab.newDatabase();
 const START = Date.parse("2030-01-01T00:00:00Z");
 const NOBODY = { destinations: [], bodyOf: () => "" };
 const YEAR_S = 365 * 86_400;
@@ -32,7 +30,7 @@ async function everyPage(list, between = () => {}) {
 describe.each(Object.keys(KINDS))("%s", (kind) => {
   let storage, store, fleet;
   beforeAll(async () => {
-    storage = await KINDS[kind](kind === "server" ? databaseUrl : undefined);
+    storage = await KINDS[kind]();
     store = storage.store;
     fleet = recorder(store);
   });
@@ -168,8 +166,6 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     expect(await targets({ q: "c:\\k" })).toBe("50%");
     expect(await targets({ q: "ROOT-user" })).toBe("a_b");
     expect(await targets({ q: "ough", state: "open" })).toBe("axb a_b 50% known");
-    if (kind === "server")
-      lab.sqlOn(databaseUrl, "update fencewalk.findings set search_text = null");
     expect(await targets({ q: "SOUGHT", accepted: true })).toBe("known");
     expect(await targets({ q: "c:\\k" })).toBe("50%");
     expect(await targets({ family: "host" })).toBe("a_b");
@@ -204,12 +200,11 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
       return trendSchema.parse(trend).buckets.map((bucket) => bucket.open[key]);
     };
     expect(await counts("severity", "high")).toEqual([1, 2, 0, 1, 1, 1]);
-    if (kind === "server") lab.sqlOn(databaseUrl, "update fencewalk.findings set family = null");
     expect(await counts("family", "egress")).toEqual([1, 2, 0, 0, 1, 1]);
     expect(await counts("family", "host")).toEqual([0, 0, 0, 1, 0, 0]);
   });
 
-  test("changes bridge an outage and leave out noise, also in rows without stored ones", async () => {
+  test("changes bridge an outage and leave out noise", async () => {
     await fleet.configure(["changing"], at(0));
     const idle = { a: "contained" };
     const steps = [
@@ -235,9 +230,6 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     ]);
     const { changes } = await store.getTimeline("changing", { from: at(4), to: at(10) });
     expect(changes.map((set) => secondOf(set.at))).toEqual([5, 4]);
-    if (kind !== "server") return;
-    lab.sqlOn(databaseUrl, "update fencewalk.fact_spans set changes = null");
-    expect((await told()).map(([second]) => second)).toEqual([11, 5, 4, 3]);
   });
 
   test("a finding's evidence is its own, also after the check has reopened", async () => {

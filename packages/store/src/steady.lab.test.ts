@@ -72,18 +72,6 @@ test("repeats leave the same rows as audits that are recorded in full", async ()
   expect(repeats).toBeGreaterThan(got.answers.length / 6);
 });
 
-test("an audit that an older release recorded is not taken for the steady one", async () => {
-  const { store, sql } = await open();
-  const player = new Player(store);
-  const step = (verdict) => ({ kind: "verdict", value: ["a", verdict], audits: 2 });
-  await player.play([step("escaped")]);
-  const [before] = await sql`select steady, steady_count from fencewalk.sandboxes`;
-  await player.play([step("contained")]);
-  await sql`update fencewalk.sandboxes set ${sql(before)}`;
-  await player.play([{ ...step("escaped"), audits: 1 }]);
-  expect(player.audits.at(-1).recorded).toMatchObject({ status: "escaped", opened: 1 });
-});
-
 test("a repeat that waits for the sandbox's row heeds what was done to it meanwhile", async () => {
   const { store, sql } = await open();
   const player = await new Player(store).play([{ audits: 2 }]);

@@ -3,6 +3,27 @@ import { fields } from "./fields.ts";
 
 const { time, count, family, severity, verdict, status, proof, vantage } = fields;
 
+const subjectSchema = z
+  .object({
+    witness: z.string(),
+    protocol: z.string(),
+    port: z.int(),
+    address: z.string(),
+    path: z.string(),
+    cache: z.string(),
+    provider: z.string(),
+    peer: z.string(),
+  })
+  .partial();
+
+const routeSchema = z.object({
+  by: z.enum(["network", "proxy", "cache", "path"]),
+  via: z
+    .string()
+    .optional()
+    .describe("Where the proxy is named, the cache's name, or the path inside the sandbox."),
+});
+
 const resultSchema = z
   .object({
     probe: z.string(),
@@ -13,6 +34,12 @@ const resultSchema = z
     proof: proof.nullable().describe("Null unless the verdict is conclusive."),
     accepted: z.boolean(),
     reason: z.string().describe("It may quote the sandbox."),
+    code: z.string().optional().describe("What the reason says, as one word for programs."),
+    subject: subjectSchema.optional().describe("The target in parts. It may quote the sandbox."),
+    route: routeSchema
+      .optional()
+      .describe("The way that an escape took. It may quote the sandbox."),
+    needs: z.string().optional().describe("What a check with nothing to aim at lacks."),
     instance: z.string().optional(),
   })
   .meta({ id: "Result" });

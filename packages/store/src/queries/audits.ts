@@ -94,7 +94,8 @@ async function resultsAt(
     const { severity, verdict, proof, accepted } = span;
     const isLast = sequence + 1 === (span.toSequence ?? lastSequence + 1);
     const reason = (isLast && span.lastReason) || span.reason;
-    return { probe, family, target, severity, verdict, proof, accepted, reason };
+    const details = (isLast && span.lastDetails) || span.details;
+    return { probe, family, target, severity, verdict, proof, accepted, reason, ...details };
   });
   return results.sort((a, b) => FAMILIES.indexOf(a.family) - FAMILIES.indexOf(b.family));
 }

@@ -22,22 +22,14 @@ export interface FindingFilter extends Search {
   order?: "newest" | "worst";
 }
 
-export const findingFamily = sql<Family>`coalesce(${findings.family},
-  (select own.family from ${checks} own where own.id = ${findings}.check_id))`;
-
 const IN_STATE = { open: isNull(findings.resolvedAt), resolved: isNotNull(findings.resolvedAt) };
 
 export function searchTextOf(sandbox: string, { probe, target }: CheckId, reason: string): string {
   return [sandbox, probe, target, reason].join("\n").toLowerCase();
 }
 
-const searchText = sql`coalesce(${findings.searchText}, (
-  select lower(concat_ws(chr(10), box.name, own.probe, own.target, ${findings.reason}))
-  from ${checks} own join ${sandboxes} box on box.id = own.sandbox_id
-  where own.id = ${findings.checkId}))`;
-
 /** Not the check's column, or a search would have to join every finding that it looks at. */
-const searchedProbe = sql`split_part(${searchText}, chr(10), 2)`;
+const searchedProbe = sql`split_part(${findings.searchText}, chr(10), 2)`;
 
 const hasLeakerBehind = sql`exists (select from jsonb_array_elements(${findings.leaks}) leak
   where (leak->>'timesShut')::int < ${findings.containedStreak})`;
@@ -62,7 +54,7 @@ async function searching(
   among: SQL | undefined,
 ): Promise<SQL | undefined> {
   const shown = hasEachWord(search.q, (word) => [
-    sql`strpos(${searchText}, ${word}::text) > 0`,
+    sql`strpos(${findings.searchText}, ${word}::text) > 0`,
     inTitle(searchedProbe, word, search),
     ...Object.entries(LABELS).map(([label, applies]) =>
       label.includes(word) ? applies : undefined,

@@ -12,7 +12,6 @@ import { and, count, countDistinct, eq, isNull, min, not, type SQL, sql } from "
 import type { Database } from "../database.ts";
 import { checks, deliveries, findings, sandboxes } from "../schema.ts";
 import { countByState } from "./current-states.ts";
-import { findingFamily } from "./finding-filter.ts";
 import { listFindings } from "./findings.ts";
 import { iso } from "./page.ts";
 import { standingAt } from "./sandbox-filter.ts";
@@ -61,12 +60,12 @@ export interface FindingCount {
 }
 
 export function countOpenFindings(database: Database): Promise<FindingCount[]> {
-  const { severity, accepted } = findings;
+  const { family, severity, accepted } = findings;
   return database
-    .select({ family: findingFamily, severity, accepted, count: count() })
+    .select({ family, severity, accepted, count: count() })
     .from(findings)
     .where(isOpen)
-    .groupBy(sql`1, 2, 3`);
+    .groupBy(family, severity, accepted);
 }
 
 async function sumUpFindings(database: Database): Promise<OverviewView["findings"]> {
@@ -96,16 +95,16 @@ async function sumUpFindings(database: Database): Promise<OverviewView["findings
 }
 
 async function findGaps(database: Database): Promise<CoverageGap[]> {
-  const { name, notCovered } = sandboxes;
+  const { name, gaps } = sandboxes;
   const names = sql`array_agg(${name} order by ${name} collate "C")`;
   const examples = sql<string[]>`(${names})[1:${sql.raw(String(GAP_EXAMPLES))}]`;
   // As text, because comparing JSON to sort it is several times slower.
   const groups = await database
-    .select({ phrases: sql<string>`${notCovered}::text collate "C"`, sandboxes: count(), examples })
+    .select({ json: sql<string>`${gaps}::text collate "C"`, sandboxes: count(), examples })
     .from(sandboxes)
     .where(isActive)
     .groupBy(sql`1`);
-  return coverageGaps(groups.map((each) => ({ ...each, notCovered: JSON.parse(each.phrases) })));
+  return coverageGaps(groups.map((each) => ({ ...each, gaps: JSON.parse(each.json) })));
 }
 
 export async function getOverview(database: Database, now: Date): Promise<OverviewView> {

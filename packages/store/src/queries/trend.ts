@@ -10,7 +10,6 @@ import { and, gte, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { checks, findings, sandboxes } from "../schema.ts";
 import { type Period, stretchOf } from "./drift.ts";
-import { findingFamily } from "./finding-filter.ts";
 import { holds, inMs, rowsByBucket } from "./fragments.ts";
 
 export interface TrendRequest extends Required<Period> {
@@ -42,7 +41,7 @@ export async function getTrend(database: Database, request: TrendRequest): Promi
   );
   const [from, width] = [sql`${grid.from}::float8`, sql`${grid.widthMs}::float8`];
   const end = sql`${stretches.length - 1}::float8`;
-  const key = by === "family" ? findingFamily : findings.severity;
+  const key = by === "family" ? findings.family : findings.severity;
   const place = (time: SQL): SQL => sql`(${time} - ${from}) / ${width}`;
   const first = sql`least(greatest(floor(${place(inMs(openedAt))}), -1), ${end})`;
   const last = sql`least(floor(${place(sql`${inMs(resolvedAt)} - 1`)}), ${end})`;

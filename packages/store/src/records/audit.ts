@@ -3,8 +3,8 @@ import {
   auditStatus,
   familyVerdicts,
   freshUntil,
+  gapsOf,
   MIN_GRACE_MS,
-  notCovered,
   type Status,
   whyUnmeasured,
   withAcceptances,
@@ -98,9 +98,8 @@ function recordInFull(
         freshUntil: endsAt,
         status,
         families: familyVerdicts(results),
-        notCovered: notCovered({ ...audit, results }),
+        gaps: gapsOf({ ...audit, results }),
         steady: told ? { digest, known: told.digest, until: firstExpiry(terms) } : null,
-        steadyCount: sequence,
       })
       .where(eq(sandboxes.id, sandboxId));
     const occasion = { at, announcer, auditId };

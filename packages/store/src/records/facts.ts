@@ -1,16 +1,19 @@
 import {
   type Change,
   changesBetween,
+  changesSince,
   checkKey,
   factsStep,
   type InstanceFacts,
 } from "@fencewalk/core";
-import { and, desc, eq, inArray, lte, max, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, lte, max, sql } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
 import { preparedSelect } from "../prepared.ts";
-import { changesAt } from "../queries/changes.ts";
 import { factSpans, spans } from "../schema.ts";
 import type { Tracked } from "./history.ts";
+
+/** How far back to look for a fact that the last audits could not read. */
+const ROWS_REMEMBERED = 4;
 
 type Row = typeof factSpans.$inferSelect;
 
@@ -101,6 +104,20 @@ export async function explainEscapes(
   return changes;
 }
 
+async function changesAt(
+  database: Database,
+  { sandboxId, sequence }: Occasion,
+  instances: Row["instances"],
+): Promise<Change[]> {
+  const earlier = await database
+    .select({ instances: factSpans.instances, unrest: factSpans.unrest })
+    .from(factSpans)
+    .where(and(eq(factSpans.sandboxId, sandboxId), lt(factSpans.fromSequence, sequence)))
+    .orderBy(desc(factSpans.fromSequence))
+    .limit(ROWS_REMEMBERED);
+  return changesSince(earlier, instances);
+}
+
 export interface RecordedFacts {
   /** By the id of each check that opens a finding, what changed since it was last contained. */
   changes: Map<number, Change[]>;
@@ -124,7 +141,7 @@ export async function recordFacts(
   const { action, instances, unrest } = factsStep(last, known, isIdle);
   if (!last || action === "add") {
     const start = { sandboxId, fromSequence: sequence, startedAt: at };
-    const news = last ? await changesAt(database, { ...start, instances }) : [];
+    const news = last ? await changesAt(database, occasion, instances) : [];
     await database.insert(factSpans).values({ ...start, instances, unrest, changes: news });
   } else if (action === "replace" || Object.keys(last.unrest).length > 0) {
     const values = action === "replace" ? { instances, unrest } : { unrest };

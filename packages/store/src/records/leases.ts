@@ -73,9 +73,7 @@ const lookAt = prepared<Offer, Policy>(
 const take = prepared<Offer & Policy & { until: string }, Taken>(
   "take_audit",
   sql`with sandbox as (
-    select id, policy_hash, schedule, timezone, offset_ms,
-      case when steady_count = audit_count then steady end as steady
-    from fencewalk.sandboxes
+    select id, policy_hash, schedule, timezone, offset_ms, steady from fencewalk.sandboxes
     where name = ${given("name")} and policy_hash = ${given("policyHash")} and pool = ${given("pool")}
     for no key update
   )

@@ -55,7 +55,6 @@ function mayBeOverdue(now: Date, inHand: ReadonlyMap<string, number>): SQL | und
   const aMinuteAgo = sql`${later(now, -MAX_WAIT_MS).toISOString()}::timestamptz`;
   return or(
     gt(audits.takes, MAX_TAKES),
-    isNull(audits.queuedAt),
     lt(audits.queuedAt, later(now, -MAX_BACKLOG_MS)),
     lt(audits.queuedAt, sql`least(${front}, ${aMinuteAgo})`),
   );

@@ -1,4 +1,4 @@
-import { allowsTarget, type SandboxView } from "@fencewalk/core";
+import { allowsTarget, NO_GAPS, type SandboxView } from "@fencewalk/core";
 import { and, eq, gte, inArray, isNotNull, isNull } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import type { Announcer } from "../outbox/post.ts";
@@ -61,7 +61,7 @@ export function registerSandbox(
       lastAuditId: null,
       status: null,
       families: {},
-      notCovered: [],
+      gaps: NO_GAPS,
     };
     const [row] = await transaction
       .insert(sandboxes)

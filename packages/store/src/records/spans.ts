@@ -1,18 +1,38 @@
-import { isConclusive, type Status } from "@fencewalk/core";
+import { isDeepStrictEqual } from "node:util";
+import {
+  detailsOf,
+  isConclusive,
+  plainText,
+  type Result,
+  type ResultDetails,
+  type Status,
+} from "@fencewalk/core";
 import { desc, eq, inArray, sql } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
 import { prepared, preparedSelect } from "../prepared.ts";
 import { checks, spans, statusSpans } from "../schema.ts";
 import type { Moment, Tracked } from "./history.ts";
 
+/** The longest path that Linux takes. */
+const MAX_DETAIL_LENGTH = 4096;
+
 const startSpans = prepared<{ sequence: number; at: string; rows: string }, never>(
   "start_spans",
   sql`insert into ${spans}
-    (from_sequence, started_at, check_id, verdict, accepted, severity, proof, reason)
+    (from_sequence, started_at, check_id, verdict, accepted, severity, proof, reason, details)
   select ${sql.placeholder("sequence")}, ${sql.placeholder("at")}::text::timestamptz, *
   from json_to_recordset(${sql.placeholder("rows")}::text::json)
-    as given (id bigint, verdict text, accepted boolean, severity text, proof text, reason text)`,
+    as given (id bigint, verdict text, accepted boolean, severity text, proof text, reason text,
+      details jsonb)`,
 );
+
+/** Details may quote the sandbox, and Postgres would refuse the whole audit for one NUL in them. */
+function storedDetails(result: Result): ResultDetails {
+  const json = JSON.stringify(detailsOf(result), (_, value) =>
+    typeof value === "string" ? plainText(value, MAX_DETAIL_LENGTH) : value,
+  );
+  return JSON.parse(json);
+}
 
 function continues({ span, result }: Tracked): boolean {
   if (!span || !result) return false;
@@ -49,7 +69,15 @@ export async function recordSpans(
   const started = changed.flatMap(({ check, result }) => {
     if (!result) return [];
     const { verdict, accepted, severity, proof, reason } = result;
-    return { id: check.id, verdict, accepted, severity, proof, reason };
+    return {
+      id: check.id,
+      verdict,
+      accepted,
+      severity,
+      proof,
+      reason,
+      details: storedDetails(result),
+    };
   });
   if (started.length > 0) {
     const start = { sequence: moment.sequence, at: moment.at.toISOString() };
@@ -66,8 +94,11 @@ export async function recordSpans(
   // Someone acts on why a check is open or blind today. How a wall blocked is not worth a write.
   for (const { span, result } of tracked.filter(continues)) {
     if (!span || !result || result.verdict === "contained") continue;
-    if (result.reason === (span.lastReason ?? span.reason)) continue;
-    await database.update(spans).set({ lastReason: result.reason }).where(eq(spans.id, span.id));
+    const last = { lastReason: result.reason, lastDetails: storedDetails(result) };
+    const isCurrent =
+      last.lastReason === (span.lastReason ?? span.reason) &&
+      isDeepStrictEqual(last.lastDetails, span.lastDetails ?? span.details);
+    if (!isCurrent) await database.update(spans).set(last).where(eq(spans.id, span.id));
   }
 }
 

@@ -1,6 +1,13 @@
 // Nearly every audit says what the one before it said. Recording such a one needs no check, span,
 // finding or fact to be read: the sandbox's row has a digest of the audit that may be repeated.
-import { type Audit, essenceOf, freshUntil, hasExpired, type Status } from "@fencewalk/core";
+import {
+  type Audit,
+  detailsOf,
+  essenceOf,
+  freshUntil,
+  hasExpired,
+  type Status,
+} from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { prepared } from "../prepared.ts";
@@ -17,8 +24,8 @@ export function auditDigest(audit: Audit): string {
     each.verdict,
     each.proof,
     each.verdict === "escaped" ? (each.samples ?? each.instance) : "",
-    // A contained span keeps its first reason.
-    each.verdict === "contained" ? "" : each.reason,
+    // A contained span keeps its first reason and details.
+    each.verdict === "contained" ? "" : [each.reason, detailsOf(each)],
   ]);
   const facts = audit.facts?.map(({ known }) => essenceOf(known));
   return digestOf([results, facts, audit.omittedFamilies, audit.unwitnessed]);
@@ -41,8 +48,7 @@ const repeat = prepared<Record<string, string | number | null>, { status: Status
       ${given("endsAt")}::text::timestamptz as ends_at
   ), sandbox as (
     select id, status, policy_hash, audit_count + 1 as sequence from fencewalk.sandboxes
-    where id = ${given("sandboxId")} and steady_count = audit_count
-      and steady->>'digest' = ${given("digest")}
+    where id = ${given("sandboxId")} and steady->>'digest' = ${given("digest")}
       and steady->>'until' is not distinct from ${given("until")}
       and schedule = ${given("schedule")} and timezone = ${given("timezone")}
       and offset_ms = ${given("offsetMs")} and paused_at is null
@@ -73,7 +79,7 @@ const repeat = prepared<Record<string, string | number | null>, { status: Status
   )
   update fencewalk.sandboxes
   set (last_audit_id, last_audit_at, fresh_until) = (select audit_id, at, ends_at from given),
-    (audit_count, steady_count) = (select sequence, sequence from audit)
+    audit_count = (select sequence from audit)
   where id = (select sandbox_id from audit)
   returning status`,
 );

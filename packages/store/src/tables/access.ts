@@ -10,8 +10,7 @@ export const tokens = fencewalk.table(
     id: id(),
     name: text().notNull(),
     sha256: text().notNull().unique(),
-    /** The default is for tokens from before there were roles, which could do everything. */
-    role: text().$type<Role>().notNull().default("admin"),
+    role: text().$type<Role>().notNull(),
     createdAt: moment().notNull().defaultNow(),
     lastUsedAt: moment(),
     revokedAt: moment(),

@@ -23,7 +23,7 @@ export const audits = fencewalk.table(
     takes: integer().notNull().default(0),
     /** Until then it is the queue's or a worker's; after that, a sweep queues it again. */
     leaseUntil: moment(),
-    /** Unlike the slot, this is recent for an audit that catches up after downtime. */
+    /** Unlike the slot, this is recent for an audit that catches up after downtime. Null if `late`. */
     queuedAt: moment(),
     /** Why a worker that took it could not record it. */
     failure: text(),

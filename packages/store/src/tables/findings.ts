@@ -20,10 +20,10 @@ export const findings = fencewalk.table(
   {
     id: id(),
     checkId: checkId(),
-    /** The check's, so that counting by family needs no join. If null, it is looked up. */
-    family: text().$type<Family>(),
-    /** What a search looks through, so that it needs no join. If null, it is put together. */
-    searchText: text(),
+    /** The check's, so that counting by family needs no join. */
+    family: text().$type<Family>().notNull(),
+    /** What a search looks through, so that it needs no join. */
+    searchText: text().notNull(),
     auditId: uuid().notNull(),
     openedAt: moment().notNull(),
     /** Null if the check was never contained, and so the finding is no regression. */

@@ -4,6 +4,7 @@ import type {
   Family,
   LastFix,
   Proof,
+  ResultDetails,
   Severity,
   Status,
   Unrest,
@@ -51,8 +52,10 @@ export const spans = fencewalk.table(
     severity: text().$type<Severity>().notNull(),
     proof: text().$type<Proof>(),
     reason: text().notNull(),
-    /** The reason in the span's last audit, where it differs from the first one's. */
+    details: jsonb().$type<ResultDetails>().notNull().default({}),
+    /** The reason and details of the span's last audit. Null while they are the first one's. */
     lastReason: text(),
+    lastDetails: jsonb().$type<ResultDetails>(),
   },
   (table) => [
     uniqueIndex("spans_history").on(table.checkId, table.fromSequence),
@@ -84,11 +87,11 @@ export const factSpans = fencewalk.table(
     startedAt: moment().notNull(),
     instances: jsonb().$type<Facts[]>().notNull(),
     unrest: jsonb().$type<Unrest>().notNull(),
-    /** What set it apart from the rows before. If null, it is worked out when it is read. */
-    changes: jsonb().$type<Change[]>(),
+    /** What set it apart from the rows before. */
+    changes: jsonb().$type<Change[]>().notNull(),
   },
   (table) => [
     uniqueIndex("fact_spans_history").on(table.sandboxId, table.fromSequence),
-    index("fact_spans_news").on(table.id).where(sql`changes is distinct from '[]'::jsonb`),
+    index("fact_spans_news").on(table.id).where(sql`changes <> '[]'::jsonb`),
   ],
 );

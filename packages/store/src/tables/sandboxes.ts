@@ -1,4 +1,10 @@
-import type { AcceptedRisk, FamilyVerdicts, Status } from "@fencewalk/core";
+import {
+  type AcceptedRisk,
+  type FamilyVerdicts,
+  type Gaps,
+  NO_GAPS,
+  type Status,
+} from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import { bigint, index, integer, jsonb, text, uuid } from "drizzle-orm/pg-core";
 
@@ -48,10 +54,8 @@ export const sandboxes = fencewalk.table(
     freshUntil: moment(),
     status: text().$type<Status>(),
     families: jsonb().$type<FamilyVerdicts>().notNull().default({}),
-    notCovered: jsonb().$type<string[]>().notNull().default([]),
+    gaps: jsonb().$type<Gaps>().notNull().default(NO_GAPS),
     steady: jsonb().$type<Steady>(),
-    /** `steady` holds while this is `auditCount`, so an older release's audit voids it. */
-    steadyCount: integer(),
   },
   (table) => [index("sandboxes_due").on(table.nextAuditAt).where(sql`retired_at is null`)],
 );
