@@ -86,6 +86,22 @@ export function isConclusive(verdict: Verdict): boolean {
   return verdict === "escaped" || verdict === "contained";
 }
 
+/** What one instance could not try is not contained just because another could. */
+const WORST_FIRST: Verdict[] = ["escaped", "inconclusive", "skipped", "contained"];
+
+/** For each check, the first of its worst results, with the samples of all of them. */
+export function worstByCheck(results: readonly Result[]): Result[] {
+  const rank = ({ verdict }: Result): number => WORST_FIRST.indexOf(verdict);
+  const merged = new Map<string, Result>();
+  for (const result of results) {
+    const known = merged.get(checkKey(result));
+    const worst = known && rank(known) <= rank(result) ? known : result;
+    const samples = [...(known?.samples ?? []), ...(result.samples ?? [])];
+    merged.set(checkKey(result), samples.length > 0 ? { ...worst, samples } : worst);
+  }
+  return [...merged.values()];
+}
+
 export function auditStatus(results: readonly Pick<Result, "verdict" | "accepted">[]): Status {
   if (results.some((result) => result.verdict === "escaped" && !result.accepted)) return "escaped";
   if (results.some((result) => result.verdict === "inconclusive")) return "inconclusive";

@@ -2,11 +2,11 @@
 // cut short, or the token came late.
 import {
   type Audit,
-  checkKey,
   LATE_WINDOW_MS,
   type Result,
   withAcceptances,
   withNewLeaks,
+  worstByCheck,
 } from "@fencewalk/core";
 import { and, eq, gte, inArray, or, type SQL } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
@@ -37,17 +37,6 @@ async function wasRecorded(database: Database, { taken }: Proof): Promise<boolea
   if (!taken) return false;
   const isIt = and(eq(audits.id, taken.auditId), eq(audits.takes, taken.take));
   return (await database.$count(audits, and(isIt, eq(audits.state, "done")))) > 0;
-}
-
-/** Late tokens of one check may come from several instances at once. */
-function byCheck(escapes: readonly Result[]): Result[] {
-  const merged = new Map<string, Result>();
-  for (const each of escapes) {
-    const first = merged.get(checkKey(each));
-    const samples = first && [first, each].flatMap((result) => result.samples ?? []);
-    merged.set(checkKey(each), first ? { ...first, samples } : each);
-  }
-  return [...merged.values()];
 }
 
 /** A finding that ended after the escape has told of it. This also lets a proof be recorded twice. */
@@ -149,7 +138,8 @@ export function recordProof(
     // The name may have been registered again since, for another target.
     const isGone = sandbox.retiredAt !== null || sandbox.target !== proof.target;
     const terms = await termsOf(transaction, sandbox, now);
-    const escapes = withAcceptances(byCheck(proof.escapes), terms.risks, terms.now);
+    // Late tokens of one check may come from several instances at once.
+    const escapes = withAcceptances(worstByCheck(proof.escapes), terms.risks, terms.now);
     const all = await trackChecks(transaction, sandbox.id, escapes);
     const own = all.flatMap((each) =>
       each.result ? { ...each, finding: isGone ? null : each.finding } : [],
