@@ -1,25 +1,20 @@
 // The surfaces that the product declares. Those that only a run shows are in lab/faults/surface.test.ts.
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
-import { configJsonSchema, probeJsonSchema } from "@fencewalk/core";
+import { configJsonSchema } from "@fencewalk/core";
 import { loadProbes } from "@fencewalk/engine";
-import { attemptSchema } from "@fencewalk/scout";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { test } from "vitest";
-import { z } from "zod";
 import { openApiDocument } from "../../apps/api/src/openapi.ts";
 import { OPERATIONS } from "../../apps/api/src/routes/all.ts";
 import { EXIT } from "../../apps/cli/src/exit-codes.ts";
 import { commands } from "../../apps/cli/src/main.ts";
-import { KINDS } from "../../packages/engine/src/audit/kinds.ts";
 import { sampleTargets } from "../../packages/engine/src/probes/sample.ts";
-import * as control from "../../packages/engine/src/witness/protocol.ts";
 import { apiFacts } from "./facts/api-facts.ts";
 import { commandFacts } from "./facts/command-facts.ts";
-import { fact } from "./facts/facts.ts";
 import { guard } from "./facts/guard.ts";
 import { inputFacts } from "./facts/input-facts.ts";
-import { outputFacts } from "./facts/output-facts.ts";
+import { ownProbeFacts } from "./facts/own-probe-facts.ts";
 import { RELEASES } from "./site/archive.ts";
 
 const catalogue = loadProbes();
@@ -37,6 +32,12 @@ function variablesRead() {
   );
 }
 
+function variablesOf(probe) {
+  return sampleTargets(probe).flatMap(({ variants }) =>
+    variants.flatMap(({ variables }) => Object.keys(variables)),
+  );
+}
+
 const SURFACES = {
   commands: () => [
     ...commandFacts(commands({ root: ".", argv: [], finish: () => {} })),
@@ -46,22 +47,7 @@ const SURFACES = {
   config: () => inputFacts("config", configJsonSchema()),
   api: () => apiFacts(openApiDocument(OPERATIONS, "cookie")),
   probes: () => catalogue.map(({ id }) => `${id} is a probe`),
-  "own-probes": () => [
-    ...inputFacts("probe", probeJsonSchema(Object.keys(KINDS))),
-    ...inputFacts("attempt", z.toJSONSchema(attemptSchema, { io: "input" })),
-    ...catalogue.flatMap((probe) =>
-      sampleTargets(probe)
-        .flatMap(({ variants }) => variants.flatMap(({ variables }) => Object.keys(variables)))
-        .map((variable) => `targets ${probe.targets} give {${variable}}`),
-    ),
-  ],
-  witness: () => {
-    const reply = outputFacts("reply", z.toJSONSchema(control.replySchema));
-    // An auditor refuses a reply with a field that it does not know, so a new one is a break too.
-    const fields = new Set(reply.map((line) => `has ${line.split(" ")[0]}`));
-    const request = inputFacts("request", z.toJSONSchema(control.requestSchema));
-    return [fact(`${control.CONTROL_PATH} answers`, [...fields]), ...request, ...reply];
-  },
+  "own-probes": () => ownProbeFacts(catalogue, variablesOf),
   fixtures: () =>
     readdirSync(RELEASES).map((name) => {
       const hash = createHash("sha256").update(readFileSync(`${RELEASES}/${name}`));

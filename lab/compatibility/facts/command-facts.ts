@@ -46,7 +46,7 @@ export function commandFacts(command: Command, name = command.name()): string[] 
     ...(usual ? [fact(`${name} alone runs ${usual}`)] : []),
     ...registeredArguments.flatMap((each, at) => valueFacts(`${name} argument ${at + 1}`, each)),
     ...options.flatMap((option) => optionFacts(name, option)),
-    // An alias gets all the facts, so a command may be renamed if its old name stays as one.
+    // An alias gets all the facts, since a program may call the command by it.
     ...commands.flatMap((inner) =>
       [inner.name(), ...inner.aliases()].flatMap((each) => commandFacts(inner, `${name} ${each}`)),
     ),

@@ -22,7 +22,8 @@ export function guard(surface: string, present: readonly string[], folders = FOL
   const recorded = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
   const { lost, unrecorded } = compare(recorded, present);
   if (lost.length > 0) {
-    const remedy = "Keep the old beside the new. See docs/compatibility.md.";
+    const remedy =
+      "If users gain by the break, delete those lines and put the upgrade step in CHANGELOG.md.";
     throw new Error(`This breaks what ${file} promises:${listed(lost)}\n${remedy}`);
   }
   if (unrecorded.length === 0) return;
