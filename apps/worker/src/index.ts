@@ -9,8 +9,8 @@ import {
   runAudit,
   type Service,
 } from "@fencewalk/service";
+import pLimit from "p-limit";
 import { startDeliverer } from "./deliverer.ts";
-import { Places } from "./places.ts";
 
 const POOL_CHECK_MS = 1000;
 const PROOF_CHECK_MS = 1000;
@@ -38,7 +38,8 @@ export function startWorker(service: Service): (graceMs?: number) => Promise<voi
     repeat(adoptAlerts, ALERT_CHECK_MS, choresEnd.signal),
   ];
   const { concurrency } = service.member;
-  const places = new Places(concurrency);
+  // Each pool's consumer takes that many, so this holds all pools together to it.
+  const limit = pLimit(concurrency);
 
   const audit = async (auditId: string, pool: string): Promise<void> => {
     try {
@@ -55,7 +56,7 @@ export function startWorker(service: Service): (graceMs?: number) => Promise<voi
     known = service.config;
     for (const pool of poolsOf(service).filter((each) => !consumers.has(each))) {
       const run = (auditId: string): Promise<void> =>
-        places.use(() => attempt(service, "run an audit", () => audit(auditId, pool)));
+        limit(() => attempt(service, "run an audit", () => audit(auditId, pool)));
       consumers.set(pool, service.queue.consume(run, concurrency, pool));
     }
   };
