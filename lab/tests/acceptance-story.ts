@@ -1,4 +1,6 @@
 // Five days of sandboxes that are audited once a day, while acceptances come and go in between.
+
+import { adopt } from "./adopt.ts";
 import { recorder } from "./recorder.ts";
 
 export const HOUR_MS = 3_600_000;
@@ -49,7 +51,7 @@ export async function playAcceptanceStory(store, startMs, others = []) {
       return { name, schedule, policyHash: "v1", accept: accepts[name] || [] };
     });
     if ([0, 6, 34, 54, 102].includes(hour)) {
-      await store.syncSandboxes([...policies, ...others], at(hour), SILENT);
+      await adopt(store, [...policies, ...others], at(hour), SILENT);
     }
     if (hour === 10) await accept("both", hour, 9999);
     if (hour === 30) await accept("api", hour, 9999);

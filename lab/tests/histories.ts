@@ -1,5 +1,6 @@
 // Seeded histories of one sandbox, which is mostly left alone, as real ones are.
 import fc from "fast-check";
+import { adopt } from "./adopt.ts";
 
 export const MINUTE = 60_000;
 export const START = Date.parse("2030-01-01T00:00:00Z");
@@ -70,7 +71,7 @@ export class Player {
   sync() {
     const { schedule, policy: policyHash } = this.state;
     const policies = [{ name: this.name, schedule, policyHash }];
-    return this.store.syncSandboxes(policies, this.date, this.announcer);
+    return adopt(this.store, policies, this.date, this.announcer);
   }
 
   async do({ kind, value }) {
@@ -83,7 +84,7 @@ export class Player {
     if (kind === "gap") this.now += value * MINUTE;
     if (kind === "alerts") announcer.destinations = value;
     if (kind === "pause") await store.setPaused(name, true, this.date);
-    if (kind === "leave") await store.syncSandboxes([], this.date, announcer);
+    if (kind === "leave") await adopt(store, [], this.date, announcer);
     if (["schedule", "policy", "leave"].includes(kind)) await this.sync();
     if (kind !== "accept") return;
     this.checks[value[0]].verdict = "escaped";

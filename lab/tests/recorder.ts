@@ -1,5 +1,6 @@
 // Records made-up audits through the store, for tests of what is read from it.
 import { auditStatus, checkKey } from "@fencewalk/core";
+import { adopt } from "./adopt.ts";
 
 const SILENT = { destinations: [], bodyOf: () => "" };
 
@@ -10,7 +11,8 @@ export function recorder(store) {
       const terms = { id: null, reason: "known", author: null, until: null, source: "config" };
       const risks = accept.map((target) => ({ ...terms, probe: "egress.udp", target }));
       const policy = { schedule: "* * * * *", policyHash: "v1", accept: risks, resolveAfter: 1 };
-      return store.syncSandboxes(
+      return adopt(
+        store,
         names.map((name) => ({ name, ...policy, ...settings })),
         now,
         SILENT,

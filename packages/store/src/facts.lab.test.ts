@@ -2,6 +2,7 @@ import { auditStatus, checkKey } from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";
 import postgres from "postgres";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { adopt } from "../../../lab/tests/adopt.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 
 const KINDS = await useStorages();
@@ -21,7 +22,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
   beforeEach(async () => {
     [name, now, events] = [`box-${count++}`, new Date("2030-01-01T00:00:00Z"), []];
     const sandbox = { name, schedule: "* * * * *", policyHash: "v1" };
-    await storage.store.syncSandboxes([sandbox], now, { destinations: [], bodyOf: () => "" });
+    await adopt(storage.store, [sandbox], now, { destinations: [], bodyOf: () => "" });
   });
 
   /** `verdicts` is by target. The checks that escaped did so from the last instance. */
@@ -68,7 +69,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     await audited({ a: "contained" }, resolver("one"));
     await audited({ a: "escaped" }, resolver("two"));
     for (const config of [[], [{ name, schedule: "* * * * *", policyHash: "v1" }]]) {
-      await storage.store.syncSandboxes(config, now, { destinations: [], bodyOf: () => "" });
+      await adopt(storage.store, config, now, { destinations: [], bodyOf: () => "" });
     }
     await audited({ a: "escaped" }, resolver("two"));
     const told = ["resolver changed: one to two"];

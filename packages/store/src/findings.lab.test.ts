@@ -2,6 +2,7 @@
 import * as lab from "@fencewalk/lab/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { adopt } from "../../../lab/tests/adopt.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 import { WORKER_LEASE_MS } from "./index.ts";
 import { auditDigest } from "./records/steady.ts";
@@ -194,7 +195,7 @@ class Pair {
     });
     const policy = { name: this.name, schedule: "* * * * *", policyHash: "v1" };
     const policies = [{ ...policy, ...this.model.config, accept }];
-    return this.store.syncSandboxes(policies, this.date, this.announcer);
+    return adopt(this.store, policies, this.date, this.announcer);
   }
 
   async expire() {
@@ -227,7 +228,7 @@ class Pair {
   }
 
   async leaveAndReturn() {
-    await this.store.syncSandboxes([], this.date, this.announcer);
+    await adopt(this.store, [], this.date, this.announcer);
     this.model.retire(this.now);
     await this.sync();
   }

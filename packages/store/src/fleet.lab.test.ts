@@ -1,6 +1,7 @@
 // Pools, backlogs and rival configs, on Postgres, where there can be several processes.
 import { randomUUID } from "node:crypto";
 import { beforeEach, expect, test } from "vitest";
+import { adopt } from "../../../lab/tests/adopt.ts";
 import { Player } from "../../../lab/tests/histories.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 
@@ -31,10 +32,10 @@ async function claimAll() {
 
 test("a backlog of 10,000 neither grows nor keeps the sweep and the watch from another pool", async () => {
   const crowd = Array.from({ length: 10_000 }, (_, index) => box(`box-${index}`, "busy"));
-  await store.syncSandboxes(crowd, now, NOBODY);
+  await adopt(store, crowd, now, NOBODY);
   const backlog = await claimAll();
   pass(SECOND);
-  await store.syncSandboxes([...crowd, box("lonely", "idle")], now, NOBODY);
+  await adopt(store, [...crowd, box("lonely", "idle")], now, NOBODY);
   const [lonely] = await store.claimDueAudits(now);
   pass(5 * MINUTE);
   expect(await claimAll()).toEqual([]);
@@ -57,9 +58,9 @@ test("a backlog of 10,000 neither grows nor keeps the sweep and the watch from a
 });
 
 test("an audit follows its sandbox to a new pool, which is no new policy", async () => {
-  await store.syncSandboxes([box("a", "old")], now, NOBODY);
+  await adopt(store, [box("a", "old")], now, NOBODY);
   const [id] = await store.claimDueAudits(now);
-  await store.syncSandboxes([box("a", "new")], now, NOBODY);
+  await adopt(store, [box("a", "new")], now, NOBODY);
   expect(await take(id, { pool: "old" })).toEqual({ refusal: "not-free" });
   expect(await store.linesOf([id])).toMatchObject([{ pool: "new" }]);
   expect(await take(id, { pool: "new" })).toMatchObject({ lease: { slot: now } });
@@ -72,7 +73,7 @@ test("a registered sandbox is in its profile's pool", async () => {
   const sync = (pool) => {
     const { name: _, ...policy } = box("", pool);
     const profile = { name: "p", targets: ["*"], driver: "docker", policy };
-    return store.syncSandboxes([], now, NOBODY, [profile]);
+    return adopt(store, [], now, NOBODY, [profile]);
   };
   await sync("gpu");
   await store.registerSandbox({ name: "a", profile: "p", target: "a" }, now);
@@ -85,7 +86,7 @@ test("a name that is registered anew inherits no acceptance and no status", asyn
   const player = await new Player(store).play([{ kind: "accept", value: ["a", 60], audits: 1 }]);
   const { name: _, ...policy } = box("");
   const profile = { name: "p", targets: ["*"], driver: "docker", policy };
-  await store.syncSandboxes([], player.date, NOBODY, [profile]);
+  await adopt(store, [], player.date, NOBODY, [profile]);
   await store.registerSandbox({ name: "agent", profile: "p", target: "other" }, player.date);
   await player.do({ kind: "accept", value: ["b", 60] });
   const { items } = await store.listSandboxes({ limit: 1 }, player.date);

@@ -1,5 +1,6 @@
 // Escapes that are recorded apart from their audits, and findings that only a person can end.
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { adopt } from "../../../lab/tests/adopt.ts";
 import { MINUTE, Player } from "../../../lab/tests/histories.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 
@@ -89,7 +90,7 @@ test.each([
   ["is now another target", { target: "former" }],
 ])("an escape from a sandbox that %s is told of, and retired", async (_, more) => {
   const proof = proofOf(more);
-  if (!more.target) await store.syncSandboxes([], player.date, player.announcer);
+  if (!more.target) await adopt(store, [], player.date, player.announcer);
   expect([await record(proof), await record(proof)]).toEqual([false, false]);
   player.now += 1000;
   await record(proofOf(more));

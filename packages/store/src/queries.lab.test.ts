@@ -1,5 +1,6 @@
 import { overviewSchema, trendSchema } from "@fencewalk/core/views";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { adopt } from "../../../lab/tests/adopt.ts";
 import { recorder } from "../../../lab/tests/recorder.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 
@@ -302,7 +303,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
   const register = async (name, now, target = name) => {
     const policy = { schedule: "* * * * *", policyHash: "v1" };
     const profile = { name: "p", targets: ["*"], driver: "docker", policy };
-    await store.syncSandboxes([], now, NOBODY, [profile]);
+    await adopt(store, [], now, NOBODY, [profile]);
     return store.registerSandbox({ name, profile: "p", target }, now);
   };
 

@@ -1,6 +1,7 @@
 // Blindness, pauses and timetables, on both kinds of storage.
 import { auditStatus } from "@fencewalk/core";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { adopt } from "../../../lab/tests/adopt.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
@@ -22,7 +23,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     now = after(ms);
   };
   const policy = (more) => ({ name, schedule: "0 * * * *", policyHash: "v1", ...more });
-  const sync = (policies = [policy()]) => store.syncSandboxes(policies, now, announcer);
+  const sync = (policies = [policy()]) => adopt(store, policies, now, announcer);
   const take = async (id) => (await store.takeAudit(id, now, () => "v1")).lease;
   const view = async () => (await store.listSandboxes({ limit: 1 }, now)).items[0];
   const watch = (watchedSince = start) => store.blindOverdue({ now, watchedSince }, announcer);

@@ -2,6 +2,7 @@
 import { auditStatus } from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { adopt } from "../../../lab/tests/adopt.ts";
 import { useStorages } from "../../../lab/tests/storages.ts";
 import { WORKER_LEASE_MS } from "./index.ts";
 
@@ -28,7 +29,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
 
   const after = (ms) => new Date(now.getTime() + ms);
   const sync = (policyHash = "v1") =>
-    store.syncSandboxes([{ name, schedule: "* * * * *", policyHash }], now, NOBODY);
+    adopt(store, [{ name, schedule: "* * * * *", policyHash }], now, NOBODY);
   const take = (id, at = now) => store.takeAudit(id, at, () => "v1");
 
   async function newSandbox() {
@@ -224,7 +225,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
 
   test("a sandbox that leaves the config keeps its history", async () => {
     const { id } = await audited(result("a", "escaped"));
-    expect(await store.syncSandboxes([], now, announcer())).toEqual([name]);
+    expect(await adopt(store, [], now, announcer())).toEqual([name]);
     const told = (await store.listDeliveries(PAGE)).items.filter(({ sandbox }) => sandbox === name);
     expect(told.map(({ type }) => type)).toEqual(["findings.resolved", "findings.opened"]);
     expect((await store.listSandboxes(PAGE, now)).items).toEqual([]);
@@ -298,7 +299,8 @@ describe("on Postgres", () => {
   test("an unchanged audit adds one row", async () => {
     const url = lab.newDatabase();
     const { store } = await lab.kept(KINDS.server(url));
-    await store.syncSandboxes(
+    await adopt(
+      store,
       [{ name: "box", schedule: "* * * * *", policyHash: "v1" }],
       new Date(),
       NOBODY,

@@ -34,7 +34,6 @@ import { recordProof } from "./records/proofs.ts";
 import { linesOf, strandedAudits, waitingAudit } from "./records/queueing.ts";
 import { registerSandbox, retireSandbox } from "./records/registration.ts";
 import { expireAcceptances } from "./records/review.ts";
-import { syncSandboxes } from "./records/sandboxes.ts";
 import { claimDueAudits, requestAudit } from "./records/scheduling.ts";
 import { addSession, presentSession, removeSession } from "./records/sessions.ts";
 import {
@@ -55,7 +54,6 @@ const OPERATIONS = {
   adoptConfig,
   currentConfig,
   renewSandboxes,
-  syncSandboxes,
   registerSandbox,
   retireSandbox,
   listProfiles,

@@ -4,6 +4,7 @@ import * as lab from "@fencewalk/lab/testing";
 import fc from "fast-check";
 import postgres from "postgres";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { adopt } from "../../../../lab/tests/adopt.ts";
 import { useStorages } from "../../../../lab/tests/storages.ts";
 
 const [SECOND, MINUTE] = [1000, 60_000];
@@ -29,7 +30,7 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     now = new Date("2030-01-01T00:00:00Z");
     const rules = { schedule: "*/5 * * * *", policyHash: "v1", resolveAfter: 1 };
     const policies = names.map((name) => ({ name, ...rules }));
-    await store.syncSandboxes(policies, now, announcer);
+    await adopt(store, policies, now, announcer);
     // What the last test left undelivered would pass to this one's destination.
     await store.adoptDestinations(now, { ...announcer, destinations: [] });
   }

@@ -1,5 +1,6 @@
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
+import { adopt } from "../../../../lab/tests/adopt.ts";
 import { historyOf, MINUTE, Player, START } from "../../../../lab/tests/histories.ts";
 import { useStorages } from "../../../../lab/tests/storages.ts";
 
@@ -91,11 +92,7 @@ test("a pruned slot is not recorded again, though the clock is set back", async 
   const slot = new Date(audit.startedAt);
   expect(await store.takeAudit(id, slot, () => "v1")).toEqual({ refusal: "not-free" });
   expect(await store.recordAudit(lease, audit, NOBODY)).toBeUndefined();
-  await store.syncSandboxes(
-    [{ name: "agent", schedule: "* * * * *", policyHash: "v2" }],
-    slot,
-    NOBODY,
-  );
+  await adopt(store, [{ name: "agent", schedule: "* * * * *", policyHash: "v2" }], slot, NOBODY);
   expect(await store.claimDueAudits(slot)).toEqual([]);
 
   const requested = await store.requestAudit("agent", slot);
