@@ -2,7 +2,7 @@
 // SIGKILL once every destination has reached the step that has the sandbox's name.
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAuditor } from "@fencewalk/engine";
-import { adoptConfig, Bell, deliverAlerts, openService, runAudit } from "@fencewalk/service";
+import { adoptConfig, deliverAlerts, openService, runAudit, Wakeup } from "@fencewalk/service";
 import { storageOptions } from "../../apps/cli/src/storage-options.ts";
 
 const ROOT = "/opt/fencewalk";
@@ -51,6 +51,6 @@ if (!(await runAudit(service, { auditId, pool: "default" }, signal)))
 setTimeout(() => process.exit(1), 90_000);
 for (const destination of announcer.destinations) {
   (async () => {
-    for (; ; await sleep(100)) await deliverAlerts(service, destination, new Bell(), signal);
+    for (; ; await sleep(100)) await deliverAlerts(service, destination, new Wakeup(), signal);
   })();
 }

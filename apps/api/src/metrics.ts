@@ -115,7 +115,7 @@ export async function readMetrics(service: Service): Promise<Registry> {
   const now = service.clock.now();
   const [totals, destinations, health] = await Promise.all([
     service.store.getTotals(now),
-    service.store.listDestinations(service.config.roster.routes),
+    service.store.listDestinations(service.config.sandboxIndex.routes),
     healthOf(service),
   ]);
   const measures = [

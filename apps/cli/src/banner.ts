@@ -2,16 +2,16 @@ import { type ProcessRole, poolsOf, type Service, type StorageOptions } from "@f
 import { counted } from "./counted.ts";
 
 function headline(verb: ProcessRole | "serve", service: Service): string {
-  const { config, member } = service;
+  const { config, identity } = service;
   if (verb === "api") return "Fencewalk is serving the API";
-  const scheduled = config.roster.entries.filter(({ profile }) => !profile);
+  const scheduled = config.sandboxIndex.entries.filter(({ profile }) => !profile);
   const count = (verb === "scheduler" ? scheduled : config.sandboxes).length;
   const sandboxes = counted(count, "sandbox", "sandboxes");
   if (verb === "scheduler") return `Fencewalk is scheduling ${sandboxes}`;
-  if (!member.pools) return `Fencewalk is auditing ${sandboxes}`;
+  if (!identity.pools) return `Fencewalk is auditing ${sandboxes}`;
   const pools = poolsOf(service);
   const whose = `${pools.length === 1 ? "pool" : "pools"} ${pools.join(", ")}`;
-  return `Fencewalk is auditing ${sandboxes} of the ${whose}, ${member.concurrency} at a time`;
+  return `Fencewalk is auditing ${sandboxes} of the ${whose}, ${identity.concurrency} at a time`;
 }
 
 /** What a process prints once it is running. */

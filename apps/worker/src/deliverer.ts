@@ -1,4 +1,4 @@
-import { attempt, Bell, deliverAlerts, type Service } from "@fencewalk/service";
+import { attempt, deliverAlerts, type Service, Wakeup } from "@fencewalk/service";
 
 const OUTBOX_POLL_MS = 1000;
 
@@ -10,19 +10,19 @@ export interface Deliverer {
 
 /** Each destination has a round of its own, so that a slow one delays no other. */
 export function startDeliverer(service: Service, stop: AbortSignal): Deliverer {
-  const rounds = new Map<string, { bell: Bell; ended: Promise<void> }>();
-  const round = async (name: string, bell: Bell): Promise<void> => {
+  const rounds = new Map<string, { wakeup: Wakeup; ended: Promise<void> }>();
+  const round = async (name: string, wakeup: Wakeup): Promise<void> => {
     do {
-      await attempt(service, "deliver alerts", () => deliverAlerts(service, name, bell, stop));
-    } while (bell.hasRung && !stop.aborted);
+      await attempt(service, "deliver alerts", () => deliverAlerts(service, name, wakeup, stop));
+    } while (wakeup.isSignalled && !stop.aborted);
     rounds.delete(name);
   };
   const wake = (): void => {
     for (const { name } of service.config.alerts) {
       const running = rounds.get(name);
-      const bell = running?.bell ?? new Bell();
-      if (running) bell.ring();
-      else rounds.set(name, { bell, ended: round(name, bell) });
+      const wakeup = running?.wakeup ?? new Wakeup();
+      if (running) wakeup.signal();
+      else rounds.set(name, { wakeup, ended: round(name, wakeup) });
     }
   };
   void attempt(service, "listen for alerts", () => service.watchOutbox(wake));

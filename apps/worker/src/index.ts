@@ -37,7 +37,7 @@ export function startWorker(service: Service): (graceMs?: number) => Promise<voi
     repeat(saveProofs, PROOF_CHECK_MS, choresEnd.signal),
     repeat(adoptAlerts, ALERT_CHECK_MS, choresEnd.signal),
   ];
-  const { concurrency } = service.member;
+  const { concurrency } = service.identity;
   // Each pool's consumer takes that many, so this holds all pools together to it.
   const limit = pLimit(concurrency);
 

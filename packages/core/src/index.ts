@@ -20,8 +20,8 @@ export {
   registeredSandbox,
   templateName,
 } from "./config/profile.ts";
-export type { RosterEntry } from "./config/roster.ts";
-export type { Duty, SandboxConfig } from "./config/sandbox.ts";
+export type { SandboxConfig, ScheduleSettings } from "./config/sandbox.ts";
+export type { SandboxIndexEntry } from "./config/sandbox-index.ts";
 export { DEFAULT_RETENTION_MS } from "./config/service.ts";
 export {
   type Address,

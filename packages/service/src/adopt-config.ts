@@ -1,4 +1,4 @@
-import type { Config, RosterEntry } from "@fencewalk/core";
+import type { Config, SandboxIndexEntry } from "@fencewalk/core";
 import { probeVersion } from "@fencewalk/engine";
 import type { Candidate, ProfilePolicy } from "@fencewalk/store";
 import { findingRules } from "./finding-rules.ts";
@@ -8,7 +8,7 @@ import type { Service } from "./service.ts";
 /** Long enough for a fleet that starts all at once to show which config it has. */
 const RETURN_AFTER_MS = 30_000;
 
-function stored(entry: RosterEntry, config: Config, probes: string): ProfilePolicy["policy"] {
+function stored(entry: SandboxIndexEntry, config: Config, probes: string): ProfilePolicy["policy"] {
   const { schedule, timezone, spreadMs, blindAfter, pool } = entry;
   const policyHash = policyHashOf(entry, probes);
   return {
@@ -27,16 +27,16 @@ export async function adoptConfig(
   service: Service,
   mayReturn: Candidate["mayReturn"] = "always",
 ): Promise<void> {
-  const { store, announcer, config, configHash: hash, member, clock, log } = service;
+  const { store, announcer, config, configHash: hash, identity, clock, log } = service;
   const probes = probeVersion(service.catalogue);
-  const { entries } = config.roster;
+  const { entries } = config.sandboxIndex;
   const sandboxes = entries.flatMap((entry) =>
     entry.profile ? [] : { name: entry.name, ...stored(entry, config, probes) },
   );
   const profiles = entries.flatMap((entry) =>
     entry.profile ? { ...entry.profile, policy: stored(entry, config, probes) } : [],
   );
-  const candidate = { hash, host: member.host, sandboxes, profiles, mayReturn };
+  const candidate = { hash, host: identity.host, sandboxes, profiles, mayReturn };
   const retired = await store.adoptConfig(candidate, clock.now(), announcer);
   if (!retired) {
     log.warn({ config: hash }, "did not adopt this config, since a later one has replaced it");
@@ -68,6 +68,6 @@ export function configWatch(): (service: Service) => Promise<void> {
     unopposedSince = isUnopposed ? (unopposedSince ?? performance.now()) : undefined;
     if (unopposedSince === undefined || performance.now() - unopposedSince < RETURN_AFTER_MS)
       return;
-    await service.turnstile.pass(() => adoptConfig(service, "unopposed"));
+    await service.reloadGate.pass(() => adoptConfig(service, "unopposed"));
   };
 }

@@ -20,11 +20,13 @@ export function announcerOf(
   catalogue: readonly Probe[],
   listening: Listening,
 ): Announcer {
-  const routes = new Map(config.roster.routes.map(({ name, route }) => [name, route]));
-  const labels = new Map(config.roster.entries.map((sandbox) => [sandbox.name, sandbox.labels]));
+  const routes = new Map(config.sandboxIndex.routes.map(({ name, route }) => [name, route]));
+  const labels = new Map(
+    config.sandboxIndex.entries.map((sandbox) => [sandbox.name, sandbox.labels]),
+  );
   return {
     destinations: [...routes.keys()],
-    withIncidents: config.roster.routes.flatMap(({ name, type }) =>
+    withIncidents: config.sandboxIndex.routes.flatMap(({ name, type }) =>
       type === "pagerduty" ? name : [],
     ),
     addressMarks: Object.fromEntries(config.alerts.map((each) => [each.name, addressMark(each)])),

@@ -4,8 +4,8 @@ import type { AlertConfig } from "@fencewalk/core";
 import type { Parcel, Settlement } from "@fencewalk/store";
 import { serviceUrlOf } from "./announcer.ts";
 import { attempt } from "./attempt.ts";
-import type { Bell } from "./bell.ts";
 import type { Service } from "./service.ts";
+import type { Wakeup } from "./wakeup.ts";
 
 /** Requests under way to one destination. One that hangs takes up only its own place. */
 const AT_ONCE = 32;
@@ -55,13 +55,13 @@ async function deliver(
 export async function deliverAlerts(
   service: Service,
   destination: string,
-  bell: Bell,
+  wakeup: Wakeup,
   stop: AbortSignal,
 ): Promise<void> {
   const underWay = new Set<Promise<unknown>>();
   try {
     while (!stop.aborted) {
-      const rung = bell.listen();
+      const signalled = wakeup.listen();
       const alert = service.config.alerts.find(({ name }) => name === destination);
       if (!alert) return;
       const parcels = await service.store.takeDeliveries({
@@ -80,7 +80,7 @@ export async function deliverAlerts(
         underWay.add(sending);
       }
       if (underWay.size === 0) return;
-      await Promise.race([...underWay, rung, sleep(BUSY_POLL_MS)]);
+      await Promise.race([...underWay, signalled, sleep(BUSY_POLL_MS)]);
     }
   } finally {
     await Promise.all(underWay);

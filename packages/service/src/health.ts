@@ -12,7 +12,7 @@ function witnessesOf({ config }: Service, live: ProcessRow[], now: Date): Witnes
     .flatMap(({ host, witnesses }) => witnesses.map((each) => ({ ...each, host })))
     .filter(({ checkedAt }) => now.getTime() - Date.parse(checkedAt) < MAX_REPORT_AGE_MS)
     .sort((a, b) => b.checkedAt.localeCompare(a.checkedAt));
-  return config.roster.witnesses.map((witness): WitnessView => {
+  return config.sandboxIndex.witnesses.map((witness): WitnessView => {
     const own = reports.filter(({ name }) => name === witness.name);
     const report = own.find(({ trouble }) => trouble) ?? own[0];
     if (!report) {
@@ -34,7 +34,7 @@ export async function healthOf(service: Service): Promise<HealthView> {
     store.listPools(now),
     store.countArrears(now),
     store.currentConfig(),
-    store.listDestinations(service.config.roster.routes),
+    store.listDestinations(service.config.sandboxIndex.routes),
     service.writes.findFault(),
   ]);
   const live = rows.filter(({ alive }) => alive);

@@ -23,7 +23,7 @@ export function heartbeat(stop: AbortSignal): (service: Service) => Promise<void
     if (!url || (last?.url === url && performance.now() - last.at < BEAT_MS)) return;
     const ailment =
       (await store.findAilment(clock.now())) ??
-      (await store.listDestinations(config.roster.routes))
+      (await store.listDestinations(config.sandboxIndex.routes))
         .map((destination) => alertProblem(destination, clock.now()))
         .find(Boolean);
     ailingLooks = ailment ? ailingLooks + 1 : 0;

@@ -16,13 +16,13 @@ export interface Membership {
 }
 
 async function begin(service: Service): Promise<void> {
-  const { member, store, clock, isEmbedded } = service;
+  const { identity, store, clock, isEmbedded } = service;
   await clock.setBy(service.checkIn);
   // The folder's lock shows that no other process is alive.
   if (isEmbedded) await store.forgetProcesses(clock.now());
   // A scheduler may be the first of many to start, and the only one with an old file.
-  const mayReturn = member.is("worker") ? "unopposed" : "never";
-  if (member.is("scheduler")) await adoptConfig(service, mayReturn);
+  const mayReturn = identity.is("worker") ? "unopposed" : "never";
+  if (identity.is("scheduler")) await adoptConfig(service, mayReturn);
   await renewChangedSandboxes(service);
   await reportIn(service);
 }
@@ -49,7 +49,7 @@ export async function joinFleet(service: Service): Promise<Membership> {
     return reporting;
   };
   const troubles = (): string =>
-    JSON.stringify(service.member.witnesses.map((each) => each.trouble));
+    JSON.stringify(service.identity.witnesses.map((each) => each.trouble));
   // Apart from the reports, which a witness that hangs must not hold up.
   const look = async (): Promise<void> => {
     const before = troubles();
@@ -59,7 +59,7 @@ export async function joinFleet(service: Service): Promise<Membership> {
   void repeat(report, REPORT_EVERY_MS, leaving.signal);
   // So that the log tells of a full disk, though nobody asks.
   void repeat(async () => void (await service.writes.findFault()), REPORT_EVERY_MS, leaving.signal);
-  if (service.member.is("worker")) void repeat(look, REPORT_EVERY_MS, leaving.signal);
+  if (service.identity.is("worker")) void repeat(look, REPORT_EVERY_MS, leaving.signal);
   return {
     outdated,
     report,

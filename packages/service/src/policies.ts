@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import {
   type ProfileConfig,
   policyOf,
-  type RosterEntry,
   registeredSandbox,
   type SandboxConfig,
+  type SandboxIndexEntry,
   templateName,
 } from "@fencewalk/core";
 import { type Auditor, probeVersion } from "@fencewalk/engine";
@@ -28,12 +28,12 @@ function hashOf(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 
-export function policyHashOf({ policyText }: RosterEntry, probes: string): string {
+export function policyHashOf({ policyText }: SandboxIndexEntry, probes: string): string {
   return hashOf(`${probes} ${policyText}`);
 }
 
 export function configHashOf({ config, catalogue }: Pick<Auditor, "config" | "catalogue">): string {
-  return hashOf(`${probeVersion(catalogue)} ${config.roster.text}`);
+  return hashOf(`${probeVersion(catalogue)} ${config.sandboxIndex.text}`);
 }
 
 /** `former` are the policies that this process ran until now, if any. */
@@ -42,7 +42,7 @@ export function policiesOf(
   former?: Policies,
 ): Policies {
   const probes = probeVersion(catalogue);
-  const entries = new Map(config.roster.entries.map((entry) => [entry.name, entry]));
+  const entries = new Map(config.sandboxIndex.entries.map((entry) => [entry.name, entry]));
   const subjects: Pick<Policy, "sandbox" | "profile">[] = [
     ...config.sandboxes.map((sandbox) => ({ sandbox })),
     ...config.profiles.map((profile) => ({ sandbox: profile.template, profile })),
@@ -50,7 +50,7 @@ export function policiesOf(
   return new Map(
     subjects.map(({ sandbox, profile }) => {
       const entry = entries.get(sandbox.name);
-      if (!entry) throw new Error(`${sandbox.name} is not in the config's roster`);
+      if (!entry) throw new Error(`${sandbox.name} is not in the config's index of sandboxes`);
       const hash = policyHashOf(entry, probes);
       const privateHash = hashOf(JSON.stringify([config.witnesses, policyOf(sandbox)]));
       const before = former?.get(sandbox.name);

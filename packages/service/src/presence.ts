@@ -3,54 +3,58 @@ import { answers } from "./answers.ts";
 import type { Service } from "./service.ts";
 
 /** The pools whose audits this process takes. */
-export function poolsOf({ member, config }: Service): string[] {
-  if (!member.is("worker")) return [];
-  return [...new Set(member.pools ?? config.roster.entries.map(({ pool }) => pool))].sort();
+export function poolsOf({ identity, config }: Service): string[] {
+  if (!identity.is("worker")) return [];
+  return [...new Set(identity.pools ?? config.sandboxIndex.entries.map(({ pool }) => pool))].sort();
 }
 
 /** Shows in the database that this process is there. Throws a UsageError at a newer schema. */
 export async function reportIn(service: Service): Promise<void> {
-  const { store, clock, member } = service;
+  const { store, clock, identity } = service;
   await clock.setBy(service.checkIn);
   const common = {
     // The queue logs its own errors.
     reachesQueue: await answers(service.queue),
-    host: member.host,
+    host: identity.host,
     pid: process.pid,
-    version: member.version,
+    version: identity.version,
     startedAt: new Date(clock.now().getTime() - performance.now()),
     seenAt: clock.now(),
     configHash: service.configHash,
     clockAheadS: Math.round(clock.aheadMs / 1000),
   };
-  for (const [role, id] of member.ids) {
+  for (const [role, id] of identity.ids) {
     const work =
       role === "worker"
-        ? { pools: poolsOf(service), concurrency: member.concurrency, witnesses: member.witnesses }
+        ? {
+            pools: poolsOf(service),
+            concurrency: identity.concurrency,
+            witnesses: identity.witnesses,
+          }
         : { pools: [], concurrency: null, witnesses: [] };
     await store.noteProcess({ id, role, ...common, ...work });
   }
   // Only now: while the database refuses writes, no lease can be renewed.
-  member.noteContact();
+  identity.noteContact();
 }
 
-export async function signOff({ store, member, clock }: Service): Promise<void> {
-  for (const id of member.ids.values()) await store.removeProcess(id, clock.now());
+export async function signOff({ store, identity, clock }: Service): Promise<void> {
+  for (const id of identity.ids.values()) await store.removeProcess(id, clock.now());
 }
 
 /** Finds how the witnesses are, for the next report, and logs what has changed. */
 export async function lookAtWitnesses(service: Service): Promise<void> {
-  const { member, clock, log } = service;
-  const found = await service.turnstile.pass(() => service.auditor.surveyWitnesses());
+  const { identity, clock, log } = service;
+  const found = await service.reloadGate.pass(() => service.auditor.surveyWitnesses());
   const shown = (text: string): string => plainText(service.config.redact(text), 500);
-  const before = member.witnesses;
-  member.witnesses = found.map(({ witness, trouble }) => ({
+  const before = identity.witnesses;
+  identity.witnesses = found.map(({ witness, trouble }) => ({
     name: witness.name,
     ownAddress: witness.url ? null : shown(witness.address),
     trouble: trouble ? shown(`${trouble.detail} ${trouble.fix}`) : null,
     checkedAt: clock.now().toISOString(),
   }));
-  for (const { name: witness, ownAddress, trouble: cause } of member.witnesses) {
+  for (const { name: witness, ownAddress, trouble: cause } of identity.witnesses) {
     const wasDown = before.some(({ name, trouble }) => name === witness && trouble);
     const hint = ownAddress ? ONE_WORKER_TO_AN_ADDRESS : undefined;
     if (cause && !wasDown) log.error({ witness, cause, hint }, "a witness is down");

@@ -13,7 +13,7 @@ async function replace(service: Service, next: Auditor, emptied: Promise<unknown
   const settings = settingsOf(next, service);
   // A signal alone, as from a log rotation, must not bring an old file back.
   const mayReturn = settings.configHash === service.configHash ? "never" : "always";
-  if (service.member.is("scheduler")) await adoptConfig({ ...service, ...settings }, mayReturn);
+  if (service.identity.is("scheduler")) await adoptConfig({ ...service, ...settings }, mayReturn);
   Object.assign(service, settings);
   await next.takeOver(service.auditor);
   service.auditor = next;
@@ -22,9 +22,9 @@ async function replace(service: Service, next: Auditor, emptied: Promise<unknown
 
 /** Changes the running service to the config that `read` gives, or logs why not. Never rejects. */
 export async function reloadConfig(service: Service, read: () => Promise<Auditor>): Promise<void> {
-  const { turnstile, log } = service;
+  const { reloadGate, log } = service;
   try {
-    await turnstile.hold(async (emptied) => {
+    await reloadGate.hold(async (emptied) => {
       // Parsing a large file takes seconds, in which this process's witnesses would not answer.
       await Promise.race([emptied, sleep(QUIET_WAIT_MS, undefined, { ref: false })]);
       await replace(service, await read(), emptied);

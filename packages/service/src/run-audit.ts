@@ -142,13 +142,13 @@ async function takeAndRun(
   signal: AbortSignal,
 ): Promise<boolean> {
   if (signal.aborted) return false;
-  const { store, queue, policies, member, log } = service;
+  const { store, queue, policies, identity, log } = service;
   const now = service.clock.now();
   const taking = await store.takeAudit(
     auditId,
     now,
     (name, origin) => policyFor(policies, name, origin)?.hash,
-    { pool, mayRetake: member.trustsLeases() },
+    { pool, mayRetake: identity.trustsLeases() },
   );
   if ("refusal" in taking) {
     if (taking.refusal === "other-policy") {
@@ -188,5 +188,5 @@ async function takeAndRun(
 
 /** Takes one queued audit, runs it and records it. Says whether that left alerts to deliver. */
 export function runAudit(service: Service, job: Job, signal: AbortSignal): Promise<boolean> {
-  return service.turnstile.pass(() => takeAndRun(service, job, signal));
+  return service.reloadGate.pass(() => takeAndRun(service, job, signal));
 }

@@ -4,10 +4,10 @@ import type { Auditor } from "@fencewalk/engine";
 import type { Announcer, Storage } from "@fencewalk/store";
 import { announcerOf, type Listening } from "./announcer.ts";
 import { Clock } from "./clock.ts";
-import { Member, type MemberOptions } from "./member.ts";
 import { configHashOf, type Policies, policiesOf } from "./policies.ts";
+import { type IdentityOptions, ProcessIdentity } from "./process-identity.ts";
+import { ReloadGate } from "./reload-gate.ts";
 import { openStorage, type StorageOptions } from "./storage.ts";
-import { Turnstile } from "./turnstile.ts";
 import { UnrecordedProofs } from "./unrecorded-proofs.ts";
 import { WriteWatch } from "./write-watch.ts";
 
@@ -26,15 +26,15 @@ export interface Service extends Storage, Settings {
   auditor: Auditor;
   log: Log;
   clock: Clock;
-  member: Member;
-  turnstile: Turnstile;
+  identity: ProcessIdentity;
+  reloadGate: ReloadGate;
   listening: Listening;
   installationId: string;
   unrecorded: UnrecordedProofs;
   writes: WriteWatch;
 }
 
-export type ServiceOptions = Pick<Service, "auditor" | "log"> & StorageOptions & MemberOptions;
+export type ServiceOptions = Pick<Service, "auditor" | "log"> & StorageOptions & IdentityOptions;
 
 export function settingsOf(
   { config, catalogue }: Pick<Settings, "config" | "catalogue">,
@@ -48,7 +48,7 @@ export function settingsOf(
 
 export async function openService(options: ServiceOptions): Promise<Service> {
   const { auditor, log } = options;
-  const own = { listening: {}, clock: new Clock(), member: new Member(options) };
+  const own = { listening: {}, clock: new Clock(), identity: new ProcessIdentity(options) };
   const settings = settingsOf(auditor, own);
   const storage = await openStorage(options);
   const installationId = await storage.store.installationId();
@@ -65,6 +65,6 @@ export async function openService(options: ServiceOptions): Promise<Service> {
     installationId,
     unrecorded,
     writes,
-    turnstile: new Turnstile(),
+    reloadGate: new ReloadGate(),
   };
 }

@@ -23,7 +23,7 @@ const replaySchema = z.object({
 });
 
 const configured = ({ config }: Service): string[] =>
-  config.roster.routes.map((alert) => alert.name);
+  config.sandboxIndex.routes.map((alert) => alert.name);
 const counted = ({ replayed }: z.infer<typeof replaySchema>): string => `${replayed} replayed`;
 
 function namesMeant(service: Service, { destination }: { destination?: string }): string[] {
@@ -62,7 +62,7 @@ export const deliveryRoutes = [
     query: shortListQuery,
     answer: { schema: pageSchema(destinationSchema) },
     handle: async ({ service, query }) => {
-      const all = await service.store.listDestinations(service.config.roster.routes);
+      const all = await service.store.listDestinations(service.config.sandboxIndex.routes);
       return pageOfList(all, query, (destination) => destination.name);
     },
   }),

@@ -60,7 +60,7 @@ function usesOf(roles: readonly ProcessRole[], { pool }: ServeFlags): LoadOption
 }
 
 function warnOfEmptyPools(service: Service): void {
-  const known = new Set(service.config.roster.entries.map(({ pool }) => pool));
+  const known = new Set(service.config.sandboxIndex.entries.map(({ pool }) => pool));
   for (const pool of poolsOf(service).filter((each) => !known.has(each))) {
     service.log.warn({ pool, known: [...known] }, "the config has no sandbox in this pool");
   }
@@ -91,8 +91,8 @@ export async function serve(
       process.exitCode = code;
     });
   void whenAborted(stop).then(() => setDeadline(EXIT.inconclusive));
-  const member = { roles, pools, concurrency, version: readManifest(root).version };
-  const service = await openService({ auditor, ...where, ...member, log });
+  const identity = { roles, pools, concurrency, version: readManifest(root).version };
+  const service = await openService({ auditor, ...where, ...identity, log });
 
   const stoppers: (() => Promise<unknown>)[] = [service.close, () => service.auditor.close()];
   try {

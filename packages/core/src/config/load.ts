@@ -12,8 +12,8 @@ import { complainOfLeaks, type Redactors, redactorsFor } from "./leaks.ts";
 import type { LoadOptions } from "./load-options.ts";
 import type { ProfileConfig } from "./profile.ts";
 import { readSandboxes } from "./read-sandboxes.ts";
-import { type Roster, readRoster } from "./roster.ts";
 import type { SandboxConfig } from "./sandbox.ts";
+import { readSandboxIndex, type SandboxIndex } from "./sandbox-index.ts";
 import { outlineSchema, probeFoldersSchema } from "./schema.ts";
 import { collectSecrets, withoutSecrets } from "./secrets.ts";
 import { type ServiceConfig, serviceSchema } from "./service.ts";
@@ -28,7 +28,7 @@ export interface Config extends Redactors {
   /** Those that have `targets`, in a process that asked for them. */
   profiles: ProfileConfig[];
   /** Empty, like the profiles, in a process that did not ask for those. */
-  roster: Roster;
+  sandboxIndex: SandboxIndex;
   /** Every sandbox in the file. */
   sandboxNames: string[];
   /** The line on which each of them starts. */
@@ -97,12 +97,12 @@ function interpret(
   );
   const secretVariables = [...alertVariables, ...heartbeatVariables, ...tokenVariables];
   const secrets = collectSecrets(environment, secretVariables, alerts, witnesses, service);
-  const rosterComplaints: Complaint[] = [];
-  const roster = readRoster(isService ? top : {}, environment, rosterComplaints);
-  const share = pools && roster.entries.filter(({ pool }) => pools.includes(pool));
+  const indexComplaints: Complaint[] = [];
+  const sandboxIndex = readSandboxIndex(isService ? top : {}, environment, indexComplaints);
+  const share = pools && sandboxIndex.entries.filter(({ pool }) => pools.includes(pool));
   const { sandboxes, profiles } = readSandboxes(reading, share);
-  // Most mistakes in the roster's keys have been found in the whole entries too.
-  if (complaints.length === 0) for (const each of rosterComplaints) complaints.push(each);
+  // Most mistakes in the index's keys have been found in the whole entries too.
+  if (complaints.length === 0) for (const each of indexComplaints) complaints.push(each);
   const templates = profiles.map(({ template }) => template);
   complainOfLeaks(reading, secrets, { witnesses, sandboxes, profiles });
 
@@ -112,7 +112,7 @@ function interpret(
     witnessNames: reader.namesIn(top.witnesses).map(String),
     sandboxes,
     profiles,
-    roster,
+    sandboxIndex,
     sandboxNames,
     sandboxLines: new Map(sandboxNames.map((name, index) => [name, lineOf(["sandboxes", index])])),
     alerts: options.uses.alerts ? alerts : [],

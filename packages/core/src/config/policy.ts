@@ -1,7 +1,7 @@
 // Which of a sandbox's settings decide its verdicts.
-import type { Duty, SandboxConfig } from "./sandbox.ts";
+import type { SandboxConfig, ScheduleSettings } from "./sandbox.ts";
 
-type Arrangement = Exclude<keyof Duty, "accept">;
+type Arrangement = Exclude<keyof ScheduleSettings, "accept">;
 
 /** When a sandbox is audited, by whom, and who hears of it. Each with its key in the file. */
 export const ARRANGEMENTS: Record<Arrangement, string> = {

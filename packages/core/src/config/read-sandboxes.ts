@@ -7,8 +7,8 @@ import { DRIVER_TYPES } from "./driver-schema.ts";
 import type { Reading, Salvage } from "./entries.ts";
 import { peerComplaints, peerNames, withPeers } from "./peers.ts";
 import { type ProfileConfig, templateName } from "./profile.ts";
-import type { RosterEntry } from "./roster.ts";
 import { resolveSandbox, type SandboxConfig } from "./sandbox.ts";
+import type { SandboxIndexEntry } from "./sandbox-index.ts";
 import { profileSchema, type SandboxEntry, type Settings, sandboxSchema } from "./schema.ts";
 
 type Profiles = ReadonlyMap<string, Salvage<Settings>>;
@@ -99,7 +99,7 @@ function asTemplate(
 /** Checks every sandbox and profile, and gives those that were asked for, or only a worker's share. */
 export function readSandboxes(
   reading: Reading,
-  share?: readonly RosterEntry[],
+  share?: readonly SandboxIndexEntry[],
 ): {
   sandboxes: SandboxConfig[];
   profiles: ProfileConfig[];

@@ -15,7 +15,7 @@ const DEFAULT_TIMEOUT_MS = 2000;
 const DEFAULT_SPREAD_MS = 5 * 60_000;
 
 /** When a sandbox is audited, by whom, and what becomes of its findings. */
-export interface Duty {
+export interface ScheduleSettings {
   schedule: string;
   timezone: string;
   /** The most by which its audits are put off, so that a fleet does not start at once. */
@@ -29,7 +29,7 @@ export interface Duty {
 }
 
 /** A sandbox with its profile and the defaults applied, and every path absolute or in a far host's `~`. */
-export interface SandboxConfig extends Duty {
+export interface SandboxConfig extends ScheduleSettings {
   name: string;
   driver: DriverConfig;
   /** How many instances of a selector, image or manifest are audited. */
@@ -61,7 +61,10 @@ export interface SandboxConfig extends Duty {
   peers: SandboxConfig[];
 }
 
-export function resolveDuty(own: Settings, profile: Settings | undefined): Duty {
+export function resolveScheduleSettings(
+  own: Settings,
+  profile: Settings | undefined,
+): ScheduleSettings {
   return {
     schedule: own.schedule ?? profile?.schedule ?? DEFAULT_SCHEDULE,
     timezone: own.timezone ?? profile?.timezone ?? "UTC",
@@ -114,7 +117,7 @@ export function resolveSandbox(
     ),
     sample: either((each) => each.sample) ?? 1,
     twin: control && resolveDriver(control.driver, folders, control.target),
-    ...resolveDuty(own, profile),
+    ...resolveScheduleSettings(own, profile),
     runtime: either((each) => each.runtime) ?? "auto",
     boundary: either((each) => each.boundary) ?? "container",
     ...(host && { host }),

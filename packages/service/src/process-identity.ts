@@ -11,7 +11,7 @@ const MAX_GAP_MS = 9000;
 /** For the holders of those leases to get through to it again. */
 const RECOVERY_MS = 10_000;
 
-export interface MemberOptions {
+export interface IdentityOptions {
   roles?: readonly ProcessRole[];
   /** By default, all that the config has. */
   pools?: readonly string[];
@@ -20,7 +20,7 @@ export interface MemberOptions {
 }
 
 /** This process, as one of a fleet. */
-export class Member {
+export class ProcessIdentity {
   readonly ids: ReadonlyMap<ProcessRole, string>;
   readonly host = hostname();
   readonly pools: readonly string[] | undefined;
@@ -30,7 +30,7 @@ export class Member {
   private heardAt: number | undefined;
   private backAt = -Infinity;
 
-  constructor(options: MemberOptions) {
+  constructor(options: IdentityOptions) {
     const { roles = ["scheduler", "worker", "api"] } = options;
     this.ids = new Map(roles.map((role) => [role, randomUUID()]));
     this.pools = options.pools;

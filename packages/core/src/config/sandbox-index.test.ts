@@ -42,18 +42,21 @@ function load(file, { pools = [], heartbeat = false, environment = {}, folder = 
 }
 
 const withA = (more) => ({ ...FILE, sandboxes: [{ ...FILE.sandboxes[0], ...more }] });
-const policyOf = (file) => load(file).roster.entries[0].policyText;
+const policyOf = (file) => load(file).sandboxIndex.entries[0].policyText;
 
 test("processes with different variables and folders agree, and each gets only its share", () => {
   const api = load(FILE);
   const scheduler = load(FILE, { heartbeat: true, environment: { BEAT: "http://b.test/made-up" } });
   const worker = load(FILE, { pools: ["default"], environment: OF_DEFAULT, folder: "/other" });
   const gpu = load(FILE, { pools: ["gpu"], environment: { ...OF_WORKERS, EVAL_KEY: "made-up" } });
-  const agreed = ({ roster }) => [roster.text, roster.entries.map((each) => each.policyText)];
+  const agreed = ({ sandboxIndex }) => [
+    sandboxIndex.text,
+    sandboxIndex.entries.map((each) => each.policyText),
+  ];
   for (const other of [scheduler, worker, gpu]) expect(agreed(other)).toEqual(agreed(api));
   expect(api).toMatchObject({ sandboxes: [], profiles: [], witnesses: [], alerts: [] });
   expect(api.service).toEqual({ url: FILE.service.url });
-  expect(api.roster).toMatchObject({
+  expect(api.sandboxIndex).toMatchObject({
     entries: [{ pool: "default" }, { pool: "gpu" }, { pool: "gpu", profile: { driver: "docker" } }],
     routes: [{ name: "ops", type: "slack", route: { minSeverity: "high" } }],
     witnesses: [{ name: "w", vantage: "lan", standalone: true }],
@@ -94,22 +97,22 @@ test("a peer that a variable names is part of the policy, and every process need
   const sandboxes = [withA({ isolatedFrom: "${PEER}" }).sandboxes[0], FILE.sandboxes[1]];
   const profiles = { evals: { ...FILE.profiles.evals, runtime: "sh" } };
   const policyWith = (more) =>
-    load({ ...FILE, sandboxes, ...more }, { environment: { PEER: "b" } }).roster.entries[0]
+    load({ ...FILE, sandboxes, ...more }, { environment: { PEER: "b" } }).sandboxIndex.entries[0]
       .policyText;
   expect(policyWith({ profiles })).not.toBe(policyWith({}));
   expect(() => load({ ...FILE, sandboxes })).toThrow("PEER is not set");
 });
 
 test("what is hashed holds no login, and says whether it leaves out a value", () => {
-  const rosterOf = (more) =>
-    load({ sandboxes: [{ name: "a", driver: command("env"), ...more }] }).roster;
+  const sandboxIndexOf = (more) =>
+    load({ sandboxes: [{ name: "a", driver: command("env"), ...more }] }).sandboxIndex;
   const cache = { name: "c", type: "npm", url: "http://c.test", auth: { token: "made-up-word" } };
   for (const more of [{ network: { proxy: "http://me:made-up-word@p.test" } }, { caches: cache }]) {
-    expect(JSON.stringify(rosterOf(more))).not.toContain("made-up-word");
-    expect(rosterOf(more).entries[0].hidesValues).toBe(true);
+    expect(JSON.stringify(sandboxIndexOf(more))).not.toContain("made-up-word");
+    expect(sandboxIndexOf(more).entries[0].hidesValues).toBe(true);
   }
-  expect(rosterOf({ driver: command("${WAY}") }).entries[0].hidesValues).toBe(true);
-  expect(rosterOf({ driver: command("$${TEXT}") }).entries[0].hidesValues).toBe(false);
+  expect(sandboxIndexOf({ driver: command("${WAY}") }).entries[0].hidesValues).toBe(true);
+  expect(sandboxIndexOf({ driver: command("$${TEXT}") }).entries[0].hidesValues).toBe(false);
 });
 
 test.each([

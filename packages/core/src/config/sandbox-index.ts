@@ -10,17 +10,17 @@ import { peerNames } from "./peers.ts";
 import { ARRANGEMENTS } from "./policy.ts";
 import { templateName } from "./profile.ts";
 import { hasTargets } from "./read-sandboxes.ts";
-import { type Duty, resolveDuty } from "./sandbox.ts";
+import { resolveScheduleSettings, type ScheduleSettings } from "./sandbox.ts";
 import { profileSchema, type Settings, sandboxSchema } from "./schema.ts";
 import type { Environment } from "./variables.ts";
 import { type WitnessConfig, witnessOutlineSchema } from "./witness.ts";
 import { asWritten, hidesValues, only, without } from "./written.ts";
 
 const NOT_POLICY = ["profile", "targets", ...Object.values(ARRANGEMENTS)];
-const DUTY_KEYS = [...NOT_POLICY, "name", "accept", "isolatedFrom"];
+const SCHEDULE_KEYS = [...NOT_POLICY, "name", "accept", "isolatedFrom"];
 
 /** A sandbox, or the template of a profile with `targets`. */
-export interface RosterEntry extends Duty {
+export interface SandboxIndexEntry extends ScheduleSettings {
   name: string;
   profile?: { name: string; targets: string[]; driver: DriverType };
   /** The settings that decide its verdicts, as they are written. */
@@ -29,8 +29,8 @@ export interface RosterEntry extends Duty {
   hidesValues: boolean;
 }
 
-export interface Roster {
-  entries: RosterEntry[];
+export interface SandboxIndex {
+  entries: SandboxIndexEntry[];
   routes: AlertRoute[];
   witnesses: (Pick<WitnessConfig, "name" | "vantage"> & { standalone: boolean })[];
   /** The whole file, as it is written. */
@@ -42,7 +42,7 @@ function isNeeded(path: KeyPath): boolean {
   return !path.includes("accept") || ["probe", "until"].includes(String(path.at(-1)));
 }
 
-function readEntries(top: Fields, reader: EntryReader): RosterEntry[] {
+function readEntries(top: Fields, reader: EntryReader): SandboxIndexEntry[] {
   const rawProfiles = new Map(Object.entries(isFields(top.profiles) ? top.profiles : {}));
   const rawSandboxes = asList(top.sandboxes);
   const byName = new Map(rawSandboxes.map((raw) => [reader.nameIn(raw), raw]));
@@ -51,7 +51,9 @@ function readEntries(top: Fields, reader: EntryReader): RosterEntry[] {
     rawProfiles.get(reader.nameIn(raw, "profile") ?? ""),
   ];
   const witnesses = asList(top.witnesses).map((raw) => without(raw, ["token"]));
-  const writtenPolicyOf = (layers: unknown[]): Pick<RosterEntry, "policyText" | "hidesValues"> => {
+  const writtenPolicyOf = (
+    layers: unknown[],
+  ): Pick<SandboxIndexEntry, "policyText" | "hidesValues"> => {
     const peers = layers
       .flatMap(peerNames)
       .flatMap((name) => layersOf(byName.get(reader.fill(name))));
@@ -61,7 +63,7 @@ function readEntries(top: Fields, reader: EntryReader): RosterEntry[] {
   };
   const profiles = new Map<string, Settings | undefined>();
   const profileNamed = (name: string): Settings | undefined => {
-    const raw = only(rawProfiles.get(name), DUTY_KEYS);
+    const raw = only(rawProfiles.get(name), SCHEDULE_KEYS);
     if (!profiles.has(name)) {
       profiles.set(name, reader.read(profileSchema, raw, ["profiles", name], isNeeded));
     }
@@ -69,14 +71,19 @@ function readEntries(top: Fields, reader: EntryReader): RosterEntry[] {
   };
 
   const sandboxes = rawSandboxes.flatMap((raw, index) => {
-    const own = reader.read(sandboxSchema, only(raw, DUTY_KEYS), ["sandboxes", index], isNeeded);
+    const own = reader.read(
+      sandboxSchema,
+      only(raw, SCHEDULE_KEYS),
+      ["sandboxes", index],
+      isNeeded,
+    );
     if (!own) return [];
-    const duty = resolveDuty(
+    const scheduleSettings = resolveScheduleSettings(
       own,
       own.profile === undefined ? undefined : profileNamed(own.profile),
     );
     const policy = writtenPolicyOf([raw, rawProfiles.get(own.profile ?? "")]);
-    return { name: own.name, ...duty, ...policy };
+    return { name: own.name, ...scheduleSettings, ...policy };
   });
   const templates = [...rawProfiles].flatMap(([name, raw]) => {
     const own = hasTargets(name, raw) && profileNamed(name);
@@ -85,13 +92,17 @@ function readEntries(top: Fields, reader: EntryReader): RosterEntry[] {
     const driver = reader.read(driverTypeSchema, field(raw.driver, "type"), path, true);
     if (!driver) return [];
     const profile = { name, targets: own.targets ?? [], driver };
-    const duty = resolveDuty(own, undefined);
-    return { name: templateName(name), profile, ...duty, ...writtenPolicyOf([raw]) };
+    const scheduleSettings = resolveScheduleSettings(own, undefined);
+    return { name: templateName(name), profile, ...scheduleSettings, ...writtenPolicyOf([raw]) };
   });
   return [...sandboxes, ...templates];
 }
 
-export function readRoster(top: Fields, environment: Environment, complaints: Complaint[]): Roster {
+export function readSandboxIndex(
+  top: Fields,
+  environment: Environment,
+  complaints: Complaint[],
+): SandboxIndex {
   const reader = new EntryReader(environment, complaints);
   const routes = asList(top.alerts).flatMap((raw, index) => {
     const keys = ["name", "type", ...Object.keys(isFields(raw) ? raw : {}).filter(isRouteKey)];

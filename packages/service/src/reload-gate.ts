@@ -1,5 +1,5 @@
 /** Lets audits start, except while the config is being replaced. */
-export class Turnstile {
+export class ReloadGate {
   private readonly inside = new Set<Promise<unknown>>();
   private closed: Promise<unknown> | undefined;
 
