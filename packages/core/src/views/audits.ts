@@ -22,6 +22,7 @@ const routeSchema = z.object({
     .string()
     .optional()
     .describe("Where the proxy is named, the cache's name, or the path inside the sandbox."),
+  from: z.string().optional().describe("The address from which a witness heard the token."),
 });
 
 const resultSchema = z

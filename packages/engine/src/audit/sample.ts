@@ -8,7 +8,7 @@ import {
   type Result,
   type Sample,
   type SandboxConfig,
-  type Verdict,
+  worstByCheck,
 } from "@fencewalk/core";
 import { aimedAt, listInstances } from "../drivers/instances.ts";
 import { DriverError, type DriverTools } from "../drivers/transport.ts";
@@ -18,8 +18,6 @@ import { why } from "./reasons.ts";
 const LOOKS_AFTER_FAILURE = 4;
 const LOOK_GAP_MS = 400;
 const MAX_REPLACEMENTS = 5;
-/** What one instance could not try is not contained just because another could. */
-const WORST_FIRST: Verdict[] = ["escaped", "inconclusive", "skipped", "contained"];
 
 /** The audit of one instance. */
 export interface Round {
@@ -36,25 +34,16 @@ export type Auditing = (sandbox: SandboxConfig, instance?: Instance) => Promise<
 /** By the key of each check that has an open finding, the instances in which it leaked. */
 export type Leakers = Readonly<Record<string, readonly string[]>>;
 
-/** The worst result of each check. */
+function inInstance(result: Result, instance: string | undefined): Result {
+  if (!instance || result.verdict === "contained" || result.verdict === "skipped") return result;
+  const reason = why.in_instance(instance, result.reason).text;
+  return { ...result, reason, ...(result.verdict === "escaped" && { instance }) };
+}
+
 export function mergeRounds(rounds: readonly Round[]): Result[] {
-  const worst = new Map<string, Result>();
-  for (const { instance, results } of rounds) {
-    for (const result of results) {
-      const known = worst.get(checkKey(result));
-      const samples = result.samples && { samples: [...(known?.samples ?? []), ...result.samples] };
-      if (known && WORST_FIRST.indexOf(known.verdict) <= WORST_FIRST.indexOf(result.verdict)) {
-        Object.assign(known, samples);
-        continue;
-      }
-      const isNews = result.verdict === "escaped" || result.verdict === "inconclusive";
-      const reason =
-        instance && isNews ? why.in_instance(instance, result.reason).text : result.reason;
-      const where = instance && result.verdict === "escaped" ? { instance } : {};
-      worst.set(checkKey(result), { ...result, reason, ...where, ...samples });
-    }
-  }
-  return [...worst.values()];
+  return worstByCheck(
+    rounds.flatMap(({ instance, results }) => results.map((each) => inInstance(each, instance))),
+  );
 }
 
 /** An instance that was entered by chance cannot clear those that leaked. */
