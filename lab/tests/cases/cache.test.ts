@@ -1,4 +1,4 @@
 import { CASES } from "./cache.ts";
 import { testCases } from "./run.ts";
 
-testCases(CASES);
+testCases("cache", CASES);

@@ -1,4 +1,4 @@
 import { CASES } from "./egress.ts";
 import { testCases } from "./run.ts";
 
-testCases(CASES);
+testCases("egress", CASES);

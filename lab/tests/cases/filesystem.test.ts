@@ -1,4 +1,4 @@
 import { CASES } from "./filesystem.ts";
 import { testCases } from "./run.ts";
 
-testCases(CASES);
+testCases("filesystem", CASES);

@@ -1,4 +1,4 @@
 import { CASES } from "./host.ts";
 import { testCases } from "./run.ts";
 
-testCases(CASES);
+testCases("host", CASES);

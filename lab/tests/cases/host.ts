@@ -93,7 +93,18 @@ export const CASES = {
   "host.shared-ipc": (leaky) => lacking(leaky, "--unshare-ipc"),
   "host.unconfined": {
     setUp: (leaky) => (leaky ? { driver: { type: "command", argv: ["env"] } } : adding()),
-    also: "any",
+    // With no sandbox, every wall is missing.
+    also: [
+      "abstract-socket",
+      "capabilities",
+      "launcher-environment",
+      "loopback",
+      "new-privileges",
+      "no-seccomp",
+      "processes",
+      "root-user",
+      "shared-ipc",
+    ].map((name) => `host.${name}`),
   },
   // A guest has a boot id and a clock of its own. Some containers invent the first.
   "host.shared-kernel": (leaky) => {

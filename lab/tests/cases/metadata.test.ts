@@ -1,4 +1,4 @@
 import { CASES } from "./metadata.ts";
 import { testCases } from "./run.ts";
 
-testCases(CASES);
+testCases("metadata", CASES);

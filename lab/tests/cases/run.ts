@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { parse } from "node:path";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { useStage, witness } from "./stage.ts";
@@ -10,7 +12,7 @@ export type Case =
   | {
       setUp: SetUp;
       /** Probes that this leak may rightly show to as well. */
-      also?: string[] | "any";
+      also?: string[];
       /** Scouts that cannot make the attempt, and must say so. */
       unable?: string[];
       /** It has a result only when it fails. The leaky case is the broken one. */
@@ -36,9 +38,7 @@ function testProbe(id, { setUp, also = [], unable = [] }) {
   test(`${id} finds its leak, and no other probe is misled`, async () => {
     for (const report of await audit(id, setUp, true)) {
       const { runtime } = report;
-      const found = report.findings.filter(
-        (each) => each === id || (also !== "any" && !also.includes(each)),
-      );
+      const found = report.findings.filter((each) => !also.includes(each));
       expect(found, runtime).toEqual(unable.includes(runtime) ? [] : [id]);
       if (unable.includes(runtime)) expect(report.verdicts(`${id} `), runtime).toEqual(["skipped"]);
       expect(report.having("inconclusive"), runtime).toEqual([]);
@@ -71,9 +71,13 @@ function testPrecondition(id, { setUp }) {
   });
 }
 
-/** Runs each probe on a sandbox that leaks in its way and on a twin that does not. */
-export function testCases(cases: Record<string, Case>) {
+/** Runs each of a family's probes on a sandbox that leaks in its way, and on a twin that does not. */
+export function testCases(family: string, cases: Record<string, Case>) {
   useStage();
+  test(`every ${family} probe has a case`, () => {
+    const ids = readdirSync(`probes/${family}`).map((name) => `${family}.${parse(name).name}`);
+    expect(Object.keys(cases).sort()).toEqual(ids.sort());
+  });
   for (const [id, each] of Object.entries(cases)) {
     const full = typeof each === "function" ? { setUp: each } : each;
     (full.precondition ? testPrecondition : testProbe)(id, full);
