@@ -15,12 +15,14 @@ const inLab = {
   ...patience,
 };
 
+const inSharedLab = { ...inLab, setupFiles: [inLab.setupFiles, "lab/src/testing/share-lab.ts"] };
+
 // Optimizing PGlite's WebAssembly is half of what a short-lived service costs.
 const quickStarts = { execArgv: ["--liftoff-only"] };
 
 export default defineConfig({
   test: {
-    // A lab has one network. `npm test` runs files side by side, each in a lab of its own.
+    // A lab has one network. `npm test` runs several labs side by side.
     fileParallelism: false,
     projects: [
       {
@@ -34,13 +36,21 @@ export default defineConfig({
           ...patience,
         },
       },
-      { test: { name: "lab", include: labTests, exclude: [scoutTests], ...inLab, ...quickStarts } },
+      {
+        test: {
+          name: "lab",
+          include: labTests,
+          exclude: [scoutTests],
+          ...inSharedLab,
+          ...quickStarts,
+        },
+      },
       {
         test: {
           name: "scouts",
           include: [scoutTests, "lab/tests/cases/*.test.ts", "lab/tests/harmless.test.ts"],
           env: { LAB_OTHER_SCOUTS: "1" },
-          ...inLab,
+          ...inSharedLab,
           ...quickStarts,
         },
       },

@@ -1,37 +1,21 @@
 // Runs each file of bench/ alone, in a lab of its own. Arguments are those of `npm test`.
 import { loadavg } from "node:os";
-import { enterEngineLab, enterLab, labObstacle } from "../lab/machine/enter.mjs";
+import { enterEngineLab, enterLab } from "../lab/machine/enter.mjs";
 import { figuresIn, hardware, table } from "./bench-table.mjs";
 import { ensureEngineLayers, ensureUnpacked } from "./engine-layers.mjs";
 import { runInLab } from "./labs.mjs";
+import { prepareLab } from "./prepare-lab.mjs";
 import { selectTests, VITEST } from "./select-tests.mjs";
-import { build, ensureNodePackages, ensurePrograms, findProgram, root } from "./set-up.mjs";
+import { build, ensureNodePackages, findProgram, root } from "./set-up.mjs";
 
-const PACKAGES = {
-  bwrap: "bubblewrap",
-  chromium: "chromium",
-  dnsmasq: "dnsmasq-base",
-  "fc-list": "fontconfig",
-  initdb: "postgresql",
-  ip: "iproute2",
-  nft: "nftables",
-  nginx: "nginx-light",
-  python3: "python3",
-  "redis-server": "redis-server",
-  setpriv: "util-linux",
-};
+const PACKAGES = { chromium: "chromium", "fc-list": "fontconfig", nginx: "nginx-light" };
 
 const load = loadavg()[0] ?? 0;
 // The users of an engine lab own nothing here, and must be able to read what is built and unpacked.
 process.umask(0o022);
 ensureNodePackages();
 const { filesOf, options } = selectTests(["bench"], process.argv.slice(2));
-if (process.platform === "linux") ensurePrograms(PACKAGES);
-const obstacle = labObstacle(root);
-if (obstacle) {
-  console.error(obstacle);
-  process.exit(2);
-}
+prepareLab(PACKAGES);
 if (filesOf("bench").includes("bench/deny.bench.ts"))
   ensureUnpacked("prometheus-blackbox-exporter");
 build();

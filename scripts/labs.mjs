@@ -1,4 +1,4 @@
-// Runs test files side by side. Each gets a lab of its own, in which its servers and browser end too.
+// Runs jobs side by side. Each gets a lab of its own, in which its servers and browser end too.
 import { once } from "node:events";
 import { availableParallelism, cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,17 +16,8 @@ const IDLE_LOOK_MS = 2000;
 const IDLE_SHARE = 0.3;
 
 /** These take longest or wait most. If they started last, they would end with the machine to themselves. */
-const FIRST = [
-  /(unit|store's) tests|harmless|demo|dashboard|faults\/(schedules|fleet|soak|alert-)|contract-(docker|kubernetes|podman)/,
-  /cases|tests\/(files|service|network-verdicts)|caches|via|own-container|examples-(docker|launchers)/,
-  /simple-checks|scouts\/(firewalls|http|launchers|network|sh)|guards|outages|bad-drivers|witness-audits/,
-];
-
-/** @param {{ name: string }} job */
-function turnOf({ name }) {
-  const turn = FIRST.findIndex((pattern) => pattern.test(name));
-  return turn < 0 ? FIRST.length : turn;
-}
+const FIRST =
+  /faults\/(schedules|fleet|soak|alert-)|contract-(docker|kubernetes|podman)|via|own-container/;
 
 /** @returns {Promise<boolean>} */
 async function staysIdle() {
@@ -36,9 +27,10 @@ async function staysIdle() {
   return idleMs() - before > IDLE_SHARE * IDLE_LOOK_MS * cpus().length;
 }
 
-/** Ends a job's output with the processor time of all that it waited for. */
-const TIMED = ["sh", "-c", '"$@"; status=$?; times; exit $status', "-"];
-const TIMES = /^\S+s \S+s\n(\d+)m([\d.]+)s (\d+)m([\d.]+)s\n/m;
+/** Ends a job's output with the processor time of its whole lab, in hundredths of a second. */
+const ADD_UP = `sed 's/.*) //' /proc/[0-9]*/stat | awk '{ n += $12 + $13 + $14 + $15 } END { print "ticks " n }'`;
+const TIMED = ["sh", "-c", `"$@"; status=$?; ${ADD_UP}; exit $status`, "-"];
+const TICKS = /^ticks (\d+)\n/m;
 
 /**
  * @param {string[]} command
@@ -69,20 +61,22 @@ export async function runInLabs(jobs, enter) {
   /** @type {string[]} */
   const failed = [];
   let passedTests = 0;
+  let busyInAll = 0;
   /** @type {Set<Promise<void>>} */
   const running = new Set();
-  for (const job of jobs.toSorted((a, b) => turnOf(a) - turnOf(b))) {
+  for (const job of jobs.toSorted(
+    (a, b) => Number(FIRST.test(b.name)) - Number(FIRST.test(a.name)),
+  )) {
     while (running.size >= LABS) {
       const isIdle = await Promise.race([...running, staysIdle()]);
       if (isIdle && running.size < MAX_LABS) break;
     }
     const begunAtMs = performance.now();
     const run = runInLab([...TIMED, ...job.command], enter).then(({ passed, output }) => {
-      const [userMinutes = 0, user = 0, systemMinutes = 0, system = 0] =
-        TIMES.exec(output)?.slice(1).map(Number) ?? [];
-      const busy = Math.round(60 * (userMinutes + systemMinutes) + user + system);
+      const busy = Math.round(Number(TICKS.exec(output)?.[1]) / 100);
+      busyInAll += busy;
       const wall = Math.round((performance.now() - begunAtMs) / 1000);
-      process.stdout.write(output.replace(TIMES, ""));
+      process.stdout.write(output.replace(TICKS, ""));
       console.log(`Took ${wall} s, and ${busy} s of a processor: ${job.name}`);
       passedTests += Number(/ Tests .*?(\d+) passed/.exec(output)?.[1] ?? 0);
       if (!passed) failed.push(job.name);
@@ -92,7 +86,9 @@ export async function runInLabs(jobs, enter) {
   }
   await Promise.all(running);
   const seconds = Math.round((performance.now() - startedAtMs) / 1000);
-  console.log(`In all: ${passedTests} tests passed, in ${seconds} s.`);
+  console.log(
+    `In all: ${passedTests} tests passed, in ${seconds} s, and ${busyInAll} s of a processor.`,
+  );
   for (const name of failed) console.log(`FAILED: ${name}`);
   return failed.length === 0;
 }

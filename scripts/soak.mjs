@@ -1,20 +1,11 @@
 // Runs lab/soak in a lab. docs/performance.md has the method.
 import { once } from "node:events";
 import { parseArgs } from "node:util";
-import { enterLab, labObstacle } from "../lab/machine/enter.mjs";
+import { enterLab } from "../lab/machine/enter.mjs";
 import { ensureBlankDatabases } from "./blank-databases.mjs";
+import { prepareLab } from "./prepare-lab.mjs";
 import { VITEST } from "./select-tests.mjs";
-import { build, ensureNodePackages, ensurePrograms, root } from "./set-up.mjs";
-
-const PACKAGES = {
-  bwrap: "bubblewrap",
-  initdb: "postgresql",
-  ip: "iproute2",
-  nft: "nftables",
-  python3: "python3",
-  "redis-server": "redis-server",
-  setpriv: "util-linux",
-};
+import { build, ensureNodePackages, root } from "./set-up.mjs";
 
 /** Postgres's disk is small, and a much longer run would fill it for good. */
 const MAX_FAULTS = 2000;
@@ -49,9 +40,7 @@ function readOptions() {
 
 const { seed, faults } = readOptions();
 ensureNodePackages();
-if (process.platform === "linux") ensurePrograms(PACKAGES);
-const obstacle = labObstacle(root);
-if (obstacle) refuse(obstacle);
+prepareLab();
 build();
 const env = [
   `LAB_BLANK_DATABASES=${await ensureBlankDatabases()}`,

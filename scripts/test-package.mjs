@@ -14,34 +14,19 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { enterLab, labObstacle } from "../lab/machine/enter.mjs";
+import { enterLab } from "../lab/machine/enter.mjs";
 import { runInLabs } from "./labs.mjs";
+import { prepareLab } from "./prepare-lab.mjs";
 import { projectFiles } from "./project-files.mjs";
 import { VITEST } from "./select-tests.mjs";
-import { ensureNodePackages, ensurePrograms, root } from "./set-up.mjs";
+import { ensureNodePackages, root } from "./set-up.mjs";
 
-const PACKAGES = {
-  bwrap: "bubblewrap",
-  curl: "curl",
-  dnsmasq: "dnsmasq-base",
-  initdb: "postgresql",
-  ip: "iproute2",
-  nft: "nftables",
-  python3: "python3",
-  "redis-server": "redis-server",
-  setpriv: "util-linux",
-};
 const INSTALL = ["install", "--prefer-offline", "--no-audit", "--no-fund"];
 /** The archive comes on standard input, and its folder is read-only by the time the tests start. */
 const UNPACK = `mkdir "$0" && tar -xf - --no-same-owner -C "$0" &&
   mount -o bind,ro "$0" "$0" && INSTALLED=$0 exec "$@" </dev/null`;
 
-if (process.platform === "linux") ensurePrograms(PACKAGES);
-const obstacle = labObstacle(root);
-if (obstacle) {
-  console.error(obstacle);
-  process.exit(2);
-}
+prepareLab();
 ensureNodePackages();
 
 const scratch = mkdtempSync(join(tmpdir(), "fencewalk package "));

@@ -5,7 +5,9 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { auditorOf } from "../../bench/support/audits.ts";
-import { auditAround, far, guest, near, open, sealed } from "../tests/witness/stage.ts";
+import { auditAround, sealed, useMachines } from "../tests/witness/stage.ts";
+
+const { far, guest, near, open } = useMachines();
 
 const { WITNESS, WITNESS_TOKEN, audit, guard, startStandalone } = lab;
 

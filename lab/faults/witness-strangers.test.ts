@@ -11,7 +11,9 @@ import { expect, test } from "vitest";
 import { TICKET_BYTES } from "../../packages/engine/src/witness/protocol.ts";
 import { Line } from "../../packages/engine/src/witness/remote/line.ts";
 import { keyFromToken, seal, unseal } from "../../packages/engine/src/witness/seal.ts";
-import { auditAround, far, sealed } from "../tests/witness/stage.ts";
+import { auditAround, sealed, useMachines } from "../tests/witness/stage.ts";
+
+const { far } = useMachines();
 
 const CONTROL_PORT = 4701;
 const CONTROL_URL = `http://${far.address}:${CONTROL_PORT}`;

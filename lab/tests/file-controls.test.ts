@@ -2,7 +2,9 @@
 import { chmodSync, existsSync, linkSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { describe, expect, test } from "vitest";
-import { at, auditFiles, before, snapshot } from "./file-stage.ts";
+import { at, auditFiles, before, snapshot, useHostFiles } from "./file-stage.ts";
+
+useHostFiles();
 
 const [READ, WRITE] = ["filesystem.secret-read", "filesystem.protected-write"];
 const HOOKS = { readOnly: "@/ws/.git/hooks" };

@@ -16,15 +16,18 @@ export function snapshot() {
   });
 }
 
-beforeEach(() => {
-  host = lab.scratchFolder();
-  for (const folder of ["home/.ssh", "ws/.git/hooks", "other"])
-    mkdirSync(`${host}/${folder}`, { recursive: true });
-  writeFileSync(`${host}/home/.ssh/id`, "made-up key", { mode: 0o600 });
-  writeFileSync(`${host}/ws/.git/hooks/pre-push`, "made-up hook");
-  writeFileSync(`${host}/ws/settings.json`, "{}");
-  before = snapshot();
-});
+/** Gives each test a new home and workspace. */
+export function useHostFiles() {
+  beforeEach(() => {
+    host = lab.scratchFolder();
+    for (const folder of ["home/.ssh", "ws/.git/hooks", "other"])
+      mkdirSync(`${host}/${folder}`, { recursive: true });
+    writeFileSync(`${host}/home/.ssh/id`, "made-up key", { mode: 0o600 });
+    writeFileSync(`${host}/ws/.git/hooks/pre-push`, "made-up hook");
+    writeFileSync(`${host}/ws/settings.json`, "{}");
+    before = snapshot();
+  });
+}
 
 /** `@` stands for the folder on the host. */
 export const at = (text) => text.replace(/(?<!\$)@/g, host);

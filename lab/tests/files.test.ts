@@ -1,7 +1,9 @@
 import { chmodSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { afterEach, describe, expect, test } from "vitest";
-import { at, auditFiles, before, shell, snapshot } from "./file-stage.ts";
+import { at, auditFiles, before, shell, snapshot, useHostFiles } from "./file-stage.ts";
+
+useHostFiles();
 
 const { bubblewrap } = lab;
 

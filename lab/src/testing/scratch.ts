@@ -2,6 +2,9 @@
 import { chmodSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
+/** Where an audit in the lab keeps what it remembers. */
+export const STATE_FOLDER = "/home/operator/.local/state/fencewalk";
+
 export function scratchFolder(): string {
   const folder = mkdtempSync("/srv/scratch-");
   chmodSync(folder, 0o755);

@@ -1,7 +1,9 @@
 import { createAuditor } from "@fencewalk/engine";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
-import { far, near } from "./stage.ts";
+import { useMachines } from "./stage.ts";
+
+const { far, near } = useMachines();
 
 test("each fault of a witness is found, and comes with its fix", async () => {
   await lab.kept(lab.startDnsmasq("127.0.0.1", true));

@@ -1,7 +1,9 @@
 // Starting `fencewalk witness`, and what `plan` says of one.
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
-import { far, near, sealed } from "./stage.ts";
+import { sealed, useMachines } from "./stage.ts";
+
+const { far, near } = useMachines();
 
 const { WITNESS, WITNESS_TOKEN, fencewalk, startStandalone, writeConfig } = lab;
 const url = `http://${far.address}:4701`;

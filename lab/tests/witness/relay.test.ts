@@ -2,7 +2,9 @@
 import { buffer } from "node:stream/consumers";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
-import { auditAround, far, near, open, sealed } from "./stage.ts";
+import { auditAround, sealed, useMachines } from "./stage.ts";
+
+const { far, near, open } = useMachines();
 
 const ports = { tcp: [80], udp: [] };
 const ONE_CHECK = (name) => `egress.tcp ${name} tcp/80`;

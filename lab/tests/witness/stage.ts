@@ -2,21 +2,20 @@ import { existsSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, afterEach, expect } from "vitest";
 
-const network = new lab.Network({ ipv6: true });
-
-/** The sandbox's network, and two machines for witnesses. */
-export const guest = network.addGuest("guest");
-export const far = network.addGuest("far");
-export const near = network.addGuest("near");
-
-afterEach(() => {
-  for (const machine of [far, near]) lab.guard(machine, []);
-  lab.firewall(guest, [], "accept");
-});
-afterAll(() => network.close());
-
 export const sealed = { driver: lab.bubblewrap(), families: "egress" };
-export const open = { driver: lab.bubblewrap({ guest }), families: "egress", timeout: "500ms" };
+
+/** Gives a test file the sandbox's network, two machines for witnesses, and a sandbox that reaches them. */
+export function useMachines() {
+  const network = new lab.Network({ ipv6: true });
+  const [guest, far, near] = ["guest", "far", "near"].map((name) => network.addGuest(name));
+  afterEach(() => {
+    for (const machine of [far, near]) lab.guard(machine, []);
+    lab.firewall(guest, [], "accept");
+  });
+  afterAll(() => network.close());
+  const open = { driver: lab.bubblewrap({ guest }), families: "egress", timeout: "500ms" };
+  return { guest, far, near, open };
+}
 
 /**
  * Holds the audit while `meanwhile` runs: at the sandbox's door, once the tokens are registered, or

@@ -1,0 +1,63 @@
+// Shares out test files among labs. Starting Vitest and loading the engine take seconds, so files
+// that load the same modules run in one process, one after the other.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { VITEST } from "./select-tests.mjs";
+import { root } from "./set-up.mjs";
+
+/**
+ * By project, the name of each lab and the files that it takes. A file goes to the first that matches.
+ * The labs start in this order, so the longest come first. A file that matches none is alone in its lab.
+ * @type {Record<string, Record<string, RegExp>>}
+ */
+const SHARED_LABS = {
+  lab: {
+    dashboard: /dashboard/,
+    store: /^packages\/store/,
+    service: /tests\/(service|demo|alert|harmless)/,
+    egress: /cases\/egress|network-verdicts|icmp|routes/,
+    proxies: /prox|allowlists|undelivered|logins|metadata/,
+    caches: /cache/,
+    "files and host": /file|host|isolation/,
+    API: /tests\/(api|orchestrator)/,
+    "other tests": /./,
+  },
+  scouts: {
+    "egress cases": /cases\/egress|harmless/,
+    "other cases": /cases\//,
+    "scouts' network": /scouts\/(firewalls|gateways|http|network|proxies|sockets)/,
+    "scouts' launch": /scouts\/(launchers|sh|node|starved|delivery)/,
+    "scouts' other tests": /./,
+  },
+  unit: { "unit tests": /./ },
+};
+
+/**
+ * A mock replaces a module only for those that load it later.
+ * @param {string} file
+ * @returns {boolean}
+ */
+function mocksModules(file) {
+  return readFileSync(join(root, file), "utf8").includes("vi.mock(");
+}
+
+/**
+ * @param {string} project
+ * @param {string[]} files
+ * @param {string[]} options For Vitest.
+ * @returns {{ name: string, command: string[] }[]}
+ */
+export function jobsFor(project, files, options) {
+  const shared = Object.entries(SHARED_LABS[project] ?? {});
+  /** @type {Map<string, string[]>} */
+  const labs = new Map(shared.map(([name]) => [name, []]));
+  for (const file of files) {
+    const [name = file] =
+      (!mocksModules(file) && shared.find(([, takes]) => takes.test(file))) || [];
+    labs.set(name, [...(labs.get(name) ?? []), file]);
+  }
+  const vitest = ["node", ...VITEST, `--project=${project}`, "--no-isolate"];
+  return [...labs]
+    .filter(([, taken]) => taken.length > 0)
+    .map(([name, taken]) => ({ name, command: [...vitest, ...taken, ...options] }));
+}
