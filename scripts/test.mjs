@@ -11,7 +11,7 @@ const PACKAGES = {
   "/usr/lib/nginx/modules/ngx_stream_module.so": "libnginx-mod-stream",
   "apt-cacher-ng": "apt-cacher-ng",
   busybox: "busybox-static",
-  chromium: "chromium",
+  "chromium-headless-shell": "chromium-headless-shell",
   "docker-registry": "docker-registry",
   "fc-list": "fontconfig",
   microsocks: "microsocks",

@@ -6,7 +6,9 @@ import { chromium } from "playwright-core";
 import { expect } from "vitest";
 import { findProgram } from "../../scripts/set-up.mjs";
 
-export const launchBrowser = () => chromium.launch({ executablePath: findProgram("chromium") });
+/** The build that Playwright takes by default. It paints no window, and so costs less than half. */
+export const launchBrowser = () =>
+  chromium.launch({ executablePath: findProgram("chromium-headless-shell") });
 
 /** A new profile. `faults` gathers errors, CSP violations, and requests that lead outside `root`. */
 export async function openPage(browser, root, options = {}) {
