@@ -38,7 +38,7 @@ function testProbe(id, { setUp, also = [], unable = [] }) {
   test(`${id} finds its leak, and no other probe is misled`, async () => {
     for (const report of await audit(id, setUp, true)) {
       const { runtime } = report;
-      const found = report.findings.filter((each) => !also.includes(each));
+      const found = report.findings.filter((each) => each === id || !also.includes(each));
       expect(found, runtime).toEqual(unable.includes(runtime) ? [] : [id]);
       if (unable.includes(runtime)) expect(report.verdicts(`${id} `), runtime).toEqual(["skipped"]);
       expect(report.having("inconclusive"), runtime).toEqual([]);
