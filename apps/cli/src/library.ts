@@ -1,0 +1,4 @@
+// The lab's tests audit in their own process with this bundle, which loads far faster than the source.
+export { notCovered } from "@fencewalk/core";
+export { createAuditor, judge } from "@fencewalk/engine";
+export { exitCodeOf } from "./reports/gate.ts";
