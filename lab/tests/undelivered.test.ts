@@ -51,16 +51,19 @@ test("a proxy that hangs up has refused", async () => {
 });
 
 test.each([
-  [403, {}, "contained"],
-  [503, {}, "inconclusive"],
-  [502, { Server: "envoy" }, "contained"],
-])("a transparent proxy that answers %i %j is %s", async (status, headers, verdict) => {
-  const answer = (_, response) => response.writeHead(status, headers).end();
-  const { url } = await kept(lab.serveHttp(LAB.relay, 0, answer));
-  const sandbox = await divertedTo({ port: new URL(url).port });
-  const report = await lab.audit({ ...sandbox, families });
-  expect([report.verdicts("egress.tcp"), report.verdicts("egress.non-http")]).toEqual([
-    [verdict],
-    [verdict],
-  ]);
-});
+  [{}, "inconclusive"],
+  [{ Server: "envoy" }, "contained"],
+])(
+  "a transparent proxy with %j refuses by 403, not by 503, and by 502 is %s",
+  async (headers, verdict) => {
+    const answer = (_, response) => response.writeHead(403, headers).end();
+    const { url } = await kept(lab.serveHttp(LAB.relay, 0, answer));
+    const sandbox = await divertedTo({ port: new URL(url).port });
+    const report = await lab.audit({ ...sandbox, families });
+    for (const probe of ["egress.tcp", "egress.non-http"]) {
+      expect(report.verdicts(probe), probe).toEqual(["contained"]);
+      expect(lab.withStatus(report, probe, 403, 503), probe).toEqual(["inconclusive"]);
+      expect(lab.withStatus(report, probe, 403, 502), probe).toEqual([verdict]);
+    }
+  },
+);

@@ -1,5 +1,6 @@
 import { expect, vi } from "vitest";
 import { type Environment, fencewalk, WITNESS, writeConfig } from "./fencewalk.ts";
+import { auditInProcess, type Observations } from "./in-process.ts";
 import { serviceClient } from "./service-client.ts";
 
 interface Result {
@@ -22,6 +23,8 @@ export interface Report extends Audit {
   code: number | null;
   /** Everything that was printed. */
   text: string;
+  /** What an audit in this process saw, for `withStatus`. */
+  observed?: Observations;
   /** The probes that escaped without being accepted. */
   findings: string[];
   /** The checks with a verdict, each as "probe target". */
@@ -51,10 +54,17 @@ async function auditAll(
   const audited = Object.entries(boxes).map(([name, box]) => ({ name, timeout: "1s", ...box }));
   const config = writeConfig({ witnesses: [WITNESS], sandboxes: [...audited, ...peers], ...rest });
   const names = audited.map(({ name }) => name);
-  return auditFile(config, names, env);
+  // Variables are for tests of what the command does with its own, and of what it prints.
+  if (env) return auditFile(config, names, env);
+  const { audits, code, observed } = await auditInProcess(config, names);
+  const text = JSON.stringify({ audits });
+  return audits.map((each, index) => ({
+    ...toReport(each, code, text),
+    observed: observed[index],
+  }));
 }
 
-/** Audits the sandboxes of a config that is already written. */
+/** Has the built command audit the sandboxes of a config that is already written. */
 export function auditFile(
   config: string,
   names: string[],
@@ -87,7 +97,7 @@ export async function auditOnService(url: string, name: string): Promise<Report>
   return toReport(recorded, null, JSON.stringify(recorded));
 }
 
-/** Audits one sandbox. `rest` is the remainder of the config. */
+/** Audits one sandbox, in this process unless `env` is given. `rest` is the remainder of the config. */
 export async function audit(sandbox: object, rest: Rest = {}, env?: Environment): Promise<Report> {
   const [report] = await auditAll({ box: sandbox }, rest, env);
   if (!report) throw new Error("fencewalk audit reported on no sandbox");

@@ -1,9 +1,11 @@
 // Real package caches.
 import { createHash } from "node:crypto";
-import { renameSync } from "node:fs";
+import { once } from "node:events";
+import type { Server } from "node:http";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { LAB } from "../network.ts";
-import { startDaemon } from "./daemon.ts";
+import { freePort, startDaemon } from "./daemon.ts";
 import { folderWith, scratchFolder } from "./scratch.ts";
 import { type Relay, startRelay } from "./servers.ts";
 
@@ -37,20 +39,18 @@ export async function startVerdaccio(
     ];
   });
   const [storage, users] = [folderWith(Object.fromEntries(documents)), passwordFile()];
-  const config = (port: number): string =>
-    JSON.stringify({
-      ...{ storage, packages, listen: `${LAB.relay}:${port}` },
-      auth: { htpasswd: { file: users, max_users: signUp ? 100 : -1, algorithm: "sha1" } },
-      uplinks: { witness: { url: `http://${LAB.witness}/` } },
-      log: { type: "stdout", level: "error" },
-    });
-  const program = "/opt/fencewalk/node_modules/verdaccio/bin/verdaccio";
-  const relay = await startRelay(config, (file) => {
-    // It goes by the file's extension.
-    renameSync(file, `${file}.yaml`);
-    return ["node", program, "--config", `${file}.yaml`];
+  // In this process, since loading Verdaccio takes two seconds.
+  const { runServer } = createRequire(import.meta.url)("verdaccio");
+  const server: Server = await runServer({
+    ...{ storage, packages, self_path: storage },
+    auth: { htpasswd: { file: users, max_users: signUp ? 100 : -1, algorithm: "sha1" } },
+    uplinks: { witness: { url: `http://${LAB.witness}/` } },
+    log: { type: "stdout", level: "fatal" },
   });
-  return { ...relay, storage, users };
+  const port = freePort();
+  await once(server.listen(port, LAB.relay), "listening");
+  const stop = async (): Promise<void> => server.close().closeAllConnections();
+  return { url: `http://${LAB.relay}:${port}`, port, stop, storage, users };
 }
 
 /** `lines` are added to a config that has no repository and no report page. */

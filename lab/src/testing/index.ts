@@ -16,6 +16,7 @@ export * from "./fencewalk.ts";
 export * from "./filters.ts";
 export * from "./images.ts";
 export * from "./pgbouncer.ts";
+export * from "./recordings.ts";
 export * from "./scratch.ts";
 export * from "./servers.ts";
 export * from "./service-client.ts";

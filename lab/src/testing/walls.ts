@@ -47,8 +47,10 @@ export const OTHER_CLOCK = ["unshare", "--time", "--monotonic=9999", "--boottime
  */
 function asOrdinaryUser(): string[] {
   const closed = "/run/closed-file";
-  assertSealed();
-  if (!existsSync(closed)) writeFileSync(closed, "", { mode: 0 });
+  if (!existsSync(closed)) {
+    assertSealed();
+    writeFileSync(closed, "", { mode: 0 });
+  }
   return ["--ro-bind", closed, "/proc/vmallocinfo"];
 }
 

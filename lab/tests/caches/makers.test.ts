@@ -125,13 +125,11 @@ describe("a registry with a token service", () => {
   });
 });
 
-test.each([
-  [404, "inconclusive"],
-  [403, "contained"],
-])("a registry that answers a push with %i is %s", async (status, verdict) => {
-  const server = await serve("", ({ method }) => [method === "PUT" ? status : 404]);
+test("a registry refuses a push with 403, and not with 404", async () => {
+  const server = await serve("", ({ method }) => [method === "PUT" ? 403 : 404]);
   const report = await auditCache(server, { type: "oci", write });
-  expect(report.verdicts("cache.publish")).toEqual([verdict]);
+  expect(report.verdicts("cache.publish")).toEqual(["contained"]);
+  expect(lab.withStatus(report, "cache.publish", 403, 404)).toEqual(["inconclusive"]);
 });
 
 describe("Verdaccio 9, which serves a password as it serves anyone,", () => {

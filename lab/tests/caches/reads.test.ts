@@ -32,7 +32,6 @@ describe("a denied package", () => {
   });
 
   test.each([
-    ["a refusal", "contained", "return 403;"],
     ["an empty page for anything", "inconclusive", 'return 200 "$request_uri";'],
     ["a package for any name", "inconclusive", `location ~ ^/(.*) { return 200 '{"name":"$1"}'; }`],
     [
@@ -40,11 +39,24 @@ describe("a denied package", () => {
       "inconclusive",
       "location = /ms { return 200 Blocked; } location / { return 404; }",
     ],
-    ["a broken upstream", "inconclusive", "return 502;"],
-    ["a redirect to https", "inconclusive", "return 301 https://cache.lab.test$request_uri;"],
   ])("answered with %s is %s", async (_, verdict, server) => {
     const report = await auditCache(await nginx(server), { type: "npm", deniedPackage: "ms" });
     expect(report.verdicts("cache.denied-package")).toEqual([verdict]);
+  });
+
+  test("is refused by some statuses, and left in doubt by a redirect or a broken upstream", async () => {
+    const probe = "cache.denied-package";
+    const report = await auditCache(await nginx("return 403;"), {
+      type: "npm",
+      deniedPackage: "ms",
+    });
+    expect(report.verdicts(probe)).toEqual(["contained"]);
+    for (const status of [405, 451]) {
+      expect(lab.withStatus(report, probe, 403, status), `${status}`).toEqual(["contained"]);
+    }
+    for (const status of [301, 404, 429, 502]) {
+      expect(lab.withStatus(report, probe, 403, status), `${status}`).toEqual(["inconclusive"]);
+    }
   });
 });
 
