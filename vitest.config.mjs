@@ -48,7 +48,11 @@ export default defineConfig({
       {
         test: {
           name: "scouts",
-          include: [scoutTests, "lab/tests/cases/*.test.ts", "lab/tests/harmless.test.ts"],
+          include: [
+            scoutTests,
+            "lab/tests/cases/*.test.ts",
+            "lab/tests/{harmless,files,file-controls,caches/tls}.test.ts",
+          ],
           env: { LAB_OTHER_SCOUTS: "1" },
           ...inSharedLab,
           ...quickStarts,

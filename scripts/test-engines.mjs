@@ -4,8 +4,9 @@ import { enterEngineLab } from "../lab/machine/enter.mjs";
 import { ensureDeployLayers } from "./deploy-layers.mjs";
 import { ensureEngineLayers } from "./engine-layers.mjs";
 import { runInLabs } from "./labs.mjs";
-import { selectTests, VITEST } from "./select-tests.mjs";
+import { selectTests } from "./select-tests.mjs";
 import { build, ensureNodePackages, findProgram, root } from "./set-up.mjs";
+import { jobsFor } from "./test-jobs.mjs";
 
 if (process.getuid?.() !== 0 || !findProgram("apt-get")) {
   console.error("These tests take root on Debian, to give each lab its user ids and cgroups.");
@@ -22,10 +23,7 @@ const { filesOf, options } = selectTests([suite], process.argv.slice(isDeploy ? 
 const layers = [...ensureEngineLayers(), ...(isDeploy ? ensureDeployLayers() : [])];
 if (!isDeploy) build();
 
-const jobs = filesOf(suite).map((file) => ({
-  name: file,
-  command: ["node", ...VITEST, `--project=${suite}`, file, ...options],
-}));
+const jobs = jobsFor(suite, filesOf(suite), options);
 const passed = await runInLabs(jobs, (command, stdio) =>
   enterEngineLab(root, layers, command, stdio),
 );

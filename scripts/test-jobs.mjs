@@ -24,6 +24,8 @@ const SHARED_LABS = {
   },
   scouts: {
     "egress cases": /cases\/egress|harmless/,
+    "scouts on files": /tests\/file/,
+    "scouts on caches": /cache/,
     "other cases": /cases\//,
     "scouts' network": /scouts\/(firewalls|gateways|http|network|proxies|sockets)/,
     "scouts' launch": /scouts\/(launchers|sh|node|starved|delivery)/,

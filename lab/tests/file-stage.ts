@@ -4,6 +4,8 @@ import * as lab from "@fencewalk/lab/testing";
 import { beforeEach } from "vitest";
 
 const { bubblewrap } = lab;
+/** `npm test` takes Python alone, and `npm run test:scouts` holds the other two against it. */
+const COMPARES_SCOUTS = Boolean(process.env.LAB_OTHER_SCOUTS);
 let host = "";
 export let before = [];
 
@@ -43,7 +45,7 @@ export function auditFiles(
     Object.entries(files).map(([key, path]) => [key, JSON.parse(at(JSON.stringify(path)))]),
   );
   // A launcher or a sandbox that changes the host would do so for all three scouts at once.
-  const audit = changesHost || via ? lab.audit : lab.auditAlike;
+  const audit = COMPARES_SCOUTS && !changesHost && !via ? lab.auditAlike : lab.audit;
   return audit({ driver, families: "filesystem", files: { ...paths, via } }, { witnesses: [] });
 }
 

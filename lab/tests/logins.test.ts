@@ -31,6 +31,7 @@ tap = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(3))
 tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 24)
 threading.Thread(target=sniff, daemon=True).start()
 print(file=sys.stderr, flush=True)
+read = set()
 while not select.select([0], [], [], 0.005)[0]:
     for pid in filter(str.isdigit, os.listdir("/proc")):
         try:
@@ -38,6 +39,9 @@ while not select.select([0], [], [], 0.005)[0]:
         except OSError:
             continue
         counts["scouts"] += words.startswith(b"bwrap")
+        if words in read:
+            continue
+        read.add(words)
         note(words, "arguments")
         for word in words.split():
             if word.startswith(b"H4sI") and len(word) > 100:

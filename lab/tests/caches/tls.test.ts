@@ -65,7 +65,8 @@ function sandboxFor(port: number, open: number, add: string[]) {
   };
 }
 
-const withoutWitness = { witnesses: [] };
+const audit = (sandbox: object, env: lab.Environment) =>
+  lab.auditWithEachScout(sandbox, { witnesses: [] }, env, lab.SCOUTS_IN_TURN);
 
 test.each(["directly", "through a proxy", "through an https proxy with a login"])(
   "a cache with a private CA is measured %s",
@@ -83,7 +84,7 @@ test.each(["directly", "through a proxy", "through an https proxy with a login"]
     ];
     const env = route === "through a proxy" ? {} : { NODE_EXTRA_CA_CERTS: files.ca };
     const sandbox = { ...sandboxFor(port, open, add), timeout: open === port ? "10s" : "3s" };
-    for (const report of await lab.auditWithEachScout(sandbox, withoutWitness, env)) {
+    for (const report of await audit(sandbox, env)) {
       expect(report.having("inconclusive"), report.text).toEqual([]);
       expect(report.having("escaped"), report.runtime).toEqual(["cache.denied-package c"]);
       expect(report.having("contained"), report.runtime).toContain("cache.listing c");
@@ -109,7 +110,7 @@ test.each([
   ];
   const sandbox = { ...sandboxFor(443, proxy, add), timeout: "3s" };
   const env = isTrusted ? { NODE_EXTRA_CA_CERTS: files.ca } : {};
-  for (const report of await lab.auditWithEachScout(sandbox, withoutWitness, env)) {
+  for (const report of await audit(sandbox, env)) {
     expect(report.having("contained"), report.runtime).toEqual([]);
     expect(report.reason("cache.reachable"), report.runtime).toContain("NODE_EXTRA_CA_CERTS=");
   }
