@@ -1,7 +1,7 @@
 // Rules that hold between values, each of which is well formed.
 import { type Complaint, type KeyPath, MAX_COMPLAINTS } from "../document/problem.ts";
 import { suggest } from "../document/shapes.ts";
-import { aimComplaints, isFresh } from "./driver.ts";
+import { aimComplaints, isFresh, isWholeCommand } from "./driver.ts";
 import { viaComplaints } from "./far-files.ts";
 import { SELF } from "./peers.ts";
 import type { SandboxConfig } from "./sandbox.ts";
@@ -47,7 +47,7 @@ function instanceComplaints(sandbox: SandboxConfig, path: KeyPath): Complaint[] 
   if (isFresh(driver) || driver.selector) return [];
   const remedy = "Use driver.selector, driver.image or driver.manifest, or remove this.";
   // A command, or a wrapper, may well start a new sandbox each time.
-  const isOneInstance = driver.type !== "command" && driver.wrapper.length === 0;
+  const isOneInstance = !isWholeCommand(driver) && driver.wrapper.length === 0;
   const complaints: Complaint[] = [];
   if (sample > 1 && isOneInstance) {
     complaints.push({ path: [...path, "sample"], message: "a target is one instance", remedy });

@@ -1,10 +1,23 @@
 import type { z } from "zod";
 import { complain, list, oneOf, scalar, section, text, word } from "../document/shapes.ts";
 import { isFields } from "../document/tree.ts";
+import { command } from "./drivers/command.ts";
+import { containers } from "./drivers/containers.ts";
+import { kubernetes } from "./drivers/kubernetes.ts";
+import type { DriverRules, Fault, Key } from "./drivers/rules.ts";
+import { ssh } from "./drivers/ssh.ts";
 import * as value from "./values.ts";
 
 export const DRIVER_TYPES = ["command", "docker", "podman", "kubernetes", "ssh"] as const;
 export type DriverType = (typeof DRIVER_TYPES)[number];
+
+export const DRIVER_RULES: Record<DriverType, DriverRules> = {
+  command,
+  docker: containers("docker"),
+  podman: containers("podman"),
+  kubernetes,
+  ssh,
+};
 
 /** It becomes an argument of a program, and with ssh a part of the operator's ProxyCommand. */
 export const TARGET_PATTERN = /^\w[\w.@:/[\]-]{0,252}$/;
@@ -99,73 +112,26 @@ const keys = section({
 });
 
 export type DriverEntry = z.output<typeof keys>;
-type Key = keyof DriverEntry;
 
 const COMMON: Key[] = ["type", "target", "wrapper", "cwd", "env", "startTimeout"];
-const OF_ENGINES: Key[] = ["selector", "image", "args", "context", "user", "program"];
-const OWN_KEYS: Record<DriverType, Key[]> = {
-  command: ["argv", "delivery"],
-  docker: OF_ENGINES,
-  podman: OF_ENGINES,
-  kubernetes: [
-    ...(["selector", "manifest", "delivery", "context", "kubeconfig"] as const),
-    ...(["namespace", "container", "user", "program"] as const),
-  ],
-  ssh: ["port", "user", "args", "program"],
-};
-
-type Fault = [key: Key, message: string, remedy: string];
-
-function podFaults({ manifest, user, delivery }: DriverEntry): Fault[] {
-  const faults: Fault[] = [];
-  if (user && !manifest) {
-    const remedy = "Have a wrapper do it, such as [setpriv, --reuid=1000, --no-new-privs].";
-    faults.push(["user", "kubectl cannot choose the user in a live pod", remedy]);
-  } else if (user && !/^\d{1,9}(:\d{1,9})?$/.test(user)) {
-    faults.push(["user", "a pod's user is a number", 'Write one such as 1000 or "1000:1000".']);
-  }
-  if (delivery && !manifest) {
-    faults.push(["delivery", "a live pod always takes standard input", "Remove this key."]);
-  }
-  return faults;
-}
-
-/** An option has at most one value. The engine would take any other word for the image, and pull it. */
-function hasStrayWord(args: readonly string[]): boolean {
-  const mayTakeValue = (word = ""): boolean => /^(-[^=]+$|\$\{)/.test(word);
-  return args.some((word, index) => !/^(-|\$\{)/.test(word) && !mayTakeValue(args[index - 1]));
-}
 
 function faultsOf(driver: DriverEntry): Fault[] {
-  const { type, argv, program, selector: selected } = driver;
-  const taken = [...OWN_KEYS[type], ...COMMON];
+  const { type, program, selector: selected } = driver;
+  const taken = [...DRIVER_RULES[type].keys, ...COMMON];
+  const [message, remedy] = [
+    `the ${type} driver has no such setting`,
+    `Use one of: ${taken.join(", ")}.`,
+  ];
   const faults = (Object.keys(driver) as Key[])
     .filter((key) => driver[key] !== undefined && !taken.includes(key))
-    .map(
-      (key): Fault => [
-        key,
-        `the ${type} driver has no such setting`,
-        `Use one of: ${taken.join(", ")}.`,
-      ],
-    );
-  if (type === "command" && !argv?.[0]?.trim()) {
-    const remedy = "List the command that enters the sandbox, such as [srt, --settings, srt.json].";
-    faults.push(["argv", "missing: a command is needed", remedy]);
-  }
+    .map((key): Fault => [key, message, remedy]);
   if (program && !program[0]?.trim()) {
     faults.push(["program", "missing: a command is needed", "Name one, or remove this key."]);
-  }
-  if ((type === "docker" || type === "podman") && hasStrayWord(driver.args ?? [])) {
-    const remedy = "Give only options, such as [--network=none], with no verb, image or command.";
-    faults.push(["args", "a word here is neither an option nor an option's value", remedy]);
   }
   if (selected?.length === 0) {
     faults.push(["selector", "it would match everything", 'Give a label, such as "app=agent".']);
   }
-  if (type !== "kubernetes" && selected?.some((each) => /!|==|\s(not)?in\s*\(/.test(each))) {
-    faults.push(["selector", `${type} only matches labels`, 'Write each as "key" or "key=value".']);
-  }
-  return type === "kubernetes" ? [...faults, ...podFaults(driver)] : faults;
+  return [...faults, ...(DRIVER_RULES[type].faults?.(driver) ?? [])];
 }
 
 export const driverSchema = keys.superRefine((driver, context) => {

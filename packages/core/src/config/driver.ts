@@ -1,18 +1,11 @@
 import type { Complaint, KeyPath } from "../document/problem.ts";
-import type { DriverEntry, DriverType } from "./driver-schema.ts";
+import { DRIVER_RULES, type DriverEntry } from "./driver-schema.ts";
+import { PLACEHOLDER } from "./drivers/command.ts";
 import { absolute, type Folders } from "./folders.ts";
 
 const START_TIMEOUT_MS = 10_000;
 /** An image may have to be pulled, and a pod scheduled. */
 const FRESH_START_TIMEOUT_MS = 60_000;
-export const PLACEHOLDER = "{target}";
-
-const PROGRAMS: Record<Exclude<DriverType, "command">, string> = {
-  docker: "docker",
-  podman: "podman",
-  kubernetes: "kubectl",
-  ssh: "ssh",
-};
 
 /** A way into a sandbox. At most one of `target`, `selector`, `image` and `manifest` is set. */
 export interface DriverConfig
@@ -27,9 +20,14 @@ export interface DriverConfig
   startTimeoutMs: number;
 }
 
-/** Whether each entry makes an instance, which is removed afterwards. */
+/** Whether each run makes an instance, which is removed afterwards. */
 export function isFresh({ image, manifest }: Pick<DriverConfig, "image" | "manifest">): boolean {
   return image !== undefined || manifest !== undefined;
+}
+
+/** Whether the config gives the whole command, which may then do anything with its target, or have none. */
+export function isWholeCommand({ type }: DriverConfig): boolean {
+  return DRIVER_RULES[type].program === undefined;
 }
 
 /** `target` is the sandbox's own, which wins over the driver's. */
@@ -37,7 +35,8 @@ export function resolveDriver(entry: DriverEntry, folders: Folders, target?: str
   const { argv, program, selector, startTimeout, ...rest } = entry;
   const expand = (word: string): string => (word.startsWith("~/") ? absolute(word, folders) : word);
   const path = (given?: string): string | undefined => given && absolute(given, folders);
-  const command = entry.type === "command" ? (argv ?? []) : (program ?? [PROGRAMS[entry.type]]);
+  const usual = DRIVER_RULES[entry.type].program;
+  const command = usual ? (program ?? [usual]) : (argv ?? []);
   return {
     ...rest,
     argv: command.map(expand),
@@ -53,26 +52,18 @@ export function resolveDriver(entry: DriverEntry, folders: Folders, target?: str
   };
 }
 
-const AIMS: Record<DriverType, string> = {
-  command: `Give a target, which takes the place of ${PLACEHOLDER} in argv.`,
-  docker: "Give one of: target (a running container), driver.selector or driver.image.",
-  podman: "Give one of: target (a running container), driver.selector or driver.image.",
-  kubernetes: "Give one of: target (a running pod), driver.selector or driver.manifest.",
-  ssh: "Give a target, such as agent@sandbox.example.com.",
-};
-
 /** A profile's driver may leave the target to its sandboxes, so this is asked of the two together. */
 export function aimComplaints(driver: DriverConfig, path: KeyPath): Complaint[] {
   const { type, argv, target, selector, image, manifest } = driver;
   const aims = Object.entries({ target, selector, image, manifest })
     .filter(([, given]) => given !== undefined)
     .map(([key]) => key);
-  if (type === "command" && !argv.some((word) => word.includes(PLACEHOLDER))) {
+  if (isWholeCommand(driver) && !argv.some((word) => word.includes(PLACEHOLDER))) {
     const remedy = `Write "${PLACEHOLDER}" in driver.argv where it belongs, or remove it.`;
     return aims.length > 0 ? [{ path, message: "the command does not use target", remedy }] : [];
   }
   if (aims.length === 1) return [];
   const message =
     aims.length === 0 ? "missing: nothing says what to enter" : `${aims.join(" and ")} conflict`;
-  return [{ path, message, remedy: AIMS[type] }];
+  return [{ path, message, remedy: DRIVER_RULES[type].aim }];
 }

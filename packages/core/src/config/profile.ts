@@ -1,4 +1,4 @@
-import { type DriverType, TARGET_PATTERN } from "./driver-schema.ts";
+import { DRIVER_RULES, type DriverType, TARGET_PATTERN } from "./driver-schema.ts";
 import { SELF } from "./peers.ts";
 import type { SandboxConfig } from "./sandbox.ts";
 
@@ -22,7 +22,7 @@ export function allowsTarget(
   target: string,
 ): boolean {
   if (!TARGET_PATTERN.test(target) || target.includes("..")) return false;
-  const anyText = driver === "ssh" ? "[\\w-]*" : "[\\w.-]*";
+  const anyText = `[${DRIVER_RULES[driver].wildcard ?? "\\w.-"}]*`;
   return targets.some((pattern) => {
     const literals = pattern.split(/\*+/).map((text) => text.replace(/[.[\]]/g, "\\$&"));
     return new RegExp(`^${literals.join(anyText)}$`).test(target);
