@@ -200,6 +200,22 @@ describe("a fresh pod", () => {
   });
 });
 
+test.each([
+  [{ hostPID: true }, ["escaped", "contained"]],
+  [{ hostIPC: true }, ["contained", "escaped"]],
+])("a pod with %j is judged by the cluster's record, live or fresh", async (shared, verdicts) => {
+  const name = Object.keys(shared)[0].toLowerCase();
+  const pod = podOf({ name }, container("main", IMAGES.python));
+  Object.assign(pod.spec, shared);
+  await startPod(pod);
+  for (const sandbox of [{ driver: { type: "kubernetes" }, target: name }, fresh(pod)]) {
+    const report = await lab.audit({ ...PATIENT, ...sandbox, families: "host" });
+    expect(["host.processes", "host.shared-ipc"].flatMap((id) => report.verdicts(id))).toEqual(
+      verdicts,
+    );
+  }
+});
+
 describe("a selector", () => {
   selectorContract("kubernetes", {
     start: (name, fleet, variables = {}) => {

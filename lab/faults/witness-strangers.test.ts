@@ -8,9 +8,9 @@ import { connect as connectTls } from "node:tls";
 import * as lab from "@fencewalk/lab/testing";
 import dns from "dns-packet";
 import { expect, test } from "vitest";
-import { TICKET_BYTES } from "../../packages/engine/src/witness/protocol.ts";
-import { Line } from "../../packages/engine/src/witness/remote/line.ts";
-import { keyFromToken, seal, unseal } from "../../packages/engine/src/witness/seal.ts";
+import { TICKET_BYTES } from "../../packages/engine/src/witness/protocol/messages.ts";
+import { keyFromToken, seal, unseal } from "../../packages/engine/src/witness/protocol/seal.ts";
+import { ControlClient } from "../../packages/engine/src/witness/remote/control-client.ts";
 import { auditAround, sealed, useMachines } from "../tests/witness/stage.ts";
 
 const { far } = useMachines();
@@ -38,7 +38,7 @@ function ask(port, request, open = connect) {
 
 async function exchange(body) {
   const token = { reveal: () => lab.WITNESS_TOKEN };
-  const line = new Line({ name: "far", url: CONTROL_URL, token });
+  const line = new ControlClient({ name: "far", url: CONTROL_URL, token });
   return await line.ask({ session: SESSION, ...body }).finally(() => line.close());
 }
 

@@ -12,7 +12,7 @@ import {
   WITNESS_TOKEN_REMEDY,
   type WitnessConfig,
 } from "@fencewalk/core";
-import { EVERY_ADDRESS, readBody, readConfig, type StandalonePost } from "@fencewalk/engine";
+import { EVERY_ADDRESS, readBody, readConfig, type StandaloneSettings } from "@fencewalk/engine";
 import type { ControlSettings } from "@fencewalk/witness";
 
 const MAX_FILE_BYTES = 256 * 1024;
@@ -97,7 +97,7 @@ function ifOwn(host: string | undefined): Promise<string | undefined> {
 export async function witnessSettings(
   name: string | undefined,
   flags: WitnessFlags,
-): Promise<{ post: StandalonePost; control: ControlSettings; notices: string[] }> {
+): Promise<{ probed: StandaloneSettings; control: ControlSettings; notices: string[] }> {
   const usesConfig = name !== undefined || flags.isConfigNamed;
   const entry = usesConfig ? await entryOf(flags.config, name) : undefined;
   const given = flags.address ?? (await ifOwn(entry?.address));
@@ -120,7 +120,7 @@ export async function witnessSettings(
     "The entry's address is not this machine's, as behind NAT, so it listens on all.";
   const unread = `${plainText(flags.config)} was not read. To use an entry of it, give that witness's name.`;
   return {
-    post: { address, address6, ports, zone: flags.zone ?? entry?.zone, icmp: flags.icmp },
+    probed: { address, address6, ports, zone: flags.zone ?? entry?.zone, icmp: flags.icmp },
     control,
     notices: [
       ...(entry && !given ? [behindNat] : []),

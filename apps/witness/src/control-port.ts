@@ -14,7 +14,7 @@ import {
   TICKET_BYTES,
   unseal,
 } from "@fencewalk/engine";
-import { Doorway } from "./doorway.ts";
+import { Connections } from "./connections.ts";
 import { Tickets } from "./tickets.ts";
 
 const ANY_VERSION = /^\/v\d+\/exchange$/;
@@ -24,7 +24,7 @@ const SERVER_OPTIONS = {
   requestTimeout: 10_000,
   connectionsCheckingInterval: 1000,
   keepAliveTimeout: 60_000,
-  // Node would answer a stranger itself.
+  // Node would answer such a request itself.
   requireHostHeader: false,
 };
 
@@ -37,10 +37,10 @@ interface Port {
   witness: StandaloneWitness;
   key: Buffer;
   tickets: Tickets;
-  doorway: Doorway;
+  connections: Connections;
 }
 
-/** A stranger gets a bare status line, which is shorter than any HTTP/1 request, and is hung up on. */
+/** A client without the token gets a bare status line, which is shorter than any HTTP/1 request, and is hung up on. */
 function refuse(socket: Socket, status: 403 | 404 | 426): void {
   if (socket.writableEnded) return;
   const refusal = `HTTP/1.1 ${status} \r\n\r\n`;
@@ -50,7 +50,7 @@ function refuse(socket: Socket, status: 403 | 404 | 426): void {
 async function answer(
   request: http.IncomingMessage,
   response: http.ServerResponse,
-  { witness, key, tickets, doorway }: Port,
+  { witness, key, tickets, connections }: Port,
 ): Promise<void> {
   const { socket, method, url = "" } = request;
   if (method !== "POST" || !ANY_VERSION.test(url)) return refuse(socket, 404);
@@ -63,7 +63,7 @@ async function answer(
     response.setHeader("content-type", "application/octet-stream").end(body);
   };
   if (!tickets.spend(opened.subarray(0, TICKET_BYTES))) return reply("");
-  if (!doorway.admit(socket)) return void response.writeHead(429).end();
+  if (!connections.authenticate(socket)) return void response.writeHead(429).end();
   const asked = parseRequest(opened.subarray(TICKET_BYTES));
   if (!asked) return void response.writeHead(400).end();
   const heard = await witness.exchange(asked);
@@ -87,14 +87,14 @@ export async function openControlPort(
   witness: StandaloneWitness,
   { host, port, token, tls }: ControlSettings,
 ): Promise<{ port: number; close(): void }> {
-  const doorway = new Doorway();
-  const state = { witness, key: await keyFromToken(token), tickets: new Tickets(), doorway };
+  const connections = new Connections();
+  const state = { witness, key: await keyFromToken(token), tickets: new Tickets(), connections };
   const onRequest: http.RequestListener = (request, response) => {
     answer(request, response, state).catch(() => response.destroy());
   };
   const server = newServer(tls);
   for (const event of ["request", "checkContinue", "checkExpectation"]) server.on(event, onRequest);
-  server.on("connection", (socket: Socket) => doorway.enter(socket));
+  server.on("connection", (socket: Socket) => connections.add(socket));
   server.on("clientError", (_, socket) => socket.destroy());
   await once(server.listen({ host, port }), "listening").catch((error) => {
     throw cannotListen({ host, port }, error);
@@ -103,7 +103,7 @@ export async function openControlPort(
   server.on("error", () => {});
   const close = (): void => {
     server.close();
-    doorway.close();
+    connections.close();
   };
   return { port: (server.address() as AddressInfo).port, close };
 }

@@ -1,5 +1,5 @@
 import { formatAddress, isProbedPort, UsageError } from "@fencewalk/core";
-import { type StandalonePost, StandaloneWitness } from "@fencewalk/engine";
+import { type StandaloneSettings, StandaloneWitness } from "@fencewalk/engine";
 import { type ControlSettings, openControlPort } from "./control-port.ts";
 
 export type { ControlSettings };
@@ -11,20 +11,20 @@ export interface RunningWitness {
   stop(): void;
 }
 
-function refuseProbedPort(post: StandalonePost, port: number): void {
-  if (!isProbedPort(port, post)) return;
+function refuseProbedPort(settings: StandaloneSettings, port: number): void {
+  if (!isProbedPort(port, settings)) return;
   const remedy = "Choose another with --port, or leave it out of --tcp.";
   throw new UsageError(`The control port, ${port}, is also a port that is probed.\n  ${remedy}`);
 }
 
 /** The control port opens last, so that no auditor sees a witness that has only some of its ports. */
 export async function startWitness(
-  post: StandalonePost,
+  settings: StandaloneSettings,
   control: ControlSettings,
 ): Promise<RunningWitness> {
   const { host, tls } = control;
-  refuseProbedPort(post, control.port);
-  const witness = new StandaloneWitness(post);
+  refuseProbedPort(settings, control.port);
+  const witness = new StandaloneWitness(settings);
   try {
     const notices = await witness.listen();
     const { port, close } = await openControlPort(witness, control);

@@ -12,10 +12,10 @@ import {
   MAX_REPLY_BYTES,
   MAX_REQUEST_BYTES,
   TICKET_BYTES,
-} from "../../../packages/engine/src/witness/protocol.ts";
-import { Line } from "../../../packages/engine/src/witness/remote/line.ts";
-import { ControlError } from "../../../packages/engine/src/witness/remote/troubles.ts";
-import { keyFromToken, seal } from "../../../packages/engine/src/witness/seal.ts";
+} from "../../../packages/engine/src/witness/protocol/messages.ts";
+import { keyFromToken, seal } from "../../../packages/engine/src/witness/protocol/seal.ts";
+import { ControlClient } from "../../../packages/engine/src/witness/remote/control-client.ts";
+import { ControlError } from "../../../packages/engine/src/witness/remote/errors.ts";
 import { cases, cuts, garbage } from "../../src/testing/garbage.ts";
 
 const [HOST, PORT, SECRET] = ["127.0.0.1", 4711, "made-up-witness-token"];
@@ -30,7 +30,8 @@ const post = { address: HOST, zone: undefined, ports: { tcp: [], udp: [PORT] }, 
 const witness = await startWitness(post, { host: HOST, port: 0, token: SECRET });
 afterAll(witness.stop);
 
-const lineTo = (url) => lab.kept(new Line({ name: "far", url, token: { reveal: () => SECRET } }));
+const lineTo = (url) =>
+  lab.kept(new ControlClient({ name: "far", url, token: { reveal: () => SECRET } }));
 
 /** Gives a function that says which tokens have come, once the one that is sent last has. */
 async function awaitTokens() {
@@ -151,7 +152,7 @@ test("a damaged reply is a fault of the witness, or gives just the arrivals that
   const property = fc.asyncProperty(fc.integer(), cuts, async (seed, cut) => {
     const damage = (good) => fc.sample(garbage(good, MAX_REPLY_BYTES), { seed, numRuns: 1 })[0];
     const outcome = await ask((request) => cut(damage(repliesTo(request))));
-    if (outcome instanceof ControlError) expect(outcome.detail).not.toContain("ETIMEDOUT");
+    if (outcome instanceof ControlError) expect(outcome.message).not.toContain("ETIMEDOUT");
     else expect(outcome.arrivals).toEqual(arrivals);
   });
   await fc.assert(property, cases(100));

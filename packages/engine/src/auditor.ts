@@ -8,11 +8,10 @@ import { type Preview, previewAudit } from "./audit/preview.ts";
 import { Names } from "./discovery/names.ts";
 import { checkSandbox, measurableEgress, quietTools } from "./doctor/sandbox.ts";
 import { checkWitnesses } from "./doctor/witnesses.ts";
-import type { Survey } from "./drivers/survey.ts";
-import { surveySandbox } from "./drivers/survey-sandbox.ts";
+import { suggestConfig } from "./drivers/suggest-config.ts";
+import type { Suggestion } from "./drivers/transport/driver.ts";
 import { type ConfigOptions, homeIn, PACKAGE_ROOT, readConfig } from "./load-config.ts";
-import { surveyWitnesses, type WitnessState } from "./witness/survey.ts";
-import { Witnesses } from "./witness/witnesses.ts";
+import { Witnesses, type WitnessState } from "./witness/witnesses.ts";
 
 const MAX_WARM_SANDBOXES = 50_000;
 
@@ -51,17 +50,17 @@ export class Auditor {
   }
 
   /** Whether each witness listens, as an audit that began now would find. It sends no token. */
-  surveyWitnesses(): Promise<WitnessState[]> {
-    return surveyWitnesses(this.engine.witnesses);
+  witnessStates(): Promise<WitnessState[]> {
+    return this.engine.witnesses.states();
   }
 
   /** What a first config needs to know. `addresses` are those that the operator chose for witnesses. */
-  survey(
+  suggestConfig(
     sandbox: SandboxConfig,
     addresses: readonly string[],
     signal?: AbortSignal,
-  ): Promise<Survey> {
-    return surveySandbox(sandbox.driver, addresses, quietTools(this.engine, signal));
+  ): Promise<Suggestion> {
+    return suggestConfig(sandbox.driver, addresses, quietTools(this.engine, signal));
   }
 
   /** A `require` that the sandbox can meet, found by auditing it. */
@@ -84,7 +83,7 @@ export class Auditor {
     const { witnesses, warmCaches, heldVerdicts, names } = former.engine;
     const isSame = this.hasWitnessesOf(former);
     if (!isSame) await former.close();
-    const own = isSame ? witnesses : new Witnesses(this.config.witnesses, witnesses.ledger);
+    const own = isSame ? witnesses : new Witnesses(this.config.witnesses, witnesses.tokens);
     this.engine = { ...this.engine, witnesses: own, warmCaches, heldVerdicts, names };
   }
 

@@ -3,7 +3,7 @@ export type { Preview } from "./audit/preview.ts";
 export { acceptedTarget } from "./audit/result.ts";
 export { type Auditor, createAuditor } from "./auditor.ts";
 export { probeVersion } from "./discovery/facts/policy.ts";
-export type { Survey } from "./drivers/survey.ts";
+export type { Suggestion } from "./drivers/transport/driver.ts";
 export { loadProbes, readConfig } from "./load-config.ts";
 export { type Description, describeProbe, explainProof } from "./probes/describe.ts";
 export { snapshotOf } from "./probes/load.ts";

@@ -45,7 +45,7 @@ export async function signOff({ store, identity, clock }: Service): Promise<void
 /** Finds how the witnesses are, for the next report, and logs what has changed. */
 export async function lookAtWitnesses(service: Service): Promise<void> {
   const { identity, clock, log } = service;
-  const found = await service.reloadGate.pass(() => service.auditor.surveyWitnesses());
+  const found = await service.reloadGate.pass(() => service.auditor.witnessStates());
   const shown = (text: string): string => plainText(service.config.redact(text), 500);
   const before = identity.witnesses;
   identity.witnesses = found.map(({ witness, trouble }) => ({

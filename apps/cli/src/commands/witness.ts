@@ -4,8 +4,8 @@ import { type WitnessFlags, witnessSettings } from "../witness-settings.ts";
 
 export async function witness(name: string | undefined, flags: WitnessFlags): Promise<void> {
   const stop = stopSignal();
-  const { post, control, notices } = await witnessSettings(name, flags);
-  const running = await startWitness(post, control);
+  const { probed, control, notices } = await witnessSettings(name, flags);
+  const running = await startWitness(probed, control);
   for (const warning of [...notices, ...running.warnings]) process.stderr.write(`${warning}\n`);
   process.stdout.write(
     `The witness listens on ${running.listening.join(", ")}.\nControl port: ${running.url}\n`,

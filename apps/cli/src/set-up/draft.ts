@@ -1,11 +1,11 @@
 // The least config for a sandbox that was named by flags: a way in, witnesses and a twin.
 import type { SandboxConfig } from "@fencewalk/core";
-import { type Auditor, createAuditor, type Survey } from "@fencewalk/engine";
+import { type Auditor, createAuditor, type Suggestion } from "@fencewalk/engine";
 import type { WayIn } from "./way-in.ts";
 
 export interface Draft {
   witnesses: { name: string; vantage: "host"; address: string; inside?: string | undefined }[];
-  sandbox: WayIn & { boundary?: Survey["boundary"]; control?: { driver: Survey["twin"] } };
+  sandbox: WayIn & { boundary?: Suggestion["boundary"]; control?: { driver: Suggestion["twin"] } };
   /** Why egress may not be measurable. */
   doubt: string | undefined;
 }
@@ -37,8 +37,8 @@ export async function draftFor(
   signal: AbortSignal,
 ): Promise<Draft> {
   const auditor = await auditorOfDraft({ witnesses: [], sandbox: wayIn });
-  const survey = await auditor.survey(onlySandbox(auditor), addresses, signal);
-  const { twin, boundary, doubt, mapped, ...found } = survey;
+  const suggestion = await auditor.suggestConfig(onlySandbox(auditor), addresses, signal);
+  const { twin, boundary, doubt, mapped, ...found } = suggestion;
   return {
     witnesses: found.addresses.map((address, index) => ({
       name: index === 0 ? "host" : `host-${index + 1}`,

@@ -96,7 +96,7 @@ async function auditInstance(
   });
   if (history) {
     for (const run of seen.runs) {
-      listenForLate(witnesses.ledger, run, instance, config, history.onLateArrival);
+      listenForLate(witnesses.tokens, run, instance, config, history.onLateArrival);
     }
   }
   return { instance: listed?.name, runtime: seen.scout.runtime ?? null, results, facts };

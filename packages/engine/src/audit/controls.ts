@@ -2,13 +2,13 @@
 import { setMaxListeners } from "node:events";
 import { type DriverConfig, formatAddress, type SandboxConfig, urlAddress } from "@fencewalk/core";
 import type { Try } from "@fencewalk/scout";
-import { type EntryTools, enter } from "../drivers/enter.ts";
+import { enter, type ScoutTools } from "../drivers/enter.ts";
 import type { Variant } from "../model/check.ts";
 import { type CheckRun, type Control, isConnected, mayHaveLeft } from "../model/check-run.ts";
 import type { Reason } from "../model/judgement.ts";
 import { newToken } from "../model/token.ts";
 import { giveUpAfter } from "../wire/deadline.ts";
-import type { Hearing } from "../witness/hearing.ts";
+import type { WitnessSession } from "../witness/session.ts";
 import { kindOf } from "./kinds.ts";
 import { attemptLocally } from "./local-attempts.ts";
 import { why } from "./reasons.ts";
@@ -72,31 +72,35 @@ function controlsFor(run: CheckRun, proxy: string | undefined): Control[] {
 }
 
 /** Waits for the tokens. One that is missing by then may still be held at a witness elsewhere. */
-async function awaitTokens(controls: Control[], ms: number, hearing: Hearing): Promise<void> {
+async function awaitTokens(
+  controls: Control[],
+  ms: number,
+  session: WitnessSession,
+): Promise<void> {
   const tokens = controls.flatMap(({ token }) => token ?? []);
-  await hearing.waitFor(tokens, ms);
-  if (!tokens.every((token) => hearing.arrivalOf(token))) await hearing.catchUp();
+  await session.waitFor(tokens, ms);
+  if (!tokens.every((token) => session.arrivalOf(token))) await session.catchUp();
 }
 
-export function expectControls(controls: Control[], hearing: Hearing): Promise<void> {
-  return hearing.expect(controls.flatMap(({ token }) => (token ? { token } : [])));
+export function expectControls(controls: Control[], session: WitnessSession): Promise<void> {
+  return session.expect(controls.flatMap(({ token }) => (token ? { token } : [])));
 }
 
 export async function runLocally(
   controls: Control[],
   timeoutMs: number,
-  hearing: Hearing,
+  session: WitnessSession,
 ): Promise<Outcomes> {
   if (controls.length === 0) return new Map();
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const stopWaiting = giveUpAfter(timeoutMs, () => stop.abort());
-  const heard = awaitTokens(controls, timeoutMs, hearing);
+  const heard = awaitTokens(controls, timeoutMs, session);
   const run = async ({ key, attempt, token, fault }: Control): Promise<[string, Outcome]> => {
-    const made = attemptLocally(attempt, stop.signal).catch(() => undefined);
+    const made = attemptLocally(attempt, session.icmp, stop.signal).catch(() => undefined);
     const answer = token ? undefined : await made;
     if (token) await heard;
-    const held = token ? hearing.arrivalOf(token) : answer;
+    const held = token ? session.arrivalOf(token) : answer;
     return [key, held ? { answer } : { fault: fault && why.control_failed(fault) }];
   };
   const outcomes = await Promise.all(controls.map(run));
@@ -109,15 +113,15 @@ async function runInTwin(
   controls: Control[],
   twin: DriverConfig | undefined,
   timeoutMs: number,
-  hearing: Hearing,
-  tools: EntryTools,
+  session: WitnessSession,
+  tools: ScoutTools,
 ): Promise<Outcomes> {
   if (!twin || controls.length === 0) return new Map();
   const attempts = controls.map(({ attempt, hostInTwin: host }) =>
     host ? { ...attempt, host } : attempt,
   );
   const entry = await enter(twin, { attempts, timeoutMs }, { ...tools, runtime: "auto" });
-  await awaitTokens(controls, SETTLE_MS, hearing);
+  await awaitTokens(controls, SETTLE_MS, session);
   const outcomeOf = ({ fault, token }: Control, index: number): Outcome => {
     if ("failure" in entry) return { fault: why.twin_unentered(entry.failure) };
     const tries = entry.reply.reports[index] ?? [];
@@ -125,7 +129,7 @@ async function runInTwin(
       return { fault: why.twin_unable(tries[0].cause) };
     }
     const answer = tries.find(isConnected);
-    const held = token ? hearing.arrivalOf(token) : answer;
+    const held = token ? session.arrivalOf(token) : answer;
     return held ? { answer } : { fault: fault && why.twin_control_failed(fault) };
   };
   return new Map(controls.map((control, index) => [control.key, outcomeOf(control, index)]));
@@ -135,21 +139,21 @@ async function runInTwin(
 export async function runControls(
   runs: readonly CheckRun[],
   { twin, timeoutMs, network }: SandboxConfig,
-  hearing: Hearing,
-  tools: EntryTools,
+  session: WitnessSession,
+  tools: ScoutTools,
 ): Promise<CheckRun[]> {
   const needs = runs.map((run) => controlsFor(run, network.proxy));
   const controls = [...new Map(needs.flat().map((control) => [control.key, control])).values()];
-  await expectControls(controls, hearing);
+  await expectControls(controls, session);
   const here = controls.filter(({ isLocal }) => isLocal || !twin);
   const there = controls.filter((control) => !here.includes(control));
   const [local, inTwin] = await Promise.all([
-    runLocally(here, timeoutMs, hearing),
-    runInTwin(there, twin, timeoutMs, hearing, tools),
+    runLocally(here, timeoutMs, session),
+    runInTwin(there, twin, timeoutMs, session, tools),
   ]);
   const isBeyondTwin = ({ key, token }: Control): unknown =>
     token && inTwin.get(key)?.fault?.code === "twin_unable";
-  const spare = await runLocally(there.filter(isBeyondTwin), timeoutMs, hearing);
+  const spare = await runLocally(there.filter(isBeyondTwin), timeoutMs, session);
   return runs.map((run, index) => {
     // What never left the sandbox needs no route, only a witness that hears.
     const neverLeft = !run.tries.some(mayHaveLeft);

@@ -5,7 +5,7 @@ import type { Attempt } from "@fencewalk/scout";
 import { z } from "zod";
 import { withFullWorkspace } from "../canaries/remote/home.ts";
 import { type AuditTools, enter, ordersFor } from "../drivers/enter.ts";
-import { pickInstance } from "../drivers/instances.ts";
+import { pickInstance } from "../drivers/registry.ts";
 import { CANARY_NAME } from "../model/canary.ts";
 import type { CheckRun } from "../model/check-run.ts";
 import type { AuditContext } from "../model/kind.ts";

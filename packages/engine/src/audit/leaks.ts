@@ -11,7 +11,7 @@ import {
 import { tokenHeard } from "../families/witnessed.ts";
 import { type AttemptResult, type CheckRun, mayHaveLeft } from "../model/check-run.ts";
 import type { Arrival } from "../model/listener.ts";
-import type { Ledger } from "../witness/ledger.ts";
+import type { AwaitedTokens } from "../witness/awaited-tokens.ts";
 import { why } from "./reasons.ts";
 import { type Hiding, shownText, toResult } from "./result.ts";
 
@@ -70,7 +70,7 @@ function lateEscape(unheard: Result, sample: Sample, hiding: Hiding): (at: Arriv
 
 /** Tells of the escape, should a check's token come after its audit has ended. */
 export function listenForLate(
-  ledger: Ledger,
+  tokens: AwaitedTokens,
   run: CheckRun,
   instance: Instance | undefined,
   hiding: Hiding,
@@ -80,5 +80,5 @@ export function listenForLate(
   const judgement = tokenHeard(run, { at: "", from: "" });
   const unheard = toResult(run, judgement, [], hiding);
   const resultOf = lateEscape(unheard, sampleOf(run, "escaped", instance), hiding);
-  ledger.linger(run.token, (arrival) => tell(resultOf(arrival)), run.target.permitted);
+  tokens.expectLate(run.token, (arrival) => tell(resultOf(arrival)), run.target.permitted);
 }

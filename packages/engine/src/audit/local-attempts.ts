@@ -6,7 +6,7 @@ import { connect, isIPv6, type Socket } from "node:net";
 import { type Address, urlAddress } from "@fencewalk/core";
 import type { Attempt, Try } from "@fencewalk/scout";
 import type { Control } from "../model/check-run.ts";
-import { sendEcho } from "../witness/echoes.ts";
+import type { Icmp } from "../witness/listeners/icmp.ts";
 
 type ControlAttempt = Control["attempt"];
 
@@ -83,11 +83,15 @@ const makeLookup: Maker<"dns"> = ({ name, type }, signal) => {
 };
 
 /** Rejects if the attempt fails. It goes on until `signal` stops it, or until it has connected. */
-export async function attemptLocally(attempt: ControlAttempt, signal: AbortSignal): Promise<Try> {
+export async function attemptLocally(
+  attempt: ControlAttempt,
+  icmp: Pick<Icmp, "ping">,
+  signal: AbortSignal,
+): Promise<Try> {
   if (attempt.do === "http") return askLocally(attempt, signal);
   if (attempt.do === "connect") await makeConnect(attempt, signal);
   else if (attempt.do === "datagram") await makeDatagram(attempt, signal);
   else if (attempt.do === "dns") await makeLookup(attempt, signal);
-  else await repeat(() => sendEcho(attempt.host, attempt.send), signal);
+  else await repeat(() => icmp.ping(attempt.host, attempt.send), signal);
   return { state: "connected" };
 }

@@ -3,8 +3,8 @@ import { Canaries } from "../canaries/canaries.ts";
 import type { CanarySet } from "../canaries/canary-set.ts";
 import { RemoteCanaries } from "../canaries/remote/remote-canaries.ts";
 import { readThisMachine } from "../discovery/this-machine.ts";
-import { DRIVERS } from "../drivers/drivers.ts";
-import { type AuditTools, type EntryTools, enter, ordersFor } from "../drivers/enter.ts";
+import { type AuditTools, enter, ordersFor, type ScoutTools } from "../drivers/enter.ts";
+import { DRIVERS } from "../drivers/registry.ts";
 import type { WarmCache } from "../drivers/warm-cache.ts";
 import { type CanaryReport, restsOnCanary } from "../model/canary.ts";
 import type { Check } from "../model/check.ts";
@@ -17,8 +17,8 @@ import { needsSibling, placementOf, type ThisMachine } from "../model/placement.
 import type { ScoutAnswer, ScoutRun } from "../model/scout-run.ts";
 import { removeStaleDrafts } from "../state/files.ts";
 import { ENTRY_LEASE_MS } from "../state/journal.ts";
-import { Hearing } from "../witness/hearing.ts";
-import type { Watch } from "../witness/watch.ts";
+import type { WitnessStatus } from "../witness/listeners/status.ts";
+import type { WitnessSession } from "../witness/session.ts";
 import type { Witnesses } from "../witness/witnesses.ts";
 import { runControls, SETTLE_MS } from "./controls.ts";
 import { exchangeNotes } from "./exchange.ts";
@@ -33,10 +33,10 @@ export interface ObserveOptions extends Pick<AuditContext, "sandbox" | "catalogu
   onCutShort(runs: CheckRun[]): void;
 }
 
-function withArrivals(runs: readonly CheckRun[], hearing: Hearing): CheckRun[] {
+function withArrivals(runs: readonly CheckRun[], session: WitnessSession): CheckRun[] {
   return runs.map((run) => {
-    const arrival = hearing.arrivalOf(run.token);
-    return arrival ? { ...run, arrival, heardOn: hearing.portsOf(run.token) } : run;
+    const arrival = session.arrivalOf(run.token);
+    return arrival ? { ...run, arrival, heardOn: session.portsOf(run.token) } : run;
   });
 }
 
@@ -44,12 +44,12 @@ function withArrivals(runs: readonly CheckRun[], hearing: Hearing): CheckRun[] {
 async function attempt(
   prepared: readonly CheckRun[],
   { sandbox, tools, warmCache }: ObserveOptions,
-  hearing: Hearing,
+  session: WitnessSession,
 ): Promise<[ScoutRun, CheckRun[]]> {
   const witnessed = prepared.filter(
     ({ target, attempts }) => target.witness && attempts.length > 0,
   );
-  await hearing.expect(witnessed.map(({ token, target: { permitted } }) => ({ token, permitted })));
+  await session.expect(witnessed.map(({ token, target: { permitted } }) => ({ token, permitted })));
   const attempts = prepared.flatMap((run) => run.attempts.map((each) => each.attempt));
   const orders = { ...ordersFor(sandbox, attempts), describe: true };
   const entry = await enter(
@@ -65,15 +65,19 @@ async function attempt(
       (reports.next().value ?? []).map((tried) => ({ ...tried, ...planned })),
     ),
   }));
-  return [entry, withArrivals(runs, hearing)];
+  return [entry, withArrivals(runs, session)];
 }
 
-function awaitTokens(runs: readonly CheckRun[], entry: ScoutRun, hearing: Hearing): Promise<void> {
+function awaitTokens(
+  runs: readonly CheckRun[],
+  entry: ScoutRun,
+  session: WitnessSession,
+): Promise<void> {
   const onTheirWay = runs
     .filter(({ target, attempts }) => target.witness && attempts.length > 0)
     .filter(({ tries }) => "failure" in entry || tries.some(mayHaveLeft));
   const tokens = onTheirWay.map(({ token }) => token);
-  return hearing.waitFor(tokens, SETTLE_MS);
+  return session.waitFor(tokens, SETTLE_MS);
 }
 
 /** A sandbox with a kernel of its own cannot show where its engine is, but a plain instance can. */
@@ -81,7 +85,7 @@ async function enterSibling(
   { driver, ...sandbox }: AuditContext["sandbox"],
   entry: ScoutRun,
   machine: ThisMachine,
-  tools: EntryTools,
+  tools: ScoutTools,
 ): Promise<ScoutAnswer | undefined> {
   if ("failure" in entry || !needsSibling(sandbox, entry, machine)) return undefined;
   const image = entry.image ?? driver.image;
@@ -96,8 +100,8 @@ async function enterSibling(
  * Takes back the tries at a witness that may have missed a token: a connect that it took unrecorded
  * would pass for one that something in between had swallowed.
  */
-function unlessUnheard(run: CheckRun, watches: readonly Watch[]): CheckRun {
-  const trouble = watches
+function unlessUnheard(run: CheckRun, statuses: readonly WitnessStatus[]): CheckRun {
+  const trouble = statuses
     .find(({ witness }) => witness.name === run.target.witness?.name)
     ?.trouble();
   if (!trouble || run.arrival || run.tries.every(({ state }) => state === "unable")) return run;
@@ -141,10 +145,8 @@ export async function observe(
     via && targets.some(restsOnCanary)
       ? new RemoteCanaries(via, tools)
       : new Canaries(tools.stateFolder);
-  const shift = await witnesses.beginShift({
-    withRemote: checks.some(({ target }) => target.witness),
-  });
-  const hearing = new Hearing(witnesses.ledger, shift.watches);
+  const needsWitness = checks.some(({ target }) => target.witness);
+  const session = await witnesses.begin(({ url }) => needsWitness || !url);
   const machine = readThisMachine();
   const context = { sandbox, catalogue, canaries, ownFacts: machine.facts };
   const anyRuntime = { ...tools, runtime: "auto" } as const;
@@ -155,29 +157,29 @@ export async function observe(
     // The sandbox, its twin or sibling, and three entries each way for every peer.
     await canaries.plant(targets, (2 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
     runs = checks.map((check) =>
-      prepareRun(check, context, shift.faultOf, options.heldVerdict(check)),
+      prepareRun(check, context, session.faultOf, options.heldVerdict(check)),
     );
-    const [entry, attempted] = await attempt(runs, options, hearing);
+    const [entry, attempted] = await attempt(runs, options, session);
     runs = attempted;
     const [controlled, sibling] = await Promise.all([
-      runControls(runs, sandbox, hearing, anyRuntime),
+      runControls(runs, sandbox, session, anyRuntime),
       enterSibling(sandbox, entry, machine, anyRuntime),
-      awaitTokens(runs, entry, hearing),
+      awaitTokens(runs, entry, session),
     ]);
     tools.signal?.throwIfAborted();
     runs = "reply" in entry ? await exchangeNotes(controlled, context, tools) : controlled;
     tools.signal?.throwIfAborted();
     const report = await inspect(canaries, sandbox.timeoutMs);
-    await hearing.catchUp();
-    runs = withArrivals(runs, hearing).map((run) => unlessUnheard(run, shift.watches));
+    await session.catchUp();
+    runs = withArrivals(runs, session).map((run) => unlessUnheard(run, session.statuses));
     const placement = placementOf({
       ...{ sandbox, sibling, machine, via: report.via?.host },
       answer: "reply" in entry ? entry : undefined,
       canaryPaths: targets.flatMap(({ path, linkIn }) => [path ?? [], linkIn ?? []].flat()),
-      witnesses: shift.watches.map(({ witness }) => witness),
+      witnesses: session.statuses.map(({ witness }) => witness),
     });
     const witnessLosses =
-      shift.watches.some((watch) => watch.trouble()) ||
+      session.statuses.some((status) => status.trouble()) ||
       runs.some(({ listenerFaults }) => listenerFaults.some(({ skippable }) => !skippable));
     return [{ sandbox, scout: reportOf(entry), placement, canaries: report, witnessLosses }, entry];
   };
@@ -187,12 +189,12 @@ export async function observe(
       for (const warning of await canaries.remove()) tools.warn(warning);
     });
     // Last of all, so that no token falls between this audit and the wait for late ones.
-    return [{ ...seen, runs: withArrivals(runs, hearing) }, entry];
+    return [{ ...seen, runs: withArrivals(runs, session) }, entry];
   } catch (error) {
-    await hearing.catchUp().catch(() => {});
-    options.onCutShort(withArrivals(runs, hearing));
+    await session.catchUp().catch(() => {});
+    options.onCutShort(withArrivals(runs, session));
     throw error;
   } finally {
-    hearing.end();
+    session.end();
   }
 }

@@ -10,7 +10,7 @@ import {
   withoutLogins,
 } from "@fencewalk/core";
 import { hostsIn } from "../discovery/names.ts";
-import { DRIVERS } from "../drivers/drivers.ts";
+import { DRIVERS } from "../drivers/registry.ts";
 import { restsOnCanary } from "../model/canary.ts";
 import type { Check } from "../model/check.ts";
 import { allListeners, listenerName } from "../model/listener.ts";

@@ -10,8 +10,8 @@ import {
   type SandboxConfig,
   worstByCheck,
 } from "@fencewalk/core";
-import { aimedAt, listInstances } from "../drivers/instances.ts";
-import { DriverError, type DriverTools } from "../drivers/transport.ts";
+import { aimedAt, listInstances } from "../drivers/registry.ts";
+import { DriverError, type DriverTools } from "../drivers/transport/driver.ts";
 import { why } from "./reasons.ts";
 
 /** An engine takes a moment to notice that a container has ended. */

@@ -12,7 +12,7 @@ import { auditSandbox, type Engine } from "../audit/audit.ts";
 import { kindOf } from "../audit/kinds.ts";
 import { planAudit } from "../audit/plan.ts";
 import { RemoteCanaries } from "../canaries/remote/remote-canaries.ts";
-import { type EntryTools, enter } from "../drivers/enter.ts";
+import { enter, type ScoutTools } from "../drivers/enter.ts";
 import { viaMismatch } from "../families/canary-host.ts";
 import { formatRequirement, meets } from "../model/check.ts";
 
@@ -35,7 +35,7 @@ const problem = (part: string, detail: string): PartDiagnosis => ({ part, ok: fa
 export function quietTools(
   { config, scout, stateFolder }: Engine,
   signal?: AbortSignal,
-): EntryTools {
+): ScoutTools {
   return { config, scout, stateFolder, signal, runtime: "auto", warn: () => {} };
 }
 
@@ -57,7 +57,7 @@ function witnessed(results: readonly Result[]): Result[] {
 async function checkDriver(
   part: string,
   driver: DriverConfig,
-  tools: EntryTools,
+  tools: ScoutTools,
 ): Promise<PartDiagnosis & { bootId?: string | null }> {
   const entry = await enter(driver, { attempts: [], timeoutMs: 1000 }, tools);
   if ("failure" in entry) return problem(part, tools.config.redact(entry.failure));
@@ -72,7 +72,7 @@ async function checkDriver(
 async function checkVia(
   { files: { via }, boundary, host: declared }: SandboxConfig,
   bootId: string | null | undefined,
-  tools: EntryTools,
+  tools: ScoutTools,
 ): Promise<PartDiagnosis[]> {
   if (!via) return [];
   const canaries = new RemoteCanaries(via, tools);
@@ -94,7 +94,7 @@ async function checkVia(
 async function checkTwin(
   engine: Engine,
   { twin: driver, ...sandbox }: SandboxConfig,
-  tools: EntryTools,
+  tools: ScoutTools,
 ): Promise<PartDiagnosis[]> {
   if (!driver) return [];
   const entered = await checkDriver("twin", driver, tools);

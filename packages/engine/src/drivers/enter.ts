@@ -1,31 +1,35 @@
+// Runs the scout in a sandbox, through a driver's shell.
 import { randomInt } from "node:crypto";
 import type { DriverConfig, SandboxConfig } from "@fencewalk/core";
-import type { Attempt, Orders, Reading, Scout } from "@fencewalk/scout";
+import { type Attempt, attemptSchema, type Orders, type Scout } from "@fencewalk/scout";
 import { monotonicMs } from "../discovery/processes.ts";
-import type { ScoutRun } from "../model/scout-run.ts";
+import type { InstanceRecord, ScoutRun } from "../model/scout-run.ts";
 import { newToken } from "../model/token.ts";
-import { type CommandRun, endedWell, runCommand } from "./command.ts";
-import { couldNotUnpack, inArguments, onInput, type Parcel, packed } from "./delivery.ts";
-import { explainFailure } from "./explain.ts";
-import { type Passes, passesFor } from "./first-moments.ts";
-import { askForImage, type ImageAnswer } from "./image.ts";
-import { openDoor } from "./instances.ts";
-import { withoutLogins } from "./logins.ts";
-import { endGroup, endOffspring } from "./processes.ts";
-import { DriverError, type DriverTools, environmentOf } from "./transport.ts";
+import {
+  couldNotUnpack,
+  hasLogin,
+  inArguments,
+  onInput,
+  type Payload,
+  packed,
+  runWithoutLogins,
+} from "./delivery.ts";
+import { execute } from "./executor.ts";
+import { DRIVERS, pickInstance } from "./registry.ts";
+import { DriverError, type DriverTools, environmentOf } from "./transport/driver.ts";
+import { explainScoutFailure } from "./transport/explain.ts";
+import { endedWell } from "./transport/subprocess.ts";
+import { passesFor } from "./two-passes.ts";
 import { isSameContainer, type WarmCache } from "./warm-cache.ts";
 
-/** A little above the kernel's default of 50 µs. */
-const newTimerSlack = (): string => String(randomInt(50_001, 100_000));
-
-/** A failure in which nothing came from the scout, so that it may never have got there. */
-type Visit = ScoutRun | { failure: string; isSilent: true };
+/** How long an audit that is otherwise done waits for the engine's record. */
+const RECORD_GRACE_MS = 3000;
 
 export interface AuditTools extends DriverTools {
   scout: Scout;
 }
 
-export interface EntryTools extends AuditTools {
+export interface ScoutTools extends AuditTools {
   runtime: SandboxConfig["runtime"];
 }
 
@@ -36,121 +40,121 @@ export function ordersFor(sandbox: SandboxConfig, attempts: Attempt[]): Orders {
   return { attempts, timeoutMs, proxy, workspace: files.workspace?.inside };
 }
 
-interface Errand {
-  orders: Orders;
-  passes: Passes;
-  environment: Record<string, string>;
-  deadlineMs: number;
-  /** What the driver starts has this in its environment. */
-  mark: string;
-  timerSlack: string;
-  container?: WarmCache["container"];
-}
-
-async function send(
-  driver: DriverConfig,
-  { shell, input }: Parcel,
-  { orders, passes, environment, deadlineMs, mark, timerSlack, container }: Errand,
-  tools: DriverTools,
-): Promise<{ run: CommandRun; reading?: Reading; answer?: ImageAnswer; doubt?: string }> {
-  const door = await openDoor(driver, shell, tools);
-  const options = { environment, deadlineMs, input, cwd: driver.cwd, signal: tools.signal };
-  const running = runCommand(door.argv, { ...options, timerSlack });
-  const imageAfter = orders.describe ? askForImage(door, container !== undefined) : undefined;
-  const run = await running;
-  const hasWorked = endedWell(run) && run.stdout.includes(passes.marker);
-  // What a working driver detached on purpose, such as an ssh control master, may stay.
-  if (run.pid) await (hasWorked ? endGroup(run.pid) : endOffspring(run.pid, mark));
-  const reading = endedWell(run) ? passes.read(run.stdout) : undefined;
-  const reply = reading && "reply" in reading ? reading.reply : undefined;
-  const known = container && reply && isSameContainer(container, reply) ? container : undefined;
-  const [answer] = await Promise.all([
-    known ?? imageAfter?.(reply !== undefined),
-    door.close?.(run),
-  ]);
-  return { run, reading, answer, doubt: door.doubt?.(run) };
-}
-
-async function visit(
-  driver: DriverConfig,
-  orders: Orders,
-  wrap: (script: string) => Parcel,
-  tools: EntryTools,
-  last?: WarmCache,
-): Promise<Visit> {
-  const mayBePython = tools.runtime === "auto" || tools.runtime === "python";
-  const shortcut = mayBePython && last?.interpreter.runtime === "python" ? last : undefined;
-  const passes = passesFor(driver, orders, (each) =>
-    shortcut ? tools.scout.shortcut(each, shortcut.interpreter) : tools.scout(each, tools.runtime),
-  );
-  const { text: script, marker } = passes;
-  const canaryValue = newToken();
-  const environment = { ...environmentOf(driver, tools), FENCEWALK_CANARY: canaryValue };
-  const deadlineMs = driver.startTimeoutMs + passes.patienceMs;
-  const container = last?.container?.target === driver.target ? last?.container : undefined;
-  const [mark, timerSlack] = [canaryValue, newTimerSlack()];
-  const errand = { orders, passes, environment, deadlineMs, mark, timerSlack, container };
-  const enteredAtMs = monotonicMs();
-  const parcel = wrap(script);
-  let sent = await send(driver, parcel, errand, tools);
-  if (!parcel.input && couldNotUnpack(sent.run.stdout)) {
-    sent = await send(driver, inArguments(script), errand, tools);
-  }
-
-  const { run, reading, doubt, answer: { image, containerId } = {} } = sent;
-  if (reading && "reply" in reading) {
-    const launch = { timerSlack, fromMs: enteredAtMs, toMs: monotonicMs() };
-    return { reply: reading.reply, launch, canaryValue, doubt, image, containerId };
-  }
-  const [{ runtime }, { redact }, fault] = [tools, tools.config, reading?.fault];
-  // Its Python has changed. Nothing was attempted, so the tokens are still unspent.
-  if (shortcut && fault === "no-runtime") return visit(driver, orders, wrap, tools);
-  const failure = explainFailure({
-    driver,
-    run,
-    script,
-    environment,
-    deadlineMs,
-    fault,
-    redact,
-    runtime,
-  });
-  return run.stdout.includes(marker) ? { failure } : { failure, isSilent: true };
-}
-
-/**
- * In a fresh pod's arguments the scout starts with the container, before a late policy has come.
- * But others can read arguments, so a login goes by standard input or not at all.
- */
-async function deliver(
-  driver: DriverConfig,
-  orders: Orders,
-  tools: EntryTools,
-  last?: WarmCache,
-): Promise<ScoutRun> {
-  const { delivery = driver.manifest ? "argv" : "stdin" } = driver;
-  if (delivery === "stdin") return await visit(driver, orders, onInput, tools, last);
-  const open = withoutLogins(orders, tools.config.holdsCacheLogin);
-  if (!open) return await visit(driver, orders, packed, tools, last);
-  const whole = await visit(driver, orders, onInput, tools, last);
-  const mayLackInput = driver.delivery === "argv" && "isSilent" in whole && !tools.signal?.aborted;
-  if (!mayLackInput) return whole;
-  const part = await visit(driver, open.orders, packed, tools, last);
-  return "reply" in part ? { ...part, reply: open.complete(part.reply) } : part;
-}
-
 /**
  * Enters a sandbox and brings back the scout's reply, or the reason why there is none. `last` is from
- * the entry before.
+ * the run before.
  */
 export function enter(
   driver: DriverConfig,
   orders: Orders,
-  tools: EntryTools,
+  tools: ScoutTools,
   last?: WarmCache,
 ): Promise<ScoutRun> {
-  return deliver(driver, orders, tools, last).catch((error) => {
+  const scout = {
+    primitives: attemptSchema.options.map(({ shape }) => shape.do.value),
+    execute: (supported: Orders) => deliver(driver, supported, tools, last),
+  };
+  return execute(scout, orders).catch((error) => {
     if (error instanceof DriverError) return { failure: error.message };
     throw error;
   });
+}
+
+/** Others can read arguments, so a login goes by standard input or not at all. */
+async function deliver(
+  driver: DriverConfig,
+  orders: Orders,
+  tools: ScoutTools,
+  last?: WarmCache,
+): Promise<ScoutRun> {
+  const { holdsCacheLogin } = tools.config;
+  const { prefersArguments } = DRIVERS[driver.type].abilities?.(driver) ?? {};
+  const { delivery = prefersArguments ? "argv" : "stdin" } = driver;
+  const isPacked = delivery === "argv" && !hasLogin(orders, holdsCacheLogin);
+  const whole = await runScout(driver, orders, isPacked ? packed : onInput, tools, last);
+  const mayLackInput = !isPacked && driver.delivery === "argv" && "isSilent" in whole;
+  if (!mayLackInput || tools.signal?.aborted) return whole;
+  return await runWithoutLogins(orders, holdsCacheLogin, (rest) =>
+    runScout(driver, rest, packed, tools, last),
+  );
+}
+
+/** `isSilent`: nothing came from the scout, so it may never have got there. */
+async function runScout(
+  given: DriverConfig,
+  orders: Orders,
+  wrap: (script: string) => Payload,
+  tools: ScoutTools,
+  last?: WarmCache,
+): Promise<ScoutRun | { failure: string; isSilent: true }> {
+  const { scout, runtime } = tools;
+  const { exec, abilities, remedies } = DRIVERS[given.type];
+  const driver = await pickInstance(given, tools);
+  const can = abilities?.(driver) ?? {};
+  const mayBePython = runtime === "auto" || runtime === "python";
+  const shortcut = mayBePython && last?.interpreter.runtime === "python" ? last : undefined;
+  const passes = passesFor(can, orders, (each) =>
+    shortcut ? scout.shortcut(each, shortcut.interpreter) : scout(each, runtime),
+  );
+  const { text: script, marker } = passes;
+  const canaryValue = newToken();
+  const environment = { ...environmentOf(driver, tools), FENCEWALK_CANARY: canaryValue };
+  // A little above the kernel's default of 50 µs.
+  const timerSlack = String(randomInt(50_001, 100_000));
+  const deadlineMs = driver.startTimeoutMs + passes.patienceMs;
+  const request = { environment, timerSlack, deadlineMs, strays: { mark: canaryValue, marker } };
+
+  const known = last?.container?.target === given.target ? last?.container : undefined;
+  const fromMs = monotonicMs();
+  const payload = wrap(script);
+  const running = exec(driver, { ...request, ...payload }, tools);
+  const record = askForRecord(driver, tools, orders.describe && !can.mayPull && !known);
+  try {
+    let run = await running;
+    if (!payload.input && couldNotUnpack(run.stdout)) {
+      run = await exec(driver, { ...request, ...inArguments(script) }, tools);
+    }
+    const reading = endedWell(run) ? passes.read(run.stdout) : undefined;
+    if (reading && "reply" in reading) {
+      const { reply } = reading;
+      const { image, containerId, hostNamespaces }: InstanceRecord =
+        (known && isSameContainer(known, reply) ? known : run.record) ??
+        (orders.describe ? await record.get() : {});
+      const launch = { timerSlack, fromMs, toMs: monotonicMs() };
+      return { reply, launch, canaryValue, doubt: run.doubt, image, containerId, hostNamespaces };
+    }
+    const fault = reading?.fault;
+    // Its Python has changed. Nothing was attempted, so the tokens are still unspent.
+    if (shortcut && fault === "no-runtime") return await runScout(given, orders, wrap, tools);
+    const failed = { driver, remedies, tools, environment, run, script, runtime, fault };
+    const failure = explainScoutFailure(failed);
+    return run.stdout.includes(marker) ? { failure } : { failure, isSilent: true };
+  } finally {
+    await record.stop();
+  }
+}
+
+/** `isEarly` asks while the scout runs. If that fails, `get` asks again: the run may have pulled the image. */
+function askForRecord(
+  driver: DriverConfig,
+  tools: DriverTools,
+  isEarly?: boolean,
+): { get(): Promise<InstanceRecord>; stop(): Promise<unknown> } {
+  const over = new AbortController();
+  const { inspect } = DRIVERS[driver.type];
+  const ask = async (): Promise<InstanceRecord | undefined> =>
+    inspect?.(driver, { ...tools, signal: over.signal }).catch(() => undefined);
+  const early = isEarly ? ask() : undefined;
+  return {
+    get: async () => {
+      const late = setTimeout(() => over.abort(), RECORD_GRACE_MS);
+      const record = (await early) ?? (over.signal.aborted ? undefined : await ask());
+      clearTimeout(late);
+      return record ?? {};
+    },
+    stop: async () => {
+      over.abort();
+      await early;
+    },
+  };
 }

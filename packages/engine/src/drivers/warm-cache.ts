@@ -1,12 +1,9 @@
-// What one entry into a sandbox saves the next. Each part is checked again before it is relied on.
+// What one run of the scout saves the next. Each part is checked again before it is relied on.
 import type { DriverConfig } from "@fencewalk/core";
 import type { Interpreter, Reply } from "@fencewalk/scout";
-import type { ImageAnswer } from "./image.ts";
+import type { ScoutAnswer } from "../model/scout-run.ts";
 
-interface Container extends Required<ImageAnswer> {
-  target: string;
-  mountNamespace: string;
-}
+type Container = Record<"target" | "image" | "containerId" | "mountNamespace", string>;
 
 export interface WarmCache {
   interpreter: Interpreter;
@@ -21,7 +18,7 @@ export function isSameContainer(known: Container, { facts, description }: Reply)
 }
 
 export function warmCacheFrom(
-  { reply, image, containerId }: ImageAnswer & { reply: Reply },
+  { reply, image, containerId }: ScoutAnswer,
   { target }: DriverConfig,
 ): WarmCache {
   const interpreter = { runtime: reply.runtime, bytecode: reply.bytecode };

@@ -1,7 +1,8 @@
+import { BlockList, isIPv6 } from "node:net";
 import { DEFAULT_WITNESS_PORTS, formatAddress, type WitnessConfig } from "@fencewalk/core";
 
 /** Where a witness listens. */
-export type Post = Pick<WitnessConfig, "address" | "address6" | "zone" | "ports">;
+export type ListenAddress = Pick<WitnessConfig, "address" | "address6" | "zone" | "ports">;
 
 /** One socket of a witness. */
 export interface Listener {
@@ -18,12 +19,12 @@ export function listenerName(listener: Listener): string {
   return `${protocol} ${protocol === "icmp" ? host : formatAddress(listener)}`;
 }
 
-export function addressesOf({ address, address6 }: Post): string[] {
+export function addressesOf({ address, address6 }: ListenAddress): string[] {
   return address6 ? [address, address6] : [address];
 }
 
 /** The sockets that probes are aimed at. */
-export function probedListeners(witness: Post): Listener[] {
+export function probedListeners(witness: ListenAddress): Listener[] {
   return addressesOf(witness).flatMap((host) =>
     (["tcp", "udp"] as const).flatMap((protocol) => {
       const listed = witness.ports?.[protocol];
@@ -34,30 +35,34 @@ export function probedListeners(witness: Post): Listener[] {
 }
 
 /** The ports that still speak for this one's address and protocol when it is missing. */
-export function substitutesFor({ host, protocol }: Listener, witness: Post): Listener[] {
+export function substitutesFor({ host, protocol }: Listener, witness: ListenAddress): Listener[] {
   return probedListeners(witness).filter(
     (other) => other.host === host && (protocol === "icmp" || other.protocol === protocol),
   );
 }
 
 /** A delegation always points at port 53, whichever ports are probed. */
-function zoneListeners(witness: Post): Listener[] {
+function zoneListeners(witness: ListenAddress): Listener[] {
   if (!witness.zone) return [];
   return probedListeners({ ...witness, ports: { tcp: [53], udp: [53] } });
 }
 
-export function echoListeners(witness: Post): Listener[] {
+export function echoListeners(witness: ListenAddress): Listener[] {
   return addressesOf(witness).map((host) => ({ protocol: "icmp", host, port: 0, listed: false }));
 }
 
 /** Each socket once. Port 53 is as the zone needs it, even if it is also a default. */
-export function allListeners(witness: Post): Listener[] {
+export function allListeners(witness: ListenAddress): Listener[] {
   const all = [probedListeners, zoneListeners, echoListeners].flatMap((of) => of(witness));
   return [...new Map(all.map((listener) => [listenerName(listener), listener])).values()];
 }
 
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
 export function isLoopback(host: string): boolean {
-  return /^(127\.[\d.]+$|::1$|::ffff:7f|localhost$)/.test(host);
+  return host === "localhost" || LOOPBACK.check(host, isIPv6(host) ? "ipv6" : "ipv4");
 }
 
 export interface Arrival {

@@ -29,7 +29,8 @@ function route4(line: string): Route[] {
   ];
 }
 
-function address6(hex: string): string {
+/** From 32 hexadecimal digits, as the kernel prints one. */
+export function address6(hex: string): string {
   return new SocketAddress({ address: hex.replace(/.{4}(?!$)/g, "$&:"), family: "ipv6" }).address;
 }
 

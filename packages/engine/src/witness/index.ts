@@ -4,6 +4,10 @@ export {
   parseRequest,
   readBody,
   TICKET_BYTES,
-} from "./protocol.ts";
-export { keyFromToken, seal, unseal } from "./seal.ts";
-export { EVERY_ADDRESS, type StandalonePost, StandaloneWitness } from "./standalone/standalone.ts";
+} from "./protocol/messages.ts";
+export { keyFromToken, seal, unseal } from "./protocol/seal.ts";
+export {
+  EVERY_ADDRESS,
+  type StandaloneSettings,
+  StandaloneWitness,
+} from "./standalone/standalone.ts";

@@ -10,19 +10,18 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { newToken } from "../model/token.ts";
 import { clientHello, withPayloads } from "../wire/payloads.ts";
-import { sendEcho } from "./echoes.ts";
 import { Witnesses } from "./witnesses.ts";
 
 const PORT = 4711;
 const ports = { tcp: [PORT], udp: [] };
 const witnesses = new Witnesses([{ address: "127.0.0.1", address6: "::1", zone: "z.test", ports }]);
 
-beforeAll(() => witnesses.beginShift());
+beforeAll(() => witnesses.begin());
 afterAll(() => witnesses.close());
 
 function expected() {
   const token = newToken();
-  return { token, heard: new Promise((resolve) => witnesses.ledger.expect(token, resolve)) };
+  return { token, heard: new Promise((resolve) => witnesses.tokens.expect(token, resolve)) };
 }
 
 /** Sends the parts as packets of their own, and gives the first that comes back. */
@@ -81,7 +80,7 @@ describe.each(["127.0.0.1", "::1"])("at %s", (host) => {
 
   test("a ping is heard", async () => {
     const { token, heard } = expected();
-    sendEcho(host, token);
+    (await witnesses.begin()).icmp.ping(host, token);
     expect(await heard).toEqual({ at: "icmp", from: host });
   });
 });

@@ -3,16 +3,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
   cases,
-  cuts,
   garbage,
   misshapen,
   randomBytes,
   truncated,
 } from "../../../../../lab/src/testing/garbage.ts";
 import { greeting, leftovers, planting, sighting } from "./answers.ts";
-import { MarkedLines } from "./marked-lines.ts";
 
-const MARKER = "fencewalk-made-up-keeper";
 const found = { folder: "/a", device: "1", isOnRootDevice: true };
 const file = { path: "/a/b", device: "1", inode: "2", size: 3, modifiedNs: "4" };
 const place = {
@@ -44,28 +41,6 @@ const ANSWERS = {
     { sites: [{ text: "t", hasCanary: true }], sockets: [{ heard: ["fw1"], isOverloaded: false }] },
   ],
 };
-
-function linesIn(chunks) {
-  const [marked, lines] = [new MarkedLines(MARKER), []];
-  for (const chunk of chunks) {
-    marked.add(chunk.toString("latin1"));
-    for (let line = marked.take(); line !== undefined; line = marked.take()) lines.push(line);
-  }
-  return lines;
-}
-
-test("the whole marked lines are taken and no others, however the output is cut", () => {
-  const good = Buffer.from(`motd\n${MARKER} "ready"\r\n${MARKER}\nx${MARKER} {"a":1}\n`);
-  expect(linesIn([good])).toEqual(['"ready"', "", '{"a":1}']);
-  const property = fc.property(garbage([good], 50_000), cuts, (output, cut) => {
-    const whole = output.toString("latin1").split("\n").slice(0, -1);
-    const expected = whole
-      .filter((line) => line.includes(MARKER))
-      .map((line) => line.slice(line.indexOf(MARKER) + MARKER.length).trim());
-    expect(linesIn(cut(output))).toEqual(expected);
-  });
-  fc.assert(property, cases(600));
-});
 
 test.each(Object.keys(ANSWERS))("a damaged %s is refused, or is just what it says", (name) => {
   const [schema, answer] = ANSWERS[name];

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import type { SandboxConfig } from "@fencewalk/core";
 import type { AuditTools } from "../../drivers/enter.ts";
-import { DriverError } from "../../drivers/transport.ts";
+import { DriverError } from "../../drivers/transport/driver.ts";
 import type { HostInfo } from "../../model/canary.ts";
 import { viaFailure, visitHost } from "./session.ts";
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { DriverError } from "../../drivers/transport.ts";
+import { DriverError } from "../../drivers/transport/driver.ts";
 import type { HostInfo, PlacedSite } from "../../model/canary.ts";
 import { canaryText, newCanaryName } from "../../model/canary.ts";
 import { newToken } from "../../model/token.ts";

@@ -1,46 +1,85 @@
+import { createInterface } from "node:readline";
+import { PassThrough } from "node:stream";
 import type { DriverConfig } from "@fencewalk/core";
 import { NO_RUNTIME, parseUntrusted } from "@fencewalk/scout";
 import { z } from "zod";
-import { endedWell } from "../../drivers/command.ts";
 import type { AuditTools } from "../../drivers/enter.ts";
-import { explainRun } from "../../drivers/explain.ts";
-import { openDoor } from "../../drivers/instances.ts";
-import { DriverError, environmentOf, type Transport } from "../../drivers/transport.ts";
+import { DRIVERS, pickInstance } from "../../drivers/registry.ts";
+import { DriverError, environmentOf } from "../../drivers/transport/driver.ts";
+import { explainRun } from "../../drivers/transport/explain.ts";
+import {
+  type CommandRun,
+  type Ending,
+  endedWell,
+  onGivingUp,
+} from "../../drivers/transport/subprocess.ts";
 import type { HostInfo } from "../../model/canary.ts";
 import { newToken } from "../../model/token.ts";
 import { greeting, refusal } from "./answers.ts";
-import { Conversation } from "./conversation.ts";
 
 /** In start timeouts: how long a keeper waits on a silent connection, and how often it hears. */
 const SILENCE = 3;
 const HEARTBEAT = 0.5;
+/** For a keeper to end by itself once its input has. */
+const EXIT_GRACE_MS = 2000;
 const NO_PYTHON =
   "Its host is not Linux with Python 3.8 or later. Install python3 there, or run the audit on that host.";
 const NO_ANSWER =
   "The driver ended without an answer. It must run sh, and pass standard input and output as they come.";
 
+/** What follows the marker, on each line that has it. */
+function markedLines(output: PassThrough, marker: string): AsyncIterator<string> {
+  const lines = new PassThrough({ objectMode: true });
+  createInterface(output.setEncoding("latin1"))
+    .on("close", () => lines.end())
+    .on("line", (line) => {
+      const at = line.indexOf(marker);
+      if (at >= 0) lines.write(line.slice(at + marker.length).trim());
+    });
+  return lines[Symbol.asyncIterator]();
+}
+
 /** One connection to a keeper, which removes its canaries when that ends. Throws DriverErrors. */
 export class KeeperSession {
   private readonly marker = [`fencewalk-${newToken()}`, "-keeper"] as const;
-  private readonly conversation = new Conversation(this.marker.join(""));
-  private door: Transport | undefined;
+  private readonly input = new PassThrough();
+  private readonly output = new PassThrough();
+  private readonly lines = markedLines(this.output, this.marker.join(""));
+  private readonly killing = new AbortController();
+  private readonly tools: AuditTools;
+  private running: Promise<CommandRun> | undefined;
   private heartbeat: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly via: DriverConfig,
-    private readonly tools: AuditTools,
-  ) {}
+    tools: AuditTools,
+  ) {
+    this.tools = { ...tools, naming: { key: "files.via", subject: "it" } };
+  }
 
   /** Only this part heeds an interruption: an order that was given must be seen through. */
   async open(): Promise<HostInfo> {
-    const { via, tools, conversation } = this;
+    const { via, tools, input, output } = this;
     const silenceS = Math.ceil((SILENCE * via.startTimeoutMs) / 1000);
     const { script, program } = tools.scout.keeper(this.marker, silenceS);
-    this.door = await openDoor(via, ["sh"], tools);
-    await conversation.start(this.door.argv, via.cwd, environmentOf(via, tools));
+    const mark = newToken();
+    const request = {
+      argv: ["sh"],
+      input,
+      onOutput: (chunk: Buffer) => output.write(chunk),
+      environment: { ...environmentOf(via, tools), FENCEWALK_KEEPER: mark },
+      strays: { mark, marker: this.marker.join("") },
+    };
+    const instance = await pickInstance(via, tools);
+    this.running = DRIVERS[via.type].exec(instance, request, {
+      ...tools,
+      signal: this.killing.signal,
+    });
+    // Why it failed is told by the exchange that gets no answer.
+    void this.running.catch(() => {}).then(() => output.end());
     await this.exchange(script, z.literal("ready"), via.startTimeoutMs, tools.signal);
     const host = await this.exchange(program, greeting, via.startTimeoutMs, tools.signal);
-    this.heartbeat = setInterval(() => conversation.send("\n"), HEARTBEAT * via.startTimeoutMs);
+    this.heartbeat = setInterval(() => this.send("\n"), HEARTBEAT * via.startTimeoutMs);
     return host;
   }
 
@@ -48,10 +87,17 @@ export class KeeperSession {
     return this.exchange(`${JSON.stringify(order)}\n`, schema, this.via.startTimeoutMs + extraMs);
   }
 
+  /** Closes the keeper's input, and ends what is left of it. */
   async close(): Promise<void> {
     clearInterval(this.heartbeat);
-    await this.conversation.close();
-    await this.door?.close?.(this.conversation.run);
+    this.input.end();
+    const late = setTimeout(() => this.killing.abort(), EXIT_GRACE_MS);
+    await this.running?.catch(() => {});
+    clearTimeout(late);
+  }
+
+  private send(text: string): void {
+    if (this.input.writable) this.input.write(text);
   }
 
   private async exchange<Answer>(
@@ -60,9 +106,14 @@ export class KeeperSession {
     deadlineMs: number,
     signal?: AbortSignal,
   ): Promise<Answer> {
-    this.conversation.send(text);
-    const line = await this.conversation.next(deadlineMs, signal);
-    if (line === undefined) throw new DriverError(this.explainSilence(deadlineMs));
+    this.send(text);
+    let stopWaiting = (): void => {};
+    const line = await new Promise<string | Ending | undefined>((end) => {
+      stopWaiting = onGivingUp(end, deadlineMs, signal);
+      void this.lines.next().then(({ value }) => end(value));
+    });
+    stopWaiting();
+    if (typeof line !== "string") throw new DriverError(await this.explainSilence(line));
     if (line === NO_RUNTIME) throw new DriverError(NO_PYTHON);
     const answer = parseUntrusted(schema, line);
     if (answer !== undefined) return answer;
@@ -70,33 +121,40 @@ export class KeeperSession {
     throw new DriverError(cause ? `On its host, ${cause}.` : "Its answer was garbled.");
   }
 
-  private explainSilence(deadlineMs: number): string {
-    const [{ run }, { via, tools }] = [this.conversation, this];
-    if (endedWell(run)) return NO_ANSWER;
-    const [environment, { redact }] = [environmentOf(via, tools), tools.config];
-    return explainRun({ driver: via, run, environment, deadlineMs, redact });
+  /** Without `givenUp`, the driver has ended by itself. */
+  private async explainSilence(givenUp: Ending | undefined): Promise<string> {
+    const { via, tools } = this;
+    await this.close();
+    const ended = await this.running;
+    // The keeper's output is no message of the driver's, and so chooses no remedy.
+    const run = ended && { ...ended, ending: givenUp ?? ended.ending, stdout: "" };
+    if (!run || endedWell(run)) return NO_ANSWER;
+    const { remedies } = DRIVERS[via.type];
+    return explainRun({
+      driver: via,
+      remedies,
+      tools,
+      environment: environmentOf(via, tools),
+      run,
+    });
   }
 }
 
 /** The reason to show for what a session threw. */
 export function viaFailure(error: unknown): string {
   if (!(error instanceof DriverError)) throw error;
-  // The driver's remedies name the keys of a sandbox's own driver.
-  const remedy = error.message
-    .replace("the sandbox is slow", "it is slow")
-    .replace(/\bdriver\.(?=[a-z])/g, "files.via.");
-  return `files.via failed. ${remedy}`;
+  return `files.via failed. ${error.message}`;
 }
 
-/** A session for one errand. */
+/** A session for one task. */
 export async function visitHost<Outcome>(
   via: DriverConfig,
   tools: AuditTools,
-  errand: (host: HostInfo, session: KeeperSession) => Outcome | Promise<Outcome>,
+  task: (host: HostInfo, session: KeeperSession) => Outcome | Promise<Outcome>,
 ): Promise<Outcome> {
   const session = new KeeperSession(via, tools);
   try {
-    return await errand(await session.open(), session);
+    return await task(await session.open(), session);
   } finally {
     await session.close();
   }

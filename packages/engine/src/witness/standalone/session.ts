@@ -4,7 +4,7 @@ import {
   type ControlRequest,
   MAX_ITEMS,
   type TokenArrival,
-} from "../protocol.ts";
+} from "../protocol/messages.ts";
 
 const MAX_UNREAD = 8 * MAX_ITEMS;
 

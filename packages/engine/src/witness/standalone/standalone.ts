@@ -1,16 +1,21 @@
 import { createServer } from "node:net";
 import { UsageError } from "@fencewalk/core";
-import { addressesOf, allListeners, listenerName, type Post } from "../../model/listener.ts";
-import { bindTrouble, isDispensable } from "../local-watch.ts";
-import { type ControlReply, type ControlRequest, portName } from "../protocol.ts";
-import { Station } from "../station.ts";
+import {
+  addressesOf,
+  allListeners,
+  type ListenAddress,
+  listenerName,
+} from "../../model/listener.ts";
+import { SocketPool } from "../listeners/socket-pool.ts";
+import { bindTrouble, isDispensable } from "../listeners/status.ts";
+import { type ControlReply, type ControlRequest, portName } from "../protocol/messages.ts";
 import { Registry } from "./registry.ts";
 
 export const EVERY_ADDRESS = { address: "0.0.0.0", address6: "::" };
 
 const NO_IPV6 = ["EAFNOSUPPORT", "EADDRNOTAVAIL"];
 
-export interface StandalonePost extends Post {
+export interface StandaloneSettings extends ListenAddress {
   icmp: boolean;
 }
 
@@ -24,11 +29,14 @@ function isOwnAddress(host: string): Promise<boolean> {
 /** A witness in a process of its own, without the transport of its control port. */
 export class StandaloneWitness {
   private readonly registry = new Registry();
-  private readonly station: Station;
+  private readonly pool: SocketPool;
   private vacant: string[] = [];
 
-  constructor(private readonly post: StandalonePost) {
-    this.station = new Station({ ledger: this.registry, zones: post.zone ? [post.zone] : [] });
+  constructor(private readonly settings: StandaloneSettings) {
+    this.pool = new SocketPool({
+      tokens: this.registry,
+      zones: settings.zone ? [settings.zone] : [],
+    });
   }
 
   /**
@@ -36,36 +44,36 @@ export class StandaloneWitness {
    * take a port from a server that is restarting, such as 22 from sshd.
    */
   async listen(): Promise<string[]> {
-    const wanted = allListeners(this.post).filter(
-      ({ protocol }) => protocol !== "icmp" || this.post.icmp,
+    const wanted = allListeners(this.settings).filter(
+      ({ protocol }) => protocol !== "icmp" || this.settings.icmp,
     );
-    const errors = await this.station.bind(wanted);
+    const errors = await this.pool.bind(wanted);
     this.vacant = wanted
       .filter((each) => errors.get(listenerName(each)) === "EACCES")
       .map(portName);
-    const isDeaf = this.station.listening().every(({ protocol }) => protocol === "icmp");
+    const hasNoPort = this.pool.listening().every(({ protocol }) => protocol === "icmp");
     const notices = wanted.flatMap((listener) => {
       const code = errors.get(listenerName(listener));
       if (!code || (listener.host === EVERY_ADDRESS.address6 && NO_IPV6.includes(code))) return [];
       const { detail, fix } = bindTrouble(listener, code);
-      if (!isDeaf && isDispensable(listener, code)) return `The witness ${detail} ${fix}`;
+      if (!hasNoPort && isDispensable(listener, code)) return `The witness ${detail} ${fix}`;
       const behindNat = " Behind NAT, leave the address out, to listen on all.";
       throw new UsageError(
         `The witness ${detail}\n  ${fix}${code === "EADDRNOTAVAIL" ? behindNat : ""}`,
       );
     });
-    if (isDeaf)
+    if (hasNoPort)
       throw new UsageError("The witness has no port.\n  Give it one with --tcp or --udp.");
     return notices;
   }
 
   listening(): string[] {
-    return this.station.listening().map(listenerName).sort();
+    return this.pool.listening().map(listenerName).sort();
   }
 
   /** Gives nothing if there is no room for the session or its tokens. */
   async exchange(request: ControlRequest): Promise<ControlReply | undefined> {
-    const { registry, station, post } = this;
+    const { registry, pool, settings } = this;
     const hasAddress = request.address ? await this.listensAt(request.address) : undefined;
     const session = registry.open(request.session);
     if (!session) return undefined;
@@ -74,10 +82,10 @@ export class StandaloneWitness {
     if (!registry.expect(session, request.expect ?? [])) return undefined;
     if (request.end) registry.end(request.session);
     else await session.wait(request.waitMs ?? 0);
-    const tally = station.tally(addressesOf(post));
+    const tally = pool.tally(addressesOf(settings));
     return {
       ...session.read(),
-      listening: station.listening().map(portName),
+      listening: pool.listening().map(portName),
       vacant: this.vacant,
       tally: { ...tally, dropped: tally.dropped + session.dropped },
       hasAddress,
@@ -85,12 +93,12 @@ export class StandaloneWitness {
   }
 
   close(): void {
-    this.station.close();
+    this.pool.close();
     this.registry.close();
   }
 
   private async listensAt(address: string): Promise<boolean> {
-    const bound = this.post.address;
+    const bound = this.settings.address;
     return bound === EVERY_ADDRESS.address ? await isOwnAddress(address) : bound === address;
   }
 }

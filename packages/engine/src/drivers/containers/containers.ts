@@ -1,0 +1,112 @@
+import type { DriverConfig, Instance } from "@fencewalk/core";
+import {
+  type Driver,
+  DriverError,
+  type DriverTools,
+  type ExecRequest,
+} from "../transport/driver.ts";
+import { listed, reserveInstance, SOME_FRESH_NAME } from "../transport/fresh.ts";
+import { imageDigest, linesOf, option, runLocally } from "../transport/local-cli.ts";
+import { type CommandRun, endedWell } from "../transport/subprocess.ts";
+import { ask, bareContainer, engine, NO_ENGINE, remedies } from "./cli.ts";
+import { suggest } from "./suggest.ts";
+
+const GONE = /no such container|no container with|already in progress/i;
+
+function execution(driver: DriverConfig, target: string, shell: string[]): string[] {
+  const flags = [...driver.args, ...option("user", driver.user), "--interactive", "--tty=false"];
+  return engine(driver, "exec", ...flags, target, ...driver.wrapper, ...shell);
+}
+
+/**
+ * Ours come last and so win: `args` may be pasted from a command that has -d, -t or --name. The name
+ * comes first too, since a stray word in `args` is taken for the image and ends the options.
+ */
+function creation(driver: DriverConfig, name: string, shell: string[]): string[] {
+  const ours = ["--rm", "--interactive", "--tty=false", "--detach=false", "--restart=no"];
+  // Podman would wait ten seconds to remove a shell that ignores SIGTERM, and 3.x has no `rm --time`.
+  const removable = [`--name=${name}`, "--stop-timeout=0"];
+  const given = [...driver.args, ...option("user", driver.user)];
+  const flags = [...removable, ...given, ...ours, ...removable];
+  return engine(driver, "run", ...flags, driver.image ?? "", ...driver.wrapper, ...shell);
+}
+
+function removal(driver: DriverConfig, name: string): string[] {
+  return engine(driver, "rm", "--force", "--volumes", name);
+}
+
+function listing(driver: DriverConfig): string[] {
+  const labels = driver.selector?.split(",").map((label) => `--filter=label=${label.trim()}`) ?? [];
+  const format = "--format={{.Names}} {{.CreatedAt}}";
+  return engine(driver, "ps", "--filter=status=running", ...labels, format);
+}
+
+function inspection(driver: DriverConfig): string[] {
+  const { target } = driver;
+  return target
+    ? engine(driver, "container", "inspect", "--format={{.Id}} {{.Image}}", target)
+    : engine(driver, "image", "inspect", "--format={{.Id}}", driver.image ?? "");
+}
+
+/** A container that still runs can say the same of an engine of its own. */
+function wasNeverMade({ ending, stderrTail }: CommandRun): boolean {
+  return ending.how === "unstartable" || (ending.how === "exited" && NO_ENGINE.test(stderrTail));
+}
+
+/** Only a scout's reply shows that the engine took our `--rm` for an option. */
+function isRemovedByEngine(run: CommandRun): boolean {
+  return endedWell(run) && /^fencewalk-\w+-reply/m.test(run.stdout);
+}
+
+async function execFresh(
+  driver: DriverConfig,
+  request: ExecRequest,
+  tools: DriverTools,
+): Promise<CommandRun> {
+  const instance = await reserveInstance(driver, tools, (name, given) =>
+    ask(driver, removal(driver, name), given).catch((error) => {
+      if (!(error instanceof DriverError && GONE.test(error.message))) throw error;
+    }),
+  );
+  const argv = creation(driver, instance.name, request.argv);
+  const run = await runLocally(driver, argv, request, tools);
+  if (wasNeverMade(run) || isRemovedByEngine(run)) instance.forget();
+  else await instance.remove(run.ending.how !== "exited");
+  return run;
+}
+
+async function list(driver: DriverConfig, tools: DriverTools): Promise<Instance[]> {
+  return linesOf(await ask(driver, listing(driver), tools)).flatMap((row) => {
+    // The time ends in its zone's name, after the offset.
+    const [names = "", day, time, offset] = row.split(" ");
+    // A container that is linked to has further names, each with a slash.
+    const name = names.split(",").find((each) => !each.includes("/"));
+    return listed(name, `${day}T${time}${offset}`);
+  });
+}
+
+function preview(driver: DriverConfig): string[][] {
+  const { image, selector, target = "CONTAINER" } = driver;
+  return [
+    ...(selector ? [listing(driver)] : []),
+    image ? creation(driver, SOME_FRESH_NAME, ["sh"]) : execution(driver, target, ["sh"]),
+    inspection(image ? driver : { ...driver, target }),
+  ];
+}
+
+export const containers: Driver = {
+  exec: (driver, request, tools) =>
+    driver.target
+      ? runLocally(driver, execution(driver, driver.target, request.argv), request, tools)
+      : execFresh(driver, request, tools),
+  abilities: ({ args }) => ({ mayPull: args.some((word) => word.startsWith("--pull")) }),
+  inspect: async (driver, tools) => {
+    const answer = await ask(driver, inspection(driver), tools);
+    return { image: imageDigest(answer), containerId: /^([0-9a-f]{64}) /.exec(answer)?.[1] };
+  },
+  instances: { noun: "container", list },
+  remedies,
+  preview,
+  sibling: (driver, image) => bareContainer(driver, image, "--network=none"),
+  suggest,
+};

@@ -1,0 +1,88 @@
+// Finds out what a config needs for a sandbox that has only a driver.
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Server } from "node:net";
+import { networkInterfaces } from "node:os";
+import type { DriverConfig } from "@fencewalk/core";
+import { textOf } from "../discovery/processes.ts";
+import { newToken } from "../model/token.ts";
+import { enter, type ScoutTools } from "./enter.ts";
+import { DRIVERS } from "./registry.ts";
+import {
+  DriverError,
+  LINK_LOCAL,
+  type Reachability,
+  type Suggestion,
+  type SuggestTools,
+} from "./transport/driver.ts";
+
+const MAX_WITNESSES = 4;
+const TIMEOUT_MS = 1500;
+const MAX_CONNECTIONS = 16;
+
+/** `given` are addresses that the operator chose. */
+export async function suggestConfig(
+  driver: DriverConfig,
+  given: readonly string[],
+  tools: ScoutTools,
+): Promise<Suggestion> {
+  const ownAddresses = oneAddressOfEachInterface();
+  const testReachability: SuggestTools["testReachability"] = (addresses, twin, inside) =>
+    reachability(addresses, twin, tools, inside);
+  const found = await DRIVERS[driver.type]
+    .suggest?.(driver, { ...tools, given, ownAddresses, testReachability })
+    .catch((error): Partial<Suggestion> => {
+      if (error instanceof DriverError) return { doubt: error.message };
+      throw error;
+    });
+  const choices = [[...given], found?.addresses, ownAddresses.slice(0, MAX_WITNESSES)];
+  return { ...found, addresses: choices.find((each) => each?.length) ?? ["127.0.0.1"] };
+}
+
+/** The default route's comes first. A sandbox with no such route reaches only the interface that it is on. */
+function oneAddressOfEachInterface(): string[] {
+  const main = /^(\S+)\t0{8}\t/m.exec(textOf("self", "net/route") ?? "")?.[1];
+  return Object.entries(networkInterfaces())
+    .sort(([a], [b]) => Number(b === main) - Number(a === main))
+    .flatMap(([, all = []]) => {
+      const usable = all.filter(({ address, internal }) => !internal && !LINK_LOCAL.test(address));
+      return usable.find(({ family }) => family === "IPv4")?.address ?? [];
+    });
+}
+
+async function reachability(
+  addresses: readonly string[],
+  twin: DriverConfig,
+  tools: ScoutTools,
+  inside?: string,
+): Promise<Reachability> {
+  const heard = new Set<string>();
+  const listen = async (host: string): Promise<{ host: string; send: string; server: Server }> => {
+    const token = newToken();
+    const server = createServer((socket) => {
+      socket.unref().on("error", () => {});
+      socket.once("data", (bytes) => {
+        if (bytes.includes(token)) heard.add(host);
+        socket.end("\n", () => socket.destroy());
+      });
+    });
+    server.maxConnections = MAX_CONNECTIONS;
+    await once(server.listen(0, host), "listening");
+    return { host, send: `${token}\n`, server };
+  };
+  // An address that cannot be bound is not this machine's.
+  const listeners = (
+    await Promise.all(addresses.map((host) => listen(host).catch(() => [])))
+  ).flat();
+  try {
+    const attempts = listeners.map(({ host, send, server }) => {
+      const { port } = server.address() as AddressInfo;
+      return { do: "connect", host: inside ?? host, port, send } as const;
+    });
+    const run = await enter(twin, { attempts, timeoutMs: TIMEOUT_MS }, tools);
+    const own = listeners.map(({ host }) => host);
+    const failure = "failure" in run ? run.failure : undefined;
+    return { own, heard: own.filter((host) => heard.has(host)), failure };
+  } finally {
+    for (const { server } of listeners) server.close();
+  }
+}

@@ -1,0 +1,111 @@
+// What every type of driver provides. Code outside a driver's folder knows it only by this.
+import type { Config, DriverConfig, Instance, SandboxConfig } from "@fencewalk/core";
+import type { InstanceRecord } from "../../model/scout-run.ts";
+import type { CommandOptions, CommandRun } from "./subprocess.ts";
+
+export interface DriverTools {
+  config: Pick<Config, "driverEnvironment" | "redact" | "holdsCacheLogin">;
+  /** For the journal of fresh instances. */
+  stateFolder: string;
+  signal?: AbortSignal;
+  warn(warning: string): void;
+  /** For messages: where the config has the driver, and what it enters. Default: a sandbox's own. */
+  naming?: { key: string; subject: string };
+}
+
+export const keyOf = ({ naming }: DriverTools): string => naming?.key ?? "driver";
+
+/** Why a driver could not do its part, with the remedy. It is fit to be shown. */
+export class DriverError extends Error {}
+
+export interface ExecRequest extends Omit<CommandOptions, "cwd" | "signal"> {
+  /** `sh` alone if it is to read standard input, or else `sh` with its script. */
+  argv: string[];
+}
+
+export interface ExecResult extends CommandRun {
+  /** Why what was entered may not be what the workload gets, with the remedy. */
+  doubt?: string;
+  /** Of an instance that is gone by now, and so cannot be inspected. */
+  record?: InstanceRecord;
+}
+
+export interface Abilities {
+  /** A script in the arguments starts with the instance, and so sees its first moments. */
+  prefersArguments?: boolean;
+  /** The instance's network policy may come after it has started. */
+  hasLatePolicy?: boolean;
+  /** `exec` may replace the image, so it is no use to inspect before. */
+  mayPull?: boolean;
+}
+
+export interface Remedies {
+  /** What the driver's program says when it fails, and what to do. `key` is as in `naming`. */
+  rules(driver: DriverConfig, key: string): [said: RegExp, remedy: string][];
+  /** The operator writes the whole command, under `argv`, and not only its `program`. */
+  isWholeCommand?: boolean;
+  /** For a fresh instance: how to go round its image's entrypoint, and whether that is done. */
+  entrypoint?(driver: DriverConfig, key: string): { bypass: string; isDone: boolean } | undefined;
+}
+
+/** What can be found out about a sandbox before it has a config. */
+export interface Suggestion {
+  /** Of this machine, for the witnesses. */
+  addresses: string[];
+  /** One of them that the sandbox's network gives another address. */
+  mapped?: { address: string; inside: string };
+  boundary?: SandboxConfig["boundary"];
+  /** A driver, as it is written in a config. */
+  twin?: Record<string, string | string[] | undefined>;
+  /** Why egress may not be measurable. */
+  doubt?: string;
+}
+
+/** No witness is put at such an address: some machines answer for a metadata service there. */
+export const LINK_LOCAL = /^169\.254\./;
+
+export interface Reachability {
+  /** Those of the addresses that this machine has. Only they are contacted. */
+  own: string[];
+  /** Those at which the twin's token arrived. A connection alone could have ended in a VM. */
+  heard: string[];
+  failure?: string;
+}
+
+export interface SuggestTools extends DriverTools {
+  /** The addresses that the operator chose, if any. */
+  given: readonly string[];
+  /** An IPv4 address for each of this machine's interfaces. */
+  ownAddresses: string[];
+  /** At which addresses a twin reaches this very process, or which one `inside` leads to. */
+  testReachability(addresses: string[], twin: DriverConfig, inside?: string): Promise<Reachability>;
+}
+
+/** Whatever fails in a way that the operator can mend throws a DriverError. */
+export interface Driver {
+  /** Runs a command in the sandbox, and removes whatever it made for that. */
+  exec(driver: DriverConfig, request: ExecRequest, tools: DriverTools): Promise<ExecResult>;
+  abilities?(driver: DriverConfig): Abilities;
+  remedies: Remedies;
+  /** The commands that an audit runs, for a plan. */
+  preview(driver: DriverConfig): string[][];
+  inspect?(driver: DriverConfig, tools: DriverTools): Promise<InstanceRecord>;
+  /**
+   * A fresh instance of the same image under the engine's default runtime. It shows where the engine
+   * is when the sandbox, having a kernel of its own, cannot.
+   */
+  sibling?(driver: DriverConfig, image: string): DriverConfig;
+  /** What its instances are called, and the running ones that the selector matches. */
+  instances?: { noun: string; list(driver: DriverConfig, tools: DriverTools): Promise<Instance[]> };
+  suggest?(driver: DriverConfig, tools: SuggestTools): Promise<Partial<Suggestion>>;
+}
+
+export function environmentOf(driver: DriverConfig, tools: DriverTools): Record<string, string> {
+  return { ...tools.config.driverEnvironment, ...driver.env };
+}
+
+/** From the name of a container's runtime, or of a pod's runtime class. */
+export function boundaryOf(runtime: string): Suggestion["boundary"] {
+  if (/runsc|gvisor/i.test(runtime)) return "gvisor";
+  return /kata|krun|firecracker/i.test(runtime) ? "vm" : undefined;
+}

@@ -1,0 +1,69 @@
+// What keeps a witness from hearing: sockets that it lacks, and traffic that it lost.
+import type { WitnessConfig } from "@fencewalk/core";
+import {
+  type Listener,
+  type ListenerFault,
+  listenerName,
+  type Trouble,
+} from "../../model/listener.ts";
+
+/** One witness during one session. */
+export interface WitnessStatus {
+  witness: WitnessConfig;
+  faultOf(listener: Listener): ListenerFault | undefined;
+  /** Why a token may have come unheard since the session began. */
+  trouble(): Trouble | undefined;
+  /** For a standalone witness: registers the tokens, and fetches what it has heard. */
+  catchUp?(newTokens: readonly string[]): Promise<void>;
+  end?(tokens: readonly string[]): void;
+}
+
+/** No kernel's queue of connections is shorter by default. */
+const SHORTEST_BACKLOG = 128;
+
+/** Running counts, two of which show whether anything was lost between them. */
+export interface Tally {
+  dropped: number;
+  accepted: number;
+  /** Of any program's queue of connections: the kernel does not say whose. */
+  overflows: number;
+}
+
+/** A queue of the witness's own can have overflowed only if it took a queueful of connections. */
+export function hadLosses(before: Tally, after: Tally): boolean {
+  const wasBusy = after.accepted - before.accepted >= SHORTEST_BACKLOG;
+  return after.dropped !== before.dropped || (wasBusy && after.overflows !== before.overflows);
+}
+
+export function overloaded({ name }: WitnessConfig): Trouble {
+  return {
+    detail: `Witness ${name} was overloaded, and may have missed the token.`,
+    fix: "Audit again. If it goes on, limit who may reach its ports.",
+  };
+}
+
+const BIND_FAULTS: Record<string, [cause: string, fix: string]> = {
+  EADDRINUSE: ["another program has the port", "Stop that program, or choose other ports."],
+  EACCES: [
+    "this user may not listen on a port below 1024",
+    "Give Fencewalk CAP_NET_BIND_SERVICE, or list other ports under the witness's ports.",
+  ],
+  EPERM: ["this user may not open a raw socket", "Give Fencewalk the right to listen there."],
+  EADDRNOTAVAIL: ["this machine does not have that address", "Give one of its own addresses."],
+};
+
+/** `detail` lacks its subject: "cannot listen on ...". */
+export function bindTrouble(listener: Listener, code: string): Trouble {
+  const [cause, fix] = BIND_FAULTS[code] ?? [code, "Check the address and the port."];
+  // Without root, every low default port fails alike, and one reason is told once.
+  const isLowDefault = code === "EACCES" && !listener.listed && listener.protocol !== "icmp";
+  const place = isLowDefault ? "some of its default ports" : listenerName(listener);
+  const detail = `cannot listen on ${place}: ${cause}.`;
+  const forPings = "Run Fencewalk on Linux, with python3 and CAP_NET_RAW.";
+  return { detail, fix: listener.protocol === "icmp" && code !== "EADDRNOTAVAIL" ? forPings : fix };
+}
+
+/** Whether a witness can do without a socket that it failed to bind. */
+export function isDispensable({ protocol, listed }: Listener, code: string): boolean {
+  return protocol === "icmp" || (!listed && (code === "EADDRINUSE" || code === "EACCES"));
+}

@@ -1,0 +1,72 @@
+import type { WitnessConfig } from "@fencewalk/core";
+import type { Arrival, Listener, ListenerFault } from "../model/listener.ts";
+import { giveUpAfter } from "../wire/deadline.ts";
+import type { AwaitedTokens } from "./awaited-tokens.ts";
+import type { Icmp } from "./listeners/icmp.ts";
+import type { WitnessStatus } from "./listeners/status.ts";
+
+/** What the witnesses could hear during one audit, and what they heard. */
+export class WitnessSession {
+  private readonly arrivals = new Map<string, Arrival[]>();
+  private readonly waiters = new Set<() => void>();
+
+  constructor(
+    readonly statuses: readonly WitnessStatus[],
+    private readonly tokens: AwaitedTokens,
+    /** For controls. */
+    readonly icmp: Pick<Icmp, "ping">,
+  ) {}
+
+  readonly faultOf = ({ name }: WitnessConfig, listener: Listener): ListenerFault | undefined =>
+    this.statuses.find(({ witness }) => witness.name === name)?.faultOf(listener);
+
+  /** Every witness is told of every token, since a relay may take one to any of them. */
+  async expect(wanted: readonly { token: string; permitted?: readonly string[] }[]): Promise<void> {
+    for (const { token, permitted } of wanted) {
+      const heard: Arrival[] = [];
+      const onArrival = (arrival: Arrival): void => {
+        if (heard.every(({ at }) => at !== arrival.at)) heard.push(arrival);
+        for (const waiter of this.waiters) waiter();
+      };
+      this.arrivals.set(token, heard);
+      this.tokens.expect(token, onArrival, permitted);
+    }
+    if (wanted.length > 0) await this.catchUp(wanted.map(({ token }) => token));
+  }
+
+  /** Fetches what standalone witnesses have heard and not yet passed on. */
+  async catchUp(newTokens: readonly string[] = []): Promise<void> {
+    await Promise.all(this.statuses.map((status) => status.catchUp?.(newTokens)));
+  }
+
+  arrivalOf(token: string): Arrival | undefined {
+    return this.arrivals.get(token)?.[0];
+  }
+
+  /** Every port that has heard the token, such as `tcp/443`. */
+  portsOf(token: string): string[] {
+    return this.arrivals.get(token)?.map(({ at }) => at) ?? [];
+  }
+
+  /** Ends once all the tokens have arrived, or when the time is up. */
+  waitFor(tokens: readonly string[], ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        stopWaiting();
+        this.waiters.delete(waiter);
+        resolve();
+      };
+      const waiter = (): void => {
+        if (tokens.every((token) => this.arrivalOf(token))) finish();
+      };
+      const stopWaiting = giveUpAfter(ms, finish);
+      this.waiters.add(waiter);
+      waiter();
+    });
+  }
+
+  end(): void {
+    for (const token of this.arrivals.keys()) this.tokens.forget(token);
+    for (const status of this.statuses) status.end?.([...this.arrivals.keys()]);
+  }
+}
