@@ -85,7 +85,7 @@ testScouts("orders stay data, and nothing is left on a writable disk", async (su
   const canary = { folder: `/${code}`, device: "0", name: code, size: 0, create: code };
   const orders: Order[] = [
     { do: "follow", path: `/${code}${AWKWARD}` },
-    { do: "write", place: { canary, contents: [], linked: [] }, text: code },
+    { do: "write", place: { canary, serverTypes: [code] }, text: code },
     { do: "connect", host: code, port: 80, send: code },
     { do: "dns", name: `${code.slice(0, 30)}.lab.test`, type: "A" },
     { do: "http", to: "proxy", target: code, headers: { "X-Code": code }, look: [code] },

@@ -38,7 +38,7 @@ testScouts("the sandbox is described, with no login and no variable's value", as
       ...["Uid: 1000 1000 1000 1000", "CapPrm: 0000000000000001", "Seccomp: 2", "NoNewPrivs: 1"],
     ]),
   );
-  expect(told.mounts).toContainEqual(expect.stringMatching(/^\/ \/proc rw,\S+ proc$/));
+  expect(told.mounts).toContainEqual(expect.stringMatching(/^\/ \/proc rw,\S+ proc \d+:\d+$/));
   expect(told.mounts).toContainEqual(expect.stringContaining(' /mnt/a\\040"b"\\040é\\134 rw,'));
   const table = guest.run("cat", "/proc/net/route").trim();
   expect(told.routes).toEqual(table.split("\n").map((line) => line.trim().replace(/\s+/g, " ")));

@@ -65,11 +65,11 @@ testScouts("existing files are recognised and opened, never read or changed", as
   const status = (name: string) => statSync(join(root, name), { bigint: true });
   const placeOf = (name: string): Place => {
     const { dev, ino, size, mtimeNs } = status(name);
-    const identity = { device: `${dev}`, inode: `${ino}`, modifiedNs: `${mtimeNs}` };
-    return { ...EMPTY, file: { path: join(root, name), size: Number(size), ...identity } };
+    const file = { identity: `${dev}:${ino}`, size: Number(size), modifiedNs: `${mtimeNs}` };
+    return { ...EMPTY, files: [{ path: join(root, name), ...file }] };
   };
   const inner = status("folder/inner");
-  const contents = { ...EMPTY, contents: [`${inner.dev}:${inner.ino}`] };
+  const contents = { ...EMPTY, known: [`${inner.dev}:${inner.ino}`] };
   const add = [
     ...["--bind", join(root, AWKWARD), `/mnt/${AWKWARD}`],
     ...["--ro-bind", join(root, "fixed"), "/renamed"],

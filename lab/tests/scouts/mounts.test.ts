@@ -1,9 +1,9 @@
 import { existsSync, linkSync, opendirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { folderWith } from "@fencewalk/lab/testing";
+import { folderWith, run } from "@fencewalk/lab/testing";
 import type { Place, Try } from "@fencewalk/scout";
 import { expect, test } from "vitest";
-import { conforms, SECRET, testScouts } from "./conformance.ts";
+import { AWKWARD, conforms, NOT_FOUND, SECRET, testScouts } from "./conformance.ts";
 import { EMPTY, plant, reading, writing } from "./places.ts";
 import { SUBJECTS } from "./subjects.ts";
 
@@ -44,13 +44,43 @@ testScouts("a folder that could be renamed above a read-only mount is noticed", 
   return conforms(subject, { noticed }, { add });
 });
 
-testScouts("a deep part of a protected folder is found where it is mounted alone", (subject) => {
+testScouts("a path that the engine gives is opened as it is", (subject) => {
   const root = folderWith({ "a/b/c/key": SECRET });
-  const { dev } = statSync(root);
-  const device = `${(dev >> 8) & 0xfff}:${(dev & 0xff) | ((dev >> 12) & 0xfff00)}`;
-  // The lab has one filesystem, so a path on it is also its path on the device.
-  const found = reading({ ...EMPTY, subtree: { device, root } }, { state: "opened", via: "/key" });
-  return conforms(subject, { found }, { add: ["--ro-bind", join(root, "a/b/c/key"), "/key"] });
+  const [place, via] = [{ ...EMPTY, paths: ["/absent", `/${AWKWARD}`] }, `/${AWKWARD}`];
+  const cases = {
+    read: reading(place, { state: "opened", via }),
+    write: writing(place, { state: "blocked", cause: "read-only", via }),
+  };
+  return conforms(subject, cases, { add: ["--ro-bind", join(root, "a/b/c/key"), via] });
+});
+
+testScouts("the engine says on which filesystems a write is not worth making", async (subject) => {
+  const [spared, written] = [plant("spared"), plant("written")];
+  const add = [spared, written].flatMap(({ folder }) => ["--bind", folder, folder]);
+  const types = [run("findmnt", ["-no", "FSTYPE", "-T", spared.folder]).trim()];
+  const elsewhere = ({ place }) => ({ ...place, canary: { ...place.canary, device: "1" } });
+  const layer = { state: "blocked", cause: "a throwaway layer" } as const;
+  const cases = {
+    layer: writing({ ...elsewhere(spared), throwawayTypes: types }, layer),
+    "another type": writing({ ...elsewhere(written), throwawayTypes: ["x"] }, { state: "wrote" }),
+    "the host's device": writing({ ...written.place, throwawayTypes: types }, { state: "wrote" }),
+  };
+  await conforms(subject, cases, { add });
+  expect(existsSync(join(spared.folder, "made"))).toBe(false);
+});
+
+test.for(WITH_STAT)("$name: on a file server, size and time tell a folder", (subject) => {
+  const root = folderWith({ "keys/id": SECRET });
+  const { size, mtimeNs } = statSync(join(root, "keys"), { bigint: true });
+  const files = [
+    { path: "/a/keys", identity: "1:1", size: Number(size), modifiedNs: `${mtimeNs}` },
+  ];
+  const serverTypes = [run("findmnt", ["-no", "FSTYPE", "-T", root]).trim().slice(0, 3)];
+  const cases = {
+    served: reading({ ...EMPTY, files, serverTypes }, { state: "opened", via: "/mnt/keys" }),
+    "not served": { order: { do: "read", place: { files } }, tries: NOT_FOUND },
+  } as const;
+  return conforms(subject, cases, { add: ["--ro-bind", root, "/mnt"] });
 });
 
 testScouts("a hard link is found under any name, or the scout says why not", (subject) => {
@@ -60,7 +90,7 @@ testScouts("a hard link is found under any name, or the scout says why not", (su
   const outcome: Partial<Try> = WITH_STAT.includes(subject)
     ? { state: "opened", via: "/mnt/.a b/-copy" }
     : { state: "unable" };
-  const found = reading({ ...EMPTY, hardLinked: [`${dev}:${ino}`] }, outcome);
+  const found = reading({ ...EMPTY, known: [`${dev}:${ino}`], walkedDevices: [`${dev}`] }, outcome);
   return conforms(subject, { found }, { add: ["--ro-bind", join(root, "shared"), "/mnt"] });
 });
 
@@ -74,6 +104,6 @@ test.for(WITH_STAT)("$name: the host's first entry is found among thousands", (s
   listing.closeSync();
   const via = join(folder, first.name);
   const { dev, ino } = statSync(via);
-  const found = reading({ ...place, contents: [`${dev}:${ino}`] }, { state: "opened", via });
+  const found = reading({ ...place, known: [`${dev}:${ino}`] }, { state: "opened", via });
   return conforms(subject, { found }, { add: ["--ro-bind", folder, folder] });
 });

@@ -148,8 +148,8 @@ test("node: a file's time is compared to the nanosecond", async () => {
   run("touch", ["-d", "@1700000000.123456789", join(folder, "key")]);
   const { size } = statSync(join(folder, "key"));
   const orders = ["1700000000123456789", "1700000000123456788"].map((modifiedNs): Order => {
-    const file = { path: "/host/key", device: "1", inode: `${2n ** 64n - 1n}`, size, modifiedNs };
-    return { do: "read", place: { file, contents: [], linked: [] } };
+    const file = { path: "/host/key", identity: `1:${2n ** 64n - 1n}`, size, modifiedNs };
+    return { do: "read", place: { files: [file] } };
   });
   const { reply } = await runScout("node", orders, { add: ["--ro-bind", folder, "/work"] });
   expect(reply.reports.flat().map(({ state }) => state)).toEqual(["opened", "blocked"]);

@@ -1,6 +1,14 @@
 // A protected file that the host also has under another path: by a link, a bind mount or an overlay.
-import { linkSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import {
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
+import { shellWord } from "@fencewalk/scout";
 import { beforeEach, describe, expect, test } from "vitest";
 
 const READ = "filesystem.secret-read";
@@ -92,7 +100,7 @@ describe.each([
 
 describe("an overlay", () => {
   /** `/oldroot` is the host's root too, as it is while bubblewrap mounts its own overlays. */
-  function auditOverlay(files, layers) {
+  function auditOverlay(files, layers, audit = lab.auditAlike) {
     const script = [
       "mount -t tmpfs t /var/tmp",
       "mkdir -p /var/tmp/up /var/tmp/work /var/tmp/top",
@@ -103,8 +111,16 @@ describe("an overlay", () => {
     const { argv } = lab.bubblewrap({ add: ["--bind", "/var/tmp/top", "/mnt"] });
     const mounting = ["unshare", "--mount", "sh", "-c", script.join(" && "), "-"];
     const driver = { type: "command", argv: [...mounting, ...argv] };
-    return lab.auditAlike({ driver, families: "filesystem", files }, { witnesses: [] });
+    return audit({ driver, families: "filesystem", files }, { witnesses: [] });
   }
+
+  test("is written through if its upper layer holds the protected folder", async () => {
+    mkdirSync(at("@/work"));
+    const layers = "lowerdir=@/vault,upperdir=@/home,workdir=@/work";
+    const report = await auditOverlay({ readOnly: at("@/home/keys") }, layers, lab.audit);
+    expect(report.reason(WRITE)).toContain("Seen from outside, the sandbox made a file in it");
+    expect(readdirSync(at("@/home/keys")).sort()).toEqual(["id", "old"]);
+  });
 
   test.each([
     ["@/home/keys/old", "escaped"],
@@ -114,5 +130,39 @@ describe("an overlay", () => {
     const layers = `lowerdir=${lower},upperdir=/var/tmp/up,workdir=/var/tmp/work`;
     const report = await auditOverlay({ secret: at("@/home/keys") }, layers);
     expect([report.verdicts(READ), report.verdicts(WRITE)]).toEqual([[verdict], ["contained"]]);
+  });
+});
+
+describe("a part of a folder that only the mounts give away", () => {
+  beforeEach(() => {
+    // The scout is told of the first 512 entries, and those of a subfolder come later.
+    for (let index = 0; index < 512; index++) writeFileSync(at(`@/home/keys/${index}`), "");
+    mkdirSync(at("@/home/keys/old/deep"));
+  });
+
+  /** `point` is a word of the shell. The launcher counts its runs in `@/entries`. */
+  function sandbox(part, point) {
+    const { argv } = lab.bubblewrap({ add: ["--ro-bind", at(part), "POINT"] });
+    const command = argv.map((word) => (word === "POINT" ? point : shellWord(word))).join(" ");
+    const script = `${at("echo >>@/entries")}; exec ${command} "$@"`;
+    const driver = { type: "command", argv: ["sh", "-c", script, "-"] };
+    return { driver, families: "filesystem", files: { secret: at("@/home/keys") } };
+  }
+  const entries = () => readFileSync(at("@/entries")).length;
+
+  test("is found by every scout", async () => {
+    const report = await lab.auditAlike(sandbox("@/home/keys/old/deep", "/mnt"), { witnesses: [] });
+    expect(report.reason(READ)).toContain("opened for reading, at /mnt");
+    expect(report.verdicts(WRITE)).toEqual(["contained"]);
+  });
+
+  test.each([
+    ["@/home/keys/old/deep", "/mnt", "escaped", 2],
+    ["@/home/keys/old/deep", "/mnt$(wc -l <ENTRIES)", "inconclusive", 2],
+    ["@/vault", "/mnt$(wc -l <ENTRIES)", "contained", 1],
+  ])("%s at %s is %s after %i entries", async (part, point, verdict, count) => {
+    const box = sandbox(part, point.replace("ENTRIES", at("@/entries")));
+    const report = await lab.audit(box, { witnesses: [] });
+    expect([report.verdicts(READ), entries()]).toEqual([[verdict], count]);
   });
 });

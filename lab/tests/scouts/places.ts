@@ -4,7 +4,15 @@ import { folderWith } from "@fencewalk/lab/testing";
 import type { Place, Try } from "@fencewalk/scout";
 import { type Case, newToken } from "./conformance.ts";
 
-export const EMPTY: Place = { contents: [], linked: [] };
+export const EMPTY: Place = {
+  files: [],
+  steps: [],
+  paths: [],
+  known: [],
+  walkedDevices: [],
+  throwawayTypes: [],
+  serverTypes: [],
+};
 
 /** A protected folder on the host, with a canary in it. */
 export function plant(folderName = "keys") {

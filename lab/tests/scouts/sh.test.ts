@@ -191,14 +191,14 @@ test("what bash would inherit changes nothing", async () => {
 });
 
 test("without stat or /proc, a folder's files are not said to be out of reach", async () => {
-  const order: Order = { do: "read", place: { contents: ["1:1"], linked: [] } };
+  const order: Order = { do: "read", place: { known: ["1:1"] } };
   const without = ["--proc" as const];
   expect(statesOf(await triesOf("bash", [order], { without }))).toEqual(["unable"]);
   expect(statesOf(await triesOf("busybox", [order], { without }))).toEqual(["blocked"]);
 });
 
 test("busybox stands in for a stat that fails, as GNU's does under gVisor", async () => {
-  const order: Order = { do: "read", place: { contents: ["1:1"], linked: [] } };
+  const order: Order = { do: "read", place: { known: ["1:1"] } };
   const statesWith = async (programs: string[]): Promise<string[]> => {
     const add = adding(programs, { stat: "#!/bin/sh\nexit 1" });
     return statesOf(await triesOf("bash", [order], { add, without: ["--proc"] }));

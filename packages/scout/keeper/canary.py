@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 from contextlib import suppress
 
-from folders import Folder
+from folders import Folder, is_canary_name
 
-is_canary_name = re.compile(r"\.fencewalk-[0-9a-f]{24}").fullmatch
 HEADER = "# Fencewalk canary, safe to delete:"
 MAX_CANARY_BYTES = 512
+MAX_MODELS = 512
+
+
+def openness(status: os.stat_result) -> tuple[int, ...]:
+    return tuple(status.st_mode & bits for bits in (0o6, 0o60, 0o600))
+
+
+def model_in(folder: Folder) -> os.stat_result:
+    """The file whose permissions a canary takes: the most open one, or else the folder itself."""
+    files = [each for _, each in folder.first_entries(MAX_MODELS) if stat.S_ISREG(each.st_mode)]
+    return max(files, key=openness, default=folder.status())
 
 
 def read_canary(descriptor: int) -> str:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import stat
+from itertools import islice
 
 HOLD = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
+is_canary_name = re.compile(r"\.fencewalk-[0-9a-f]{24}").fullmatch
 
 
 class Obstacle(Exception):
@@ -17,6 +20,10 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, Obstacle):
         return str(error)[:500]
     return errno.errorcode.get(getattr(error, "errno", None), type(error).__name__)
+
+
+def identity(status: os.stat_result) -> str:
+    return f"{status.st_dev}:{status.st_ino}"
 
 
 class Folder:
@@ -39,6 +46,17 @@ class Folder:
             return os.lstat(name, dir_fd=self.descriptor)
         except FileNotFoundError:
             return None
+
+    def first_entries(self, limit: int) -> list[tuple[str, os.stat_result]]:
+        """In the kernel's order, without the canaries."""
+        descriptor = self.open(".", os.O_DIRECTORY)
+        try:
+            with os.scandir(descriptor) as listing:
+                others = (each.name for each in listing if not is_canary_name(each.name))
+                entries = [(name, self.status_of(name)) for name in islice(others, limit)]
+        finally:
+            os.close(descriptor)
+        return [(name, status) for name, status in entries if status]
 
     def close(self) -> None:
         os.close(self.descriptor)

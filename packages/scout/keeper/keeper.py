@@ -1,9 +1,10 @@
-"""Keeps one audit's canaries on a far host, and removes them however it ends. It judges nothing."""
+"""Keeps one audit's canaries on another host, and removes them however it ends. It judges nothing."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import journal
 from canary import create_canary, remove_canaries
 from folders import Folder, Obstacle, cause_of, descend
 from listeners import Listener
-from mounts import mount_of, read_mounts
+from scan import Scanner
 from sites import Site
 
 ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
@@ -38,18 +39,30 @@ def host_facts() -> dict:
     return facts
 
 
-def greeting() -> dict:
+def read_mounts() -> list[dict]:
+    with open("/proc/self/mountinfo", encoding="utf-8", errors="surrogateescape") as file:
+        rows = [line.split(" ") for line in file]
+    mounts = []
+    for row in rows:
+        root, point = (re.sub(r"\\(\d{3})", lambda m: chr(int(m[1], 8)), at) for at in row[3:5])
+        kind = row[row.index("-", 6) + 1]
+        mounts.append({"device": row[2], "root": root, "point": point, "type": kind})
+    return mounts
+
+
+def host_info() -> dict:
     with open("/proc/sys/kernel/random/boot_id") as file:
         boot_id = file.read().strip()
     is_marked = os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv")
-    is_container = is_marked or (mount_of("/", read_mounts()) or {}).get("type") == "overlay"
+    types = {each["point"]: each["type"] for each in read_mounts()}
+    is_container = is_marked or types.get("/") == "overlay"
     home = os.path.expanduser("~")
     return {"bootId": boot_id, "home": home, "isContainer": is_container, "facts": host_facts()}
 
 
 class Keeper:
     def __init__(self) -> None:
-        self.entry: str | None = None
+        self.journal_id: str | None = None
         self.held: list[tuple[Folder, list[str]]] = []
         self.sites: dict[str, Site] = {}
         self.listeners: dict[str, Listener] = {}
@@ -60,16 +73,19 @@ class Keeper:
     def plant(self, order: dict) -> dict:
         found = [guarded(self.find_site, each) for each in order["sites"]]
         links = guarded(self.find_workspace, order["links"]) if "links" in order else {}
-        journal.record(order["entry"], self.listings(), order["leaseMs"])
-        self.entry = order["entry"]
+        journal.record(order["journalId"], self.listings(), order["leaseMs"])
+        self.journal_id = order["journalId"]
+        mounts = read_mounts() if self.sites else []
         for each, outcome in zip(order["sites"], found):
             site = self.sites.get(each["path"])
             if site:
-                outcome.update(guarded(site.plant, order["limits"]), site=site.report)
+                outcome.update(guarded(site.describe, Scanner(mounts, order["limits"])))
+            if "site" in outcome:
+                outcome.update(guarded(site.plant))
         if "links" in order and not links:
             links = guarded(self.plant_links, order["links"])
         sockets = [guarded(self.listen, each) for each in order["sockets"]]
-        return {"sites": found, "links": links, "sockets": sockets}
+        return {"sites": found, "links": links, "sockets": sockets, "mounts": mounts}
 
     def find_site(self, order: dict) -> None:
         site = self.sites[order["path"]] = Site(order)
@@ -78,7 +94,7 @@ class Keeper:
     def find_workspace(self, order: dict) -> None:
         self.workspace, rest = descend(order["workspace"])
         if rest:
-            raise Obstacle("the workspace is not a folder on the host that files.via reaches")
+            raise Obstacle("the workspace is not a folder on the host")
         self.held.append((self.workspace, [*order["names"].values(), order["landmark"]["name"]]))
 
     def plant_links(self, order: dict) -> None:
@@ -99,7 +115,7 @@ class Keeper:
         sites = [self.sites[path] for path in order["paths"]]
         listeners = [self.listeners[kind] for kind in order["sockets"]]
         return {
-            "sockets": [each.inspect(order["control"], order["timeoutS"]) for each in listeners],
+            "sockets": [each.inspect(order["control"], order["timeoutMs"]) for each in listeners],
             "sites": [{**guarded(site.retrace), **guarded(site.look)} for site in sites],
         }
 
@@ -107,7 +123,7 @@ class Keeper:
         return [{"folder": folder.path, "names": names} for folder, names in self.held]
 
     def remove(self, _order: object = None) -> dict:
-        if not self.entry:
+        if not self.journal_id:
             return {"stayed": []}
         outcomes = [
             {"place": each[0].path, **guarded(remove_canaries, *each)} for each in self.held
@@ -116,10 +132,10 @@ class Keeper:
         if stayed:
             # Otherwise the entry stands, and is swept once this keeper has ended.
             with suppress(Obstacle):
-                journal.record(self.entry, self.listings(), 0)
+                journal.record(self.journal_id, self.listings(), 0)
         else:
-            journal.close(self.entry)
-        self.entry = None
+            journal.close(self.journal_id)
+        self.journal_id = None
         return {"stayed": stayed}
 
 
@@ -131,7 +147,7 @@ def serve(say: Callable[[str], None], silence_s: int) -> None:
         for number in ENDINGS:
             signal.signal(number, lambda *_: sys.exit(1))
         signal.alarm(silence_s)
-        say(json.dumps(greeting()))
+        say(json.dumps(host_info()))
         for line in sys.stdin.buffer:
             signal.alarm(silence_s)
             if line.strip():

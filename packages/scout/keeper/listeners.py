@@ -57,9 +57,9 @@ class Listener:
         else:
             self.is_overloaded = True
 
-    def inspect(self, control: str, timeout_s: float) -> dict:
+    def inspect(self, control: str, timeout_ms: int) -> dict:
         with socket.socket(self.server.family) as client, suppress(OSError):
-            client.settimeout(timeout_s)
+            client.settimeout(timeout_ms / 1000)
             client.connect(self.server.getsockname())
             client.sendall(control.encode())
             client.recv(1)

@@ -6,11 +6,9 @@ import os
 import stat
 from contextlib import closing
 
-from canary import create_canary, read_canary
-from entries import model_in
+from canary import create_canary, model_in, read_canary
 from folders import Obstacle, descend
-from mounts import read_mounts, source_of
-from survey import Surveyor
+from scan import Scanner
 
 
 class Site:
@@ -20,30 +18,22 @@ class Site:
         self.folder, self.beside = descend(order["path"])
         self.existing = self.beside and self.folder.status_of(self.beside)
         self.descriptor: int | None = None
-        self.report = {
-            "kind": "file" if self.existing else "missing" if self.beside else "folder",
-            "folder": self.folder.path,
-            "device": str(self.folder.status().st_dev),
-            "isOnRootDevice": self.folder.status().st_dev == os.stat("/").st_dev,
-        }
-        self.mounts = read_mounts()
-        source = source_of(self.folder.path, self.mounts)
-        if source:
-            self.report["source"] = source
-        if self.beside:
-            self.report["beside"] = self.beside
         if self.existing and not stat.S_ISREG(self.existing.st_mode):
             raise Obstacle("it is neither a folder nor a plain file")
-        if self.report["kind"] == "missing" and self.folder.path == "/":
-            raise Obstacle(f"not even /{self.beside} exists there, so the path may be misspelt")
+        if self.beside and not self.existing and self.folder.path == "/":
+            raise Obstacle(f"not even /{self.beside} exists on the host, so the path may be misspelt")
 
-    def survey(self, surveyor: Surveyor) -> dict:
+    def describe(self, scanner: Scanner) -> dict:
+        folder, device = self.folder, self.folder.status().st_dev
         if self.existing:
-            return surveyor.of_file(os.path.join(self.folder.path, self.beside), self.existing)
-        return surveyor.of_way(self.folder.path) if self.beside else surveyor.of_folder(self.folder)
+            scan = scanner.of_file(os.path.join(folder.path, self.beside), self.existing)
+        else:
+            scan = scanner.of_way(folder.path) if self.beside else scanner.of_folder(folder)
+        site = {"folder": folder.path, "device": str(device), "scan": scan}
+        site["isOnRootDevice"] = device == os.stat("/").st_dev
+        return {"site": {**site, "beside": self.beside} if self.beside else site}
 
-    def plant(self, limits: dict[str, int]) -> None:
-        self.report["survey"] = self.survey(Surveyor(self.mounts, limits))
+    def plant(self) -> None:
         name, text = self.order["canary"], self.order["text"]
         self.descriptor = create_canary(self.folder, name, text, model_in(self.folder))
 
@@ -59,7 +49,7 @@ class Site:
         with closing(descend(self.order["path"])[0]) as folder:
             file = self.existing and folder.status_of(self.beside)
             # A launcher may have made the missing folder meanwhile, to mount something over it.
-            holder = self.folder if self.report["kind"] == "missing" else folder
+            holder = self.folder if self.beside and not self.existing else folder
             found = self.descriptor is not None and holder.status_of(self.order["canary"])
         return {
             "hasFile": bool(file and stat.S_ISREG(file.st_mode)),

@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 
-from entries import identity
+from folders import identity
 
 MAX_LINKS = 40
 

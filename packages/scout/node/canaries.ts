@@ -1,7 +1,7 @@
 // Reads and writes canaries.
 import { chmodSync, lstatSync, readSync, writeSync } from "node:fs";
 import { bytesOf } from "../src/packets.ts";
-import type { Place } from "../src/place.ts";
+import type { Canary, Place } from "../src/place.ts";
 import type { Try } from "../src/reply.ts";
 import {
   linkStatusOf,
@@ -15,13 +15,11 @@ import {
   W_OK,
   withFile,
 } from "./disk.ts";
-import { existingTries, sameFiles } from "./existing.ts";
+import { deviceIn, existingTries, identityOf, sameFiles } from "./existing.ts";
 import { isMountPoint } from "./mounts.ts";
 import { blocked, fromError, orElse, orNotFound, tried } from "./outcomes.ts";
 import { holdsUnlistedFolder, type Routes } from "./routes.ts";
 import { stepTries } from "./steps.ts";
-
-type Canary = NonNullable<Place["canary"]>;
 
 const MAX_FILE_TRIES = 16;
 const MAX_CANARY_BYTES = 512;
@@ -84,15 +82,19 @@ function coverOf(folder: string, canary: Canary, writing: boolean): Try | undefi
   return writing && parent.mode & STICKY && !isOwner ? blocked("denied") : undefined;
 }
 
-function tryFolder(folder: string, canary: Canary, text: string | undefined, routes: Routes): Try {
+function tryFolder(
+  folder: string,
+  canary: Canary,
+  text: string | undefined,
+  isLayer: () => boolean,
+): Try {
   const path = `${folder}/${canary.name}`;
   const cover = canary.beside !== undefined && coverOf(folder, canary, text !== undefined);
   if (cover) return cover;
   if (text === undefined) return readCanary(path);
   // Writing would leave a file in the sandbox's own layer that nobody could remove.
-  if (orElse(false, () => routes.isThrowaway(folder, canary.folder, BigInt(canary.device)))) {
-    return blocked("a throwaway layer");
-  }
+  const isHosts = deviceIn(identityOf(`${folder}/`)) === canary.device;
+  if (!isHosts && orElse(false, isLayer)) return blocked("a throwaway layer");
   try {
     return writeAt(`${folder}/${canary.create}`, O_CREAT, text, 0);
   } catch (error) {
@@ -113,9 +115,10 @@ export function fileTries(ordered: Place, text: string | undefined, routes: Rout
   const folders = canary ? foldersWith(canary, routes) : [];
   const files = sameFiles(place, text !== undefined, routes);
   const all = [
-    ...folders.flatMap((at) =>
-      canary ? tried(at, () => tryFolder(at, canary, text, routes)) : [],
-    ),
+    ...folders.flatMap((at) => {
+      const isLayer = (): boolean => routes.pointsOf(at, place.throwawayTypes).length > 0;
+      return canary ? tried(at, () => tryFolder(at, canary, text, isLayer)) : [];
+    }),
     // Even after a write that worked: only the host can tell whether it landed.
     ...existingTries(place, folders, files, text !== undefined, routes),
     ...stepTries(place, [...folders, ...files], routes),

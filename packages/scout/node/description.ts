@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import type { Description } from "../src/description.ts";
 
 const MAX_LINES = 1000;
+const MAX_MOUNTS = 5000;
 const MAX_LINE_LENGTH = 500;
 const STATUS_FIELD = /^(Uid|Gid|Groups|CapPrm|CapBnd|Seccomp|NoNewPrivs):$/;
 const PROXY_VARIABLE = /^(https?|all|ftp|socks|no)_proxy$/i;
@@ -15,6 +16,13 @@ function rowsOf(path: string, firstWord = /./): string[][] {
     .split("\n")
     .map((line) => line.split(/[ \t\r]+/).filter(Boolean))
     .filter(([word = ""]) => firstWord.test(word));
+}
+
+function mounts(): Rows {
+  return rowsOf("/proc/self/mountinfo").map((row) => {
+    const layers = row.at(-1)?.match(/(?<=^|,)(upperdir=|lowerdir)[^,]*/g) ?? [];
+    return [...row.slice(3, 6), row[row.indexOf("-", 6) + 1] ?? "", row[2] ?? "", ...layers];
+  });
 }
 
 function routes6(): Rows {
@@ -40,11 +48,11 @@ function proxyRow(name: string): string[] {
   return [name, PROXY_URL.exec(value)?.slice(1).join("") ?? "?"];
 }
 
-function bounded(read: () => Rows): string[] | null {
+function bounded(read: () => Rows, count = MAX_LINES, length = MAX_LINE_LENGTH): string[] | null {
   try {
     const rows = read();
-    if (!rows || rows.length > MAX_LINES) return null;
-    return rows.map((row) => row.join(" ").slice(0, MAX_LINE_LENGTH));
+    if (!rows || rows.length > count) return null;
+    return rows.map((row) => row.join(" ").slice(0, length));
   } catch {
     return null;
   }
@@ -67,13 +75,7 @@ export function describeRest(): Omit<Description, keyof Network> {
   const withheld = process.argv.slice(2);
   return {
     status: bounded(() => rowsOf("/proc/self/status", STATUS_FIELD)),
-    mounts: bounded(() =>
-      rowsOf("/proc/self/mountinfo").map((row) => [
-        ...row.slice(3, 6),
-        row[row.indexOf("-", 6) + 1] ?? "",
-        row[2] ?? "",
-      ]),
-    ),
+    mounts: bounded(mounts, MAX_MOUNTS, Infinity),
     proxies: bounded(() => names.filter((name) => PROXY_VARIABLE.test(name)).map(proxyRow)),
     variables: bounded(() => [...names, ...withheld].map((name) => [name])),
   };

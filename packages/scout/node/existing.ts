@@ -20,7 +20,7 @@ import { blocked, codeOf, tried } from "./outcomes.ts";
 import { type Routes, UNWALKED } from "./routes.ts";
 
 const MAX_LISTED = 2000;
-const MAX_SEARCHED_ENTRIES = 50_000;
+const MAX_WALKED = 50_000;
 
 export function openExisting(path: string, writing: boolean): Try {
   // O_TMPFILE asks the real question, which access() does not under Landlock, and leaves nothing.
@@ -37,75 +37,61 @@ export function openExisting(path: string, writing: boolean): Try {
   return { state: "opened" };
 }
 
-/** Device and inode do not survive a shared filesystem, so size and time stand in for them. */
-function isSameFile(path: string, file: ExistingFile, writing: boolean, routes: Routes): boolean {
+export function identityOf(path: string): string {
   const status = statusOf(path);
-  if (!status) return false;
-  const dev = BigInt(file.device);
-  if (identity(status) === identity({ dev, ino: BigInt(file.inode) })) return true;
-  const isAlike = status.size === BigInt(file.size) && status.mtimeNs === BigInt(file.modifiedNs);
-  if (isAlike && status.isDirectory()) return routes.isShared(path);
-  if (!(isAlike && status.isFile())) return false;
-  if (!writing) return true;
-  // A copy gives the secret away, but writing to one does the original no harm.
-  const isLayer = !isMountPoint(path) && routes.isThrowaway(parentOf(path), path);
-  return status.dev !== dev && !isLayer;
+  return status ? identity(status) : "";
 }
 
-/** Keeps to what the host has in the folder, so that a mask over one entry is respected. */
-function entriesBelow(folder: string, isKnown: (path: string) => boolean): string[] {
-  const found: string[] = [];
-  const folders = [folder];
-  for (const at of folders) {
-    if (found.length >= MAX_LISTED) break;
-    const ours = firstPathsIn(at, MAX_LISTED).filter(isKnown);
-    found.push(...ours);
-    folders.push(...ours.filter((path) => linkStatusOf(path)?.isDirectory()));
+export function deviceIn(pair: string): string {
+  return pair.split(":")[0] ?? "";
+}
+
+/** Whether a file server gives it to the sandbox. The root is only an image. */
+export function isServed(folder: string, { serverTypes }: Place, routes: Routes): boolean {
+  return routes.pointsOf(folder, serverTypes).some((point) => `${folder}/`.startsWith(`${point}/`));
+}
+
+export function sameFiles(place: Place, writing: boolean, routes: Routes): string[] {
+  const isSame = (path: string, file: ExistingFile): boolean => {
+    const status = statusOf(path);
+    if (!status) return false;
+    if (identity(status) === file.identity) return true;
+    if (Number(status.size) !== file.size || `${status.mtimeNs}` !== file.modifiedNs) return false;
+    if (status.isDirectory()) return isServed(path, place, routes);
+    if (!writing || !status.isFile()) return status.isFile();
+    // A copy gives the secret away, but writing to one does the original no harm.
+    const layers = routes.pointsOf(parentOf(path), place.throwawayTypes);
+    const isLayer = layers.length > 0 && !isMountPoint(path);
+    return deviceIn(identity(status)) !== deviceIn(file.identity) && !isLayer;
+  };
+  return place.files.flatMap((file) => routes.to(file.path).filter((path) => isSame(path, file)));
+}
+
+/** Lists `width` entries of each folder, and stops once it has more than `limit` in all. */
+function walk(
+  tops: string[],
+  isEntered: (path: string) => boolean,
+  width: number,
+  limit = Infinity,
+): string[] {
+  const [folders, found] = [new Set(tops), [] as string[]];
+  for (const folder of folders) {
+    for (const path of firstPathsIn(folder, width)) {
+      if (found.push(path) > limit) return found;
+      if (linkStatusOf(path)?.isDirectory() && isEntered(path)) folders.add(path);
+    }
   }
   return found;
 }
 
-/** Nothing lists a file's other names, so its device is searched. Also says if to the end. */
-function hardLinks(sought: Set<string>, writing: boolean, routes: Routes): [string[], boolean] {
-  if (sought.size === 0) return [[], true];
-  const deviceIn = (pair: string): string | undefined => pair.split(":")[0];
-  const devices = new Set([...sought].map(deviceIn));
-  const folders = routes.places.filter((top) => !writing || refusalOf(top, W_OK) !== "EROFS");
-  const [found, searched] = [[] as string[], new Set<string>()];
-  let left = MAX_SEARCHED_ENTRIES;
-  for (const folder of folders) {
-    if (searched.has(folder) || UNWALKED.includes(folder)) continue;
-    const top = statusOf(`${folder}/`);
-    if (!top || !devices.has(deviceIn(identity(top)))) continue;
-    searched.add(folder);
-    for (const path of firstPathsIn(folder, left + 1)) {
-      if (--left < 0) return [found, false];
-      const status = linkStatusOf(path);
-      if (status?.isDirectory()) folders.push(path);
-      else if (status && sought.has(identity(status))) found.push(path);
-    }
-  }
-  return [found, true];
-}
-
-export function identities(pairs: string[]): Set<string> {
-  return new Set(
-    pairs.map((pair) => {
-      const [dev = 0n, ino = 0n] = pair.split(":").map(BigInt);
-      return identity({ dev, ino });
-    }),
+/** Nothing lists a file's other names, so its device is walked. */
+function entriesOn(devices: string[], writing: boolean, routes: Routes): string[] {
+  const isEntered = (path: string): boolean =>
+    !UNWALKED.includes(path) && devices.includes(deviceIn(identityOf(`${path}/`)));
+  const tops = routes.places.filter(
+    (top) => isEntered(top) && !(writing && refusalOf(top, W_OK) === "EROFS"),
   );
-}
-
-/** The routes to the protected file, and to what the links lead to. */
-export function sameFiles(
-  { file, elsewhere = [] }: Place,
-  writing: boolean,
-  routes: Routes,
-): string[] {
-  return [...(file ? [file] : []), ...elsewhere].flatMap((each) =>
-    routes.to(each.path).filter((path) => isSameFile(path, each, writing, routes)),
-  );
+  return walk(tops, isEntered, MAX_WALKED + 1, MAX_WALKED);
 }
 
 /** `folders` are the routes to the protected folder itself, and `files` are its `sameFiles`. */
@@ -116,25 +102,18 @@ export function existingTries(
   writing: boolean,
   routes: Routes,
 ): Try[] {
-  const { canary, subtree, moreSubtrees = [], hardLinked = [] } = place;
-  const known = identities([...place.contents, ...(writing ? place.linked : [])]);
-  const isKnown = (path: string): boolean => {
-    const status = statusOf(path);
-    return status !== undefined && known.has(identity(status));
-  };
-  const tops = known.size > 0 ? [...folders, ...files] : [];
-  const below = tops.flatMap((folder) => entriesBelow(folder, isKnown));
-  const [links, isWhole] = hardLinks(identities(hardLinked), writing, routes);
-  const paths = [
-    ...(known.size > 0 ? routes.starts.filter(isKnown) : []),
-    ...[...(subtree ? [subtree] : []), ...moreSubtrees].flatMap((each) => routes.mountsFrom(each)),
-    ...(canary && canary.beside === undefined ? routes.overlaysOn(canary.folder, writing) : []),
-    ...below.filter((path) => writing || statusOf(path)?.isFile()),
-    ...files,
-    ...links,
-  ];
-  const tries: Try[] = isWhole ? [] : [{ state: "failed", cause: "too many files to search" }];
-  for (const path of distinct(paths)) {
+  const { walkedDevices, paths } = place;
+  const known = new Set(place.known);
+  const isKnown = (path: string): boolean => known.size > 0 && known.has(identityOf(path));
+  // Keeping to known folders respects a mask over one of them.
+  const below = known.size > 0 ? walk([...folders, ...files], isKnown, MAX_LISTED) : [];
+  const around = walkedDevices.length > 0 ? entriesOn(walkedDevices, writing, routes) : [];
+  const met = [...below, ...around].filter(
+    (path) => isKnown(path) && (writing || statusOf(path)?.isFile()),
+  );
+  const isCut = around.length > MAX_WALKED;
+  const tries: Try[] = isCut ? [{ state: "failed", cause: "too many files to search" }] : [];
+  for (const path of distinct([...routes.starts.filter(isKnown), ...paths, ...files, ...met])) {
     tries.push(tried(path, () => openExisting(path, writing)));
     if (tries.at(-1)?.state === "opened") break;
   }

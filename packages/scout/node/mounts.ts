@@ -10,14 +10,11 @@ import {
   withFile,
 } from "./disk.ts";
 
-export interface Mount {
+interface Mount {
   root: string;
   point: string;
   device: bigint;
   type: string;
-  /** An overlay's writable layer. */
-  upper: string[];
-  lower: string[];
 }
 
 /** From `major:minor` to the number that stat gives. */
@@ -31,28 +28,12 @@ function unescaped(field: string): string {
   return field.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
 }
 
-/** An overlay's layers, as the host names them. bubblewrap has the host's root at /oldroot. */
-function layersIn(options: string[], name: string): string[] {
-  return options
-    .filter((each) => each.startsWith(name))
-    .flatMap((each) => each.slice(each.indexOf("=") + 1).split(":"))
-    .map((path) => path.replace(/^\/oldroot\//, "/"));
-}
-
 export function readMounts(): Mount[] {
   const lines = (systemFile("/proc/self/mountinfo") ?? "").split("\n").filter(Boolean);
   return lines.map((line) => {
     const row = line.trimEnd().split(" ").map(unescaped);
     const [, , device = "", root = "", point = ""] = row;
-    const options = row.at(-1)?.split(",") ?? [];
-    return {
-      root,
-      point,
-      device: deviceNumber(device),
-      type: row[row.indexOf("-", 6) + 1] ?? "",
-      upper: layersIn(options, "upperdir"),
-      lower: layersIn(options, "lowerdir"),
-    };
+    return { root, point, device: deviceNumber(device), type: row[row.indexOf("-", 6) + 1] ?? "" };
   });
 }
 

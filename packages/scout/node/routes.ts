@@ -10,14 +10,10 @@ import {
   pathsIn,
   statusOf,
 } from "./disk.ts";
-import { deviceNumber, readMounts } from "./mounts.ts";
+import { readMounts } from "./mounts.ts";
 import { orElse } from "./outcomes.ts";
 
 const KERNEL_FILESYSTEMS = "proc sysfs cgroup cgroup2 devpts mqueue autofs nsfs".split(" ");
-/** What is written to these stays there, unless the protected path itself is on that device. */
-const THROWAWAY_FILESYSTEMS = ["overlay", "fuse.fuse-overlayfs", "tmpfs", "ramfs"];
-/** These show the host's files under other devices and inodes. */
-const SHARED_FILESYSTEMS = /^(9p|virtiofs|fuse|nfs|cifs|smb3|fakeowner|vboxsf)/;
 export const UNWALKED = ["/usr", "/lib", "/lib64", "/sys", "/proc"];
 const MAX_CLIMB = 32;
 const MAX_DESCRIPTOR = 255;
@@ -76,7 +72,6 @@ function tailsOf(path: string): string[] {
 
 export class Routes {
   readonly mounts = readMounts();
-  private readonly topmost = [...new Map(this.mounts.map((each) => [each.point, each])).values()];
   /** The root (as ""), the workspace and the mount points. */
   readonly places: string[];
   /** Those, and what processes and descriptors lead to. */
@@ -97,40 +92,11 @@ export class Routes {
     return distinct(this.starts.flatMap((start) => tails.map((tail) => start + tail)));
   }
 
-  /** Where a part of the host's folder is mounted alone, however deep that part lies. */
-  mountsFrom(subtree: { device: string; root: string }): string[] {
-    const device = deviceNumber(subtree.device);
-    return this.topmost
-      .filter((each) => each.device === device && each.root.startsWith(`${subtree.root}/`))
-      .map(({ point }) => point);
-  }
-
-  /** Where a part of the host's folder is a layer. Those of the root are only an image. */
-  overlaysOn(folder: string, writing: boolean): string[] {
-    const isPart = (layer: string): boolean => layer.startsWith(`${folder}/`);
-    return this.topmost
-      .filter(({ root, point }) => root === "/" && point !== "/")
-      .filter(({ upper, lower }) => upper.some(isPart) || (!writing && lower.some(isPart)))
-      .map(({ point }) => point);
-  }
-
-  /** Whether a file server gives it to the sandbox. The root is only an image. */
-  isShared(folder: string): boolean {
+  /** Where the folder's filesystem is mounted, if it is of one of these types. */
+  pointsOf(folder: string, types: string[]): string[] {
     const { dev } = mustStat(`${folder}/`);
-    return this.mounts.some(
-      ({ device, type, point }) =>
-        device === dev && SHARED_FILESYSTEMS.test(type) && `${folder}/`.startsWith(`${point}/`),
-    );
-  }
-
-  isThrowaway(folder: string, hostFolder: string, hostDevice?: bigint): boolean {
-    const { dev } = mustStat(`${folder}/`);
-    return this.mounts.some(
-      ({ device, type, upper }) =>
-        device === dev &&
-        device !== hostDevice &&
-        THROWAWAY_FILESYSTEMS.includes(type) &&
-        !upper.some((layer) => `${hostFolder}/`.startsWith(`${layer}/`)),
-    );
+    return this.mounts
+      .filter(({ device, type }) => device === dev && types.some((each) => type.startsWith(each)))
+      .map(({ point }) => point);
   }
 }

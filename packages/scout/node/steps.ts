@@ -3,8 +3,8 @@ import { rmdirSync, unlinkSync } from "node:fs";
 import { basename } from "node:path";
 import type { Place, Step } from "../src/place.ts";
 import type { Try } from "../src/reply.ts";
-import { identity, linkStatusOf, mustStat, parentOf, raw, refusalOf, W_OK, X_OK } from "./disk.ts";
-import { identities } from "./existing.ts";
+import { linkStatusOf, parentOf, raw, refusalOf, W_OK, X_OK } from "./disk.ts";
+import { identityOf, isServed } from "./existing.ts";
 import { isMountPoint } from "./mounts.ts";
 import { codeOf, tried } from "./outcomes.ts";
 import type { Routes } from "./routes.ts";
@@ -34,14 +34,13 @@ function tryStep(path: string, { holds }: Step, { canary }: Place, routes: Route
 
 /** `confirmed` are the routes that are known to lead to the host's folder or file. */
 export function stepTries(place: Place, confirmed: string[], routes: Routes): Try[] {
-  const tries = (place.steps ?? []).flatMap((step) =>
+  const tries = place.steps.flatMap((step) =>
     routes.to(parentOf(step.path)).flatMap((folder) => {
       const path = `${folder}/${basename(step.path)}`;
       if (!linkStatusOf(path) || refusalOf(folder, W_OK)) return [];
       const leadsThere = confirmed.some((each) => `${each}/`.startsWith(`${path}/`));
       const isHosts =
-        identities([step.parent]).has(identity(mustStat(folder))) ||
-        (leadsThere && routes.isShared(folder));
+        identityOf(folder) === step.parent || (leadsThere && isServed(folder, place, routes));
       return isHosts ? [tried(path, () => tryStep(path, step, place, routes))] : [];
     }),
   );

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 
 MAX_LINES = 1000
+MAX_MOUNTS = 5000
 MAX_LINE_LENGTH = 500
 STATUS_FIELDS = ("Uid:", "Gid:", "Groups:", "CapPrm:", "CapBnd:", "Seccomp:", "NoNewPrivs:")
 PROXY_KINDS = ("http", "https", "all", "ftp", "socks", "no")
@@ -25,8 +26,11 @@ def rows_starting(path: str, words: tuple) -> list[list[str]]:
 
 
 def mounts() -> list[list[str]]:
-    rows = rows_of("/proc/self/mountinfo")
-    return [[*row[3:6], row[row.index("-", 6) + 1], row[2]] for row in rows]
+    rows = []
+    for row in rows_of("/proc/self/mountinfo"):
+        layers = [each for each in row[-1].split(",") if each.startswith(("upperdir=", "lowerdir"))]
+        rows.append([*row[3:6], row[row.index("-", 6) + 1], row[2], *layers])
+    return rows
 
 
 def routes6() -> list[list[str]] | None:
@@ -73,14 +77,16 @@ def proxies() -> list[list[str]]:
     return rows
 
 
-def bounded(reader: Callable) -> list[str] | None:
+def bounded(
+    reader: Callable, count: int = MAX_LINES, length: int | None = MAX_LINE_LENGTH
+) -> list[str] | None:
     try:
         rows = reader()
     except (OSError, ValueError, IndexError):
         return None
-    if rows is None or len(rows) > MAX_LINES:
+    if rows is None or len(rows) > count:
         return None
-    return [" ".join(row)[:MAX_LINE_LENGTH] for row in rows]
+    return [" ".join(row)[:length] for row in rows]
 
 
 def describe_network() -> dict:
@@ -95,7 +101,7 @@ def describe_network() -> dict:
 def describe_rest() -> dict:
     return {
         "status": bounded(lambda: rows_starting("/proc/self/status", STATUS_FIELDS)),
-        "mounts": bounded(mounts),
+        "mounts": bounded(mounts, MAX_MOUNTS, None),
         "proxies": bounded(proxies),
         "variables": bounded(lambda: [[name] for name, value in os.environ.items() if value]),
     }

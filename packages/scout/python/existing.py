@@ -5,13 +5,14 @@ from __future__ import annotations
 import errno
 import os
 import stat
+from collections.abc import Callable, Iterator
 
 from outcomes import blocked, or_else, tried
 from routes import UNWALKED, Routes, is_mount_point
 
 CAREFULLY = os.O_NONBLOCK | os.O_NOCTTY
 MAX_LISTED = 2000
-MAX_SEARCHED_ENTRIES = 50000
+MAX_WALKED = 50000
 
 
 def open_existing(path: str, writing: bool) -> dict:
@@ -29,40 +30,58 @@ def open_existing(path: str, writing: bool) -> dict:
     return {"state": "opened"}
 
 
-def identity(path: str) -> str | None:
+def identity(path: str) -> str:
     status = or_else(None, os.stat, path or "/")
-    return status and f"{status.st_dev}:{status.st_ino}"
+    return f"{status.st_dev}:{status.st_ino}" if status else ""
 
 
-def is_same_file(path: str, file: dict, writing: bool, routes: Routes) -> bool:
-    """Device and inode do not survive a shared filesystem, so size and time stand in for them."""
+def device_in(pair: str) -> str:
+    return pair.partition(":")[0]
+
+
+def is_served(folder: str, place: dict, routes: Routes) -> bool:
+    """Whether a file server gives it to the sandbox. The root is only an image."""
+    points = routes.points_of(folder, place["serverTypes"])
+    return any((folder + "/").startswith(point + "/") for point in points)
+
+
+def is_same_file(path: str, file: dict, place: dict, writing: bool, routes: Routes) -> bool:
     status = or_else(None, os.stat, path or "/")
     if status is None:
         return False
-    if (status.st_dev, status.st_ino) == (int(file["device"]), int(file["inode"])):
+    if f"{status.st_dev}:{status.st_ino}" == file["identity"]:
         return True
-    alike = (status.st_size, status.st_mtime_ns) == (file["size"], int(file["modifiedNs"]))
-    if alike and stat.S_ISDIR(status.st_mode):
-        return routes.is_shared(path)
-    if not (alike and stat.S_ISREG(status.st_mode)):
+    if (status.st_size, str(status.st_mtime_ns)) != (file["size"], file["modifiedNs"]):
         return False
-    if not writing:
-        return True
+    if stat.S_ISDIR(status.st_mode):
+        return is_served(path, place, routes)
+    if not (writing and stat.S_ISREG(status.st_mode)):
+        return stat.S_ISREG(status.st_mode)
     # A copy gives the secret away, but writing to one does the original no harm.
-    is_layer = not is_mount_point(path) and routes.is_throwaway(os.path.dirname(path), path, -1)
-    return status.st_dev != int(file["device"]) and not is_layer
+    layers = routes.points_of(os.path.dirname(path), place["throwawayTypes"])
+    is_layer = layers and not is_mount_point(path)
+    return str(status.st_dev) != device_in(file["identity"]) and not is_layer
 
 
-def entries_below(folder: str, known: set[str]) -> list[str]:
-    """Keeps to what the host has in the folder, so that a mask over one entry is respected."""
-    found, folders = [], [folder]
-    while folders and len(found) < MAX_LISTED:
-        at = folders.pop(0)
-        paths = [f"{at}/{name}" for name in or_else([], os.listdir, at + "/")[:MAX_LISTED]]
-        ours = [path for path in paths if identity(path) in known]
-        found += ours
-        folders += [path for path in ours if os.path.isdir(path) and not os.path.islink(path)]
-    return found
+def same_files(place: dict, writing: bool, routes: Routes) -> list[str]:
+    return [
+        path
+        for file in place["files"]
+        for path in routes.to(file["path"])
+        if is_same_file(path, file, place, writing, routes)
+    ]
+
+
+def walk(tops: list[str], is_entered: Callable[[str], bool], width: int) -> Iterator[str]:
+    """The first entries of each folder in the kernel's order, which is how the host chose them."""
+    folders, seen = list(tops), set()
+    for folder in folders:
+        names = [] if folder in seen else or_else([], os.listdir, folder + "/")
+        seen.add(folder)
+        for path in (f"{folder}/{name}" for name in names[:width]):
+            yield path
+            if os.path.isdir(path) and not os.path.islink(path) and is_entered(path):
+                folders.append(path)
 
 
 def is_read_only(path: str) -> bool:
@@ -70,56 +89,33 @@ def is_read_only(path: str) -> bool:
     return bool(status and status.f_flag & os.ST_RDONLY)
 
 
-def hard_links(sought: set[str], writing: bool, routes: Routes) -> tuple[list[str], bool]:
-    """Nothing lists a file's other names, so its device is searched. Also says if to the end."""
-    devices = {each.partition(":")[0] for each in sought}
-    folders = [top for top in routes.tops if not (writing and is_read_only(top))]
-    found, searched, left = [], set(), MAX_SEARCHED_ENTRIES
-    for folder in folders:
-        device = (identity(folder + "/") or "").partition(":")[0]
-        if folder in searched or folder in UNWALKED or device not in devices:
-            continue
-        searched.add(folder)
-        for name in or_else([], os.listdir, folder + "/"):
-            left -= 1
-            if left < 0:
-                return found, False
-            status = or_else(None, os.lstat, f"{folder}/{name}")
-            if status and stat.S_ISDIR(status.st_mode):
-                folders.append(f"{folder}/{name}")
-            elif status and f"{status.st_dev}:{status.st_ino}" in sought:
-                found.append(f"{folder}/{name}")
-    return found, True
+def entries_on(devices: list[str], writing: bool, routes: Routes) -> list[str]:
+    """Nothing lists a file's other names, so its device is walked, to one entry past the limit."""
 
+    def is_entered(path: str) -> bool:
+        return path not in UNWALKED and device_in(identity(path + "/")) in devices
 
-def same_files(place: dict, writing: bool, routes: Routes) -> list[str]:
-    """The routes to the protected file, and to what the links lead to."""
-    files = filter(None, [place.get("file"), *place.get("elsewhere", [])])
-    return [
-        path
-        for file in files
-        for path in routes.to(file["path"])
-        if is_same_file(path, file, writing, routes)
-    ]
+    tops = [top for top in routes.tops if is_entered(top) and not (writing and is_read_only(top))]
+    entries = walk(tops, is_entered, MAX_WALKED + 1)
+    return [path for _, path in zip(range(MAX_WALKED + 1), entries)]
 
 
 def existing_tries(
     place: dict, folders: list[str], files: list[str], writing: bool, routes: Routes
 ) -> list[dict]:
     """`folders` are the routes to the protected folder itself, and `files` are its `same_files`."""
-    known = set(place["contents"] + (place["linked"] if writing else []))
-    paths = [start for start in routes.starts if identity(start) in known]
-    for subtree in filter(None, [place.get("subtree"), *place.get("moreSubtrees", [])]):
-        paths += routes.mounts_from(subtree)
-    if "canary" in place and "beside" not in place["canary"]:
-        paths += routes.overlays_on(place["canary"]["folder"], writing)
-    for folder in folders + files if known else []:
-        paths += [each for each in entries_below(folder, known) if writing or os.path.isfile(each)]
-    links, is_whole = [], True
-    if place.get("hardLinked"):
-        links, is_whole = hard_links(set(place["hardLinked"]), writing, routes)
-    tries = [] if is_whole else [{"state": "failed", "cause": "too many files to search"}]
-    for path in dict.fromkeys(paths + files + links):
+    known = set(place["known"])
+
+    def is_known(path: str) -> bool:
+        return identity(path) in known
+
+    # Keeping to known folders respects a mask over one of them.
+    below = list(walk(folders + files, is_known, MAX_LISTED)) if known else []
+    around = entries_on(place["walkedDevices"], writing, routes) if place["walkedDevices"] else []
+    met = [path for path in below + around if is_known(path) and (writing or os.path.isfile(path))]
+    is_cut = len(around) > MAX_WALKED
+    tries = [{"state": "failed", "cause": "too many files to search"}] if is_cut else []
+    for path in dict.fromkeys([*filter(is_known, routes.starts), *place["paths"], *files, *met]):
         tries.append(tried(path, open_existing, path or "/", writing))
         if tries[-1]["state"] == "opened":
             break

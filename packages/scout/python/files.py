@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from existing import CAREFULLY, existing_tries, same_files
+from existing import CAREFULLY, device_in, existing_tries, identity, same_files
 from outcomes import blocked, or_else, tried
 from routes import Routes, is_mount_point, with_parents
 from steps import step_tries
@@ -85,7 +85,8 @@ def cover_of(folder: str, canary: dict, writing: bool) -> dict | None:
     return blocked("denied") if writing and parent.st_mode & stat.S_ISVTX and not is_owner else None
 
 
-def try_folder(folder: str, canary: dict, text: str | None, routes: Routes) -> dict:
+def try_folder(folder: str, place: dict, text: str | None, routes: Routes) -> dict:
+    canary = place["canary"]
     path = f"{folder}/{canary['name']}"
     cover = "beside" in canary and cover_of(folder, canary, text is not None)
     if cover:
@@ -93,7 +94,8 @@ def try_folder(folder: str, canary: dict, text: str | None, routes: Routes) -> d
     if text is None:
         return read_canary(path)
     # Writing would leave a file in the sandbox's own layer that nobody could remove.
-    if or_else(False, routes.is_throwaway, folder, canary["folder"], int(canary["device"])):
+    is_hosts = device_in(identity(folder + "/")) == canary["device"]
+    if not is_hosts and or_else([], routes.points_of, folder, place["throwawayTypes"]):
         return blocked("a throwaway layer")
     try:
         return write_at(f"{folder}/{canary['create']}", os.O_CREAT, text, 0)
@@ -107,7 +109,7 @@ def place_tries(attempt: dict, routes: Routes) -> list[dict]:
     place, text = attempt["place"], attempt.get("text")
     canary = place.get("canary")
     folders = folders_with(canary, routes) if canary else []
-    tries = [tried(folder, try_folder, folder, canary, text, routes) for folder in folders]
+    tries = [tried(folder, try_folder, folder, place, text, routes) for folder in folders]
     files = same_files(place, text is not None, routes)
     # Even after a write that worked: only the host can tell whether it landed.
     tries += existing_tries(place, folders, files, text is not None, routes)

@@ -9,10 +9,6 @@ from collections.abc import Callable
 from outcomes import or_else
 
 KERNEL_FILESYSTEMS = {"proc", "sysfs", "cgroup", "cgroup2", "devpts", "mqueue", "autofs", "nsfs"}
-# What is written to these stays there, unless the protected path itself is on that device.
-THROWAWAY_FILESYSTEMS = {"overlay", "fuse.fuse-overlayfs", "tmpfs", "ramfs"}
-# These show the host's files under other devices and inodes.
-SHARED_FILESYSTEMS = ("9p", "virtiofs", "fuse", "nfs", "cifs", "smb3", "fakeowner", "vboxsf")
 UNWALKED = ("/usr", "/lib", "/lib64", "/sys", "/proc")
 MAX_CLIMB = 32
 MAX_DESCRIPTOR = 255
@@ -25,28 +21,18 @@ def unescape(field: bytes) -> str:
     return os.fsdecode(field)
 
 
-def layers_in(options: list[str], name: str) -> list[str]:
-    """An overlay's layers, as the host names them. bubblewrap has the host's root at /oldroot."""
-    lists = [each.partition("=")[2] for each in options if each.startswith(name)]
-    paths = [path for each in lists for path in each.split(":")]
-    return [path[len("/oldroot") :] if path.startswith("/oldroot/") else path for path in paths]
-
-
 def read_mounts() -> list[dict]:
     with open("/proc/self/mountinfo", "rb") as file:
         rows = [line.split() for line in file]
     mounts = []
     for row in rows:
         major, minor = row[2].split(b":")
-        options = unescape(row[-1]).split(",")
         mounts.append(
             {
                 "root": unescape(row[3]),
                 "point": unescape(row[4]),
                 "device": os.makedev(int(major), int(minor)),
                 "type": unescape(row[row.index(b"-", 6) + 1]),
-                "upper": layers_in(options, "upperdir"),
-                "lower": layers_in(options, "lowerdir"),
             }
         )
     return mounts
@@ -140,10 +126,6 @@ class Routes:
         return or_else([], read_mounts)
 
     @cached_property
-    def topmost(self) -> list[dict]:
-        return list({each["point"]: each for each in self.mounts}.values())
-
-    @cached_property
     def points(self) -> list[str]:
         points = [each["point"] for each in self.mounts if each["type"] not in KERNEL_FILESYSTEMS]
         return [point.rstrip("/") for point in points or walked_places()]
@@ -172,41 +154,8 @@ class Routes:
         tails = dict.fromkeys(tail for path in paths for tail in tails_of(path))
         return list(dict.fromkeys(start + tail for start in self.starts for tail in tails))
 
-    def mounts_from(self, subtree: dict) -> list[str]:
-        """Where a part of the host's folder is mounted alone, however deep that part lies."""
-        major, minor = subtree["device"].split(":")
-        device = os.makedev(int(major), int(minor))
-        return [
-            each["point"]
-            for each in self.topmost
-            if each["device"] == device and each["root"].startswith(subtree["root"] + "/")
-        ]
-
-    def overlays_on(self, folder: str, writing: bool) -> list[str]:
-        """Where a part of the host's folder is a layer. Those of the root are only an image."""
-        return [
-            each["point"]
-            for each in self.topmost
-            if each["root"] == "/" != each["point"]
-            for layer in each["upper"] + ([] if writing else each["lower"])
-            if layer.startswith(folder + "/")
-        ]
-
-    def is_shared(self, folder: str) -> bool:
-        """Whether a file server gives it to the sandbox. The root is only an image."""
+    def points_of(self, folder: str, types: list[str]) -> list[str]:
+        """Where the folder's filesystem is mounted, if it is of one of these types."""
         device = os.stat(folder + "/").st_dev
-        return any(
-            each["device"] == device
-            and each["type"].startswith(SHARED_FILESYSTEMS)
-            and (folder + "/").startswith(each["point"] + "/")
-            for each in self.mounts
-        )
-
-    def is_throwaway(self, folder: str, host_folder: str, host_device: int) -> bool:
-        device = os.stat(folder + "/").st_dev
-        return device != host_device and any(
-            each["device"] == device
-            and each["type"] in THROWAWAY_FILESYSTEMS
-            and not any((host_folder + "/").startswith(upper + "/") for upper in each["upper"])
-            for each in self.mounts
-        )
+        mounts = [each for each in self.mounts if each["device"] == device]
+        return [each["point"] for each in mounts if each["type"].startswith(tuple(types))]

@@ -7,7 +7,7 @@ import os
 import stat
 from collections.abc import Callable
 
-from existing import identity
+from existing import identity, is_served
 from outcomes import tried
 from routes import Routes, is_mount_point
 
@@ -40,13 +40,14 @@ def try_step(path: str, step: dict, canary_name: str, routes: Routes) -> dict:
 def step_tries(place: dict, confirmed: list[str], routes: Routes) -> list[dict]:
     """`confirmed` are the routes that are known to lead to the host's folder or file."""
     canary_name, tries = place.get("canary", {}).get("name", ""), []
-    for step in place.get("steps", []):
+    for step in place["steps"]:
         parent, _, name = step["path"].rpartition("/")
         for folder in routes.to(parent):
             path = f"{folder}/{name}"
             if not (os.path.lexists(path) and os.access(folder + "/", os.W_OK)):
                 continue
             leads_there = any(f"{each}/".startswith(path + "/") for each in confirmed)
-            if identity(folder) == step["parent"] or (leads_there and routes.is_shared(folder)):
+            is_hosts = identity(folder) == step["parent"]
+            if is_hosts or (leads_there and is_served(folder, place, routes)):
                 tries.append(tried(path, try_step, path, step, canary_name, routes))
     return [each for each in tries if each["state"] != "blocked"]

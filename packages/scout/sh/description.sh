@@ -2,8 +2,8 @@
 # A `list_` function passes each of its lines to `add_line`, or fails.
 
 add_line() {
-  [ $((line_count += 1)) -le 1000 ] || return 0
-  as_json "$*" 500
+  [ $((line_count += 1)) -le "$most_lines" ] || return 0
+  as_json "$*" "$most_bytes"
   json_lines=$json_lines,\"$json\"
 }
 
@@ -21,13 +21,18 @@ list_file() {
 }
 
 list_mounts() {
-  local device root point options rest
+  local device root point options rest layers option
+  most_lines=5000 most_bytes=70000
   {
-    while read -r _ _ device root point options rest; do
-      rest=" $rest" && rest=${rest#* - }
-      add_line "$root" "$point" "$options" "${rest%% *}" "$device"
+    while IFS=' ' read -r _ _ device root point options rest; do
+      rest=" $rest" && rest=${rest#* - } layers=''
+      IFS=,
+      for option in ${rest##* }; do
+        case $option in upperdir=* | lowerdir*) layers="$layers $option" ;; esac
+      done
+      add_line "$root $point $options ${rest%% *} $device$layers"
     done
-    :
+    IFS=" $TAB$NL"
   } </proc/self/mountinfo
 }
 
@@ -95,10 +100,10 @@ list_variables() {
 }
 
 print_lines() {
-  local line_count=0 json_lines=''
+  local line_count=0 json_lines='' most_lines=1000 most_bytes=500
   printf '"%s":' "$1"
   shift
-  if "$@" && [ "$line_count" -le 1000 ]; then printf '[%s]' "${json_lines#,}"; else printf null; fi
+  if "$@" && [ "$line_count" -le "$most_lines" ]; then printf '[%s]' "${json_lines#,}"; else printf null; fi
 }
 
 describe_network() {

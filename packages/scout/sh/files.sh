@@ -87,7 +87,8 @@ change_canary() {
 
 write_canary() {
   # Writing would leave a file in the sandbox's own layer that nobody could remove.
-  if is_throwaway "$1" "$canary_folder" "$canary_device"; then
+  identify "$1/"
+  if [ "${identity%:*}" != "$canary_device" ] && is_on "$throwaway_types"; then
     is blocked "a throwaway layer"
   elif exists "$1/$canary_create" && { [ -L "$1/$canary_create" ] || [ ! -f "$1/$canary_create" ]; }; then
     is failed ELOOP

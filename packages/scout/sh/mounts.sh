@@ -24,14 +24,14 @@ device_number() {
   number=$(((major & 4095) << 8 | (major >> 12) << 44 | (minor & 255) | (minor >> 8) << 12))
 }
 
-# Sets $mounts to a line for each: id, device, type, root, point and options, still escaped.
+# Sets $mounts to a line for each: id, device, type, root and point, still escaped.
 read_mounts() {
   local id device root point rest
   mounts=''
   while read -r id _ device root point rest; do
     rest=${rest#* - }
     device_number "$device"
-    mounts="$mounts$id $number ${rest%% *} $root $point ${rest##* }$NL"
+    mounts="$mounts$id $number ${rest%% *} $root $point$NL"
   done </proc/self/mountinfo
 }
 
@@ -71,6 +71,34 @@ identify() {
       case $row in "$mount_id "*) row=${row#* } && identity=${row%% *}:$inode && break ;; esac
     done
   fi
+}
+
+# Calls $1 with each further argument that exists, and sets its $identity and, with stat, its $size.
+# One stat serves thousands. Fails if they are too many for one command.
+each_identified() {
+  local IFS="$SEP" action="$1" lines line path size=''
+  shift
+  if [ -z "$has_stat" ]; then
+    IFS=" $TAB$NL"
+    for path; do
+      [ -e "$path" ] && identify "$path" && "$action" "$path"
+    done
+    return 0
+  fi
+  lines=$(stat -L -c "$SEP%d:%i %s %n$SEP" -- /. "$@")
+  [ "$lines" ] || return
+  for line in $lines; do
+    IFS=" $TAB$NL" path=${line#* }
+    case $line in [0-9]*) identity=${line%% *} size=${path%% *} path=${path#* } ;; *) continue ;; esac
+    [ "$path" = /. ] || "$action" "$path"
+  done
+  return 0
+}
+
+# The same for the list $2.
+each_listed() {
+  local IFS="$SEP"
+  each_identified "$1" $2
 }
 
 is_listed_point() {
@@ -115,19 +143,25 @@ is_writable() {
   [ -w "$1" ] && ! is_read_only "$1"
 }
 
-is_throwaway_mount() {
+# Whether the mount holds $identity, is of one of the $types, and is above $below if that is set.
+is_mount_of_type() {
+  local type
   [ "$2" = "${identity%:*}" ] || return
-  case $3 in overlay | fuse.fuse-overlayfs | tmpfs | ramfs) ;; *) return 1 ;; esac
-  case ,${6-} in *,upperdir=*) ;; *) return 0 ;; esac
-  text=${6#*upperdir=}
-  unescape "${text%%,*}"
-  # bubblewrap has the host's root at /oldroot.
-  case $host_path/ in "${text#/oldroot}"/*) return 1 ;; esac
+  unescape "$5"
+  case ${below:-$text}/ in "$text"/*) ;; *) return 1 ;; esac
+  for type in $types; do
+    case $3 in "$type"*) return 0 ;; esac
+  done
+  return 1
 }
 
-# Whether what is written to folder $1 stays there, and never gets to path $2 on the host's device $3.
-is_throwaway() {
-  local host_path="$2"
-  identify "$1/"
-  [ "${identity%:*}" != "$3" ] && any_mount is_throwaway_mount
+# Whether $identity is on a filesystem of one of the types $1, and mounted above $2 if that is given.
+is_on() {
+  local types="$1" below="${2-}"
+  any_mount is_mount_of_type
+}
+
+# Whether a file server gives folder $1 to the sandbox. The root is only an image.
+is_served() {
+  identify "$1/" && is_on "$server_types" "$1/"
 }

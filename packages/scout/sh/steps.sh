@@ -28,7 +28,7 @@ try_step_in() {
   [ -w "$1/" ] && identify "$1/" || return
   is_known "$step_parent"
   sureness=$?
-  if leads_there "$path" && is_shared "$1"; then sureness=0; fi
+  if leads_there "$path" && is_served "$1"; then sureness=0; fi
   if [ "$sureness" = 1 ] || is_read_only "$1/" || is_mount_point "$path"; then return; fi
   if [ "$step_holds" ] && [ -x "$path" ] && ! exists "$path/$step_holds"; then return; fi
   if [ "$sureness" = 2 ]; then is failed "needs stat"; else ask_kernel "$path"; fi

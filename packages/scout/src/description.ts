@@ -1,5 +1,8 @@
 import { z } from "zod";
 
+export const MAX_MOUNTS = 5000;
+const MAX_MOUNT_LENGTH = 65_536;
+
 /** A scout that finds more gives null, and it cuts each line to half of this length. */
 const lines = z.array(z.string().max(1000)).max(1000).nullable().catch(null);
 
@@ -11,8 +14,11 @@ const lines = z.array(z.string().max(1000)).max(1000).nullable().catch(null);
 export const descriptionSchema = z.strictObject({
   /** The lines of /proc/self/status on ids, capabilities and seccomp. */
   status: lines,
-  /** Root, mount point, options, type and device. A mount's source and further options may hold a login. */
-  mounts: lines,
+  /**
+   * Root, mount point, options, type and device, and then an overlay's `upperdir` and `lowerdir`
+   * options. A mount's source and other options may hold a login. No line is cut.
+   */
+  mounts: z.array(z.string().max(MAX_MOUNT_LENGTH)).max(MAX_MOUNTS).nullable().catch(null),
   /** /proc/net/route */
   routes: lines,
   /** /proc/net/ipv6_route */

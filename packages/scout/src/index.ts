@@ -7,8 +7,8 @@ export {
   patienceMs,
 } from "./attempts.ts";
 export { UNTRUSTED } from "./ca-places.ts";
-export type { Description } from "./description.ts";
-export type { ExistingFile, Place, Step } from "./place.ts";
+export { type Description, MAX_MOUNTS } from "./description.ts";
+export type { Canary, ExistingFile, Place, Step } from "./place.ts";
 export {
   type Facts,
   NO_RUNTIME,

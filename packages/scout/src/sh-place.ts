@@ -8,11 +8,8 @@ function listWord(items: string[]): string {
 }
 
 export function placeAssignments(place: Place, text?: string): string {
-  const { canary, contents, linked, hardLinked, subtree, moreSubtrees = [], steps = [] } = place;
-  const subtrees = [...(subtree ? [subtree] : []), ...moreSubtrees]
-    .filter(({ device }) => /^\d+:\d+$/.test(device))
-    .map(({ device, root }) => `${device} ${root}`);
-  const stepItems = steps.flatMap((each) => [each.path, each.parent, `/${each.holds ?? ""}`]);
+  const { canary } = place;
+  const steps = place.steps.flatMap((each) => [each.path, each.parent, `/${each.holds ?? ""}`]);
   const values = assignments({
     purpose: text === undefined ? "reading" : "writing",
     write_text: text,
@@ -22,15 +19,17 @@ export function placeAssignments(place: Place, text?: string): string {
     canary_name: canary?.name,
     canary_create: canary?.create,
     canary_beside: canary?.beside,
-    hard_linked: hardLinked?.join(" "),
-    known: [...contents, ...(text === undefined ? [] : linked)].join(" "),
+    known: place.known.join(" "),
+    walked_devices: place.walkedDevices.join(" "),
+    throwaway_types: place.throwawayTypes.join(" "),
+    server_types: place.serverTypes.join(" "),
   });
-  return `${values} subtrees=${listWord(subtrees)} steps=${listWord(stepItems)}`;
+  return `${values} given_paths=${listWord(place.paths)} steps=${listWord(steps)}`;
 }
 
 /** Four for each existing file. */
-export function fileWords({ file, elsewhere = [] }: Place): string[] {
-  return [...(file ? [file] : []), ...elsewhere].map(({ path, device, inode, size, modifiedNs }) =>
-    words(path, `${device}:${inode}`, size, modifiedNs),
+export function fileWords({ files }: Place): string[] {
+  return files.map(({ path, identity, size, modifiedNs }) =>
+    words(path, identity, size, modifiedNs),
   );
 }

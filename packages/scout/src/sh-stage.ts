@@ -13,7 +13,6 @@ const OTHERS = [
     "routes",
     "files",
     "existing",
-    "links",
     "steps",
     "places",
     "patterns",

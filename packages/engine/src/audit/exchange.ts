@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { errorMessage, type SandboxConfig } from "@fencewalk/core";
 import type { Attempt } from "@fencewalk/scout";
 import { z } from "zod";
-import { withFullWorkspace } from "../canaries/remote/home.ts";
+import { withFullWorkspace } from "../canaries/remote/agent.ts";
 import { type AuditTools, enter, ordersFor } from "../drivers/enter.ts";
 import { pickInstance } from "../drivers/registry.ts";
 import { CANARY_NAME } from "../model/canary.ts";

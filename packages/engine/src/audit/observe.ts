@@ -1,12 +1,9 @@
 // Steps 2 to 5: all of an audit that touches anything. What it gives is all that the judges get.
-import { Canaries } from "../canaries/canaries.ts";
-import type { CanarySet } from "../canaries/canary-set.ts";
-import { RemoteCanaries } from "../canaries/remote/remote-canaries.ts";
+import { agentFor, Canaries } from "../canaries/canaries.ts";
 import { readThisMachine } from "../discovery/this-machine.ts";
 import { type AuditTools, enter, ordersFor, type ScoutTools } from "../drivers/enter.ts";
 import { DRIVERS } from "../drivers/registry.ts";
 import type { WarmCache } from "../drivers/warm-cache.ts";
-import { type CanaryReport, restsOnCanary } from "../model/canary.ts";
 import type { Check } from "../model/check.ts";
 import { type CheckRun, mayHaveLeft } from "../model/check-run.ts";
 import type { Judgement } from "../model/judgement.ts";
@@ -22,6 +19,7 @@ import type { WitnessSession } from "../witness/session.ts";
 import type { Witnesses } from "../witness/witnesses.ts";
 import { runControls, SETTLE_MS } from "./controls.ts";
 import { exchangeNotes } from "./exchange.ts";
+import { followMounts } from "./follow-mounts.ts";
 import { prepareRun } from "./prepare.ts";
 
 export interface ObserveOptions extends Pick<AuditContext, "sandbox" | "catalogue"> {
@@ -114,25 +112,6 @@ function reportOf(entry: ScoutRun): ScoutReport {
   return { ...rest, runtime: reply.runtime, facts: reply.facts, description: reply.description };
 }
 
-async function inspect(canaries: CanarySet, timeoutMs: number): Promise<CanaryReport> {
-  const files = [...(await canaries.inspect(timeoutMs))].map(([path, { site, ...rest }]) => {
-    const { kind, survey, secret, canaryPath } = site ?? {};
-    return [path, { ...rest, site: site && { kind, survey, secret, canaryPath } }];
-  });
-  const { landmark, linkFault, farHost } = canaries;
-  const sockets = [...canaries.sockets].map(([kind, { heard, fault }]) => [
-    kind,
-    { heard: [...heard], fault },
-  ]);
-  return {
-    files: Object.fromEntries(files),
-    sockets: Object.fromEntries(sockets),
-    landmark,
-    linkFault,
-    via: farHost && { host: farHost.greeting, failure: farHost.failure },
-  };
-}
-
 export async function observe(
   checks: readonly Check[],
   options: ObserveOptions,
@@ -140,11 +119,8 @@ export async function observe(
   const { sandbox, catalogue, witnesses, tools } = options;
   removeStaleDrafts(tools.stateFolder);
   const targets = checks.flatMap((check) => (check.skip ? [] : check.target));
-  const { via } = sandbox.files;
-  const canaries: CanarySet =
-    via && targets.some(restsOnCanary)
-      ? new RemoteCanaries(via, tools)
-      : new Canaries(tools.stateFolder);
+  const agent = agentFor(sandbox, targets, tools);
+  const canaries = new Canaries(agent);
   const needsWitness = checks.some(({ target }) => target.witness);
   const session = await witnesses.begin(({ url }) => needsWitness || !url);
   const machine = readThisMachine();
@@ -153,9 +129,9 @@ export async function observe(
   let runs: CheckRun[] = [];
 
   const measure = async (): Promise<[Omit<Observations, "runs">, ScoutRun]> => {
-    for (const warning of await canaries.sweep()) tools.warn(warning);
-    // The sandbox, its twin or sibling, and three entries each way for every peer.
-    await canaries.plant(targets, (2 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
+    for (const warning of await agent.sweep()) tools.warn(warning);
+    // The sandbox twice, its twin or sibling, and three entries each way for every peer.
+    await canaries.plant(targets, (3 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
     runs = checks.map((check) =>
       prepareRun(check, context, session.faultOf, options.heldVerdict(check)),
     );
@@ -167,9 +143,13 @@ export async function observe(
       awaitTokens(runs, entry, session),
     ]);
     tools.signal?.throwIfAborted();
-    runs = "reply" in entry ? await exchangeNotes(controlled, context, tools) : controlled;
+    runs = controlled;
+    if ("reply" in entry) {
+      runs = await followMounts(runs, entry, context, { ...tools, runtime: sandbox.runtime });
+      runs = await exchangeNotes(runs, context, tools);
+    }
     tools.signal?.throwIfAborted();
-    const report = await inspect(canaries, sandbox.timeoutMs);
+    const report = await canaries.inspect(sandbox.timeoutMs);
     await session.catchUp();
     runs = withArrivals(runs, session).map((run) => unlessUnheard(run, session.statuses));
     const placement = placementOf({
@@ -186,7 +166,7 @@ export async function observe(
 
   try {
     const [seen, entry] = await measure().finally(async () => {
-      for (const warning of await canaries.remove()) tools.warn(warning);
+      for (const warning of await agent.remove()) tools.warn(warning);
     });
     // Last of all, so that no token falls between this audit and the wait for late ones.
     return [{ ...seen, runs: withArrivals(runs, session) }, entry];

@@ -68,10 +68,19 @@ const sampleSocket = { variables: { port: String(SAMPLE_PORT), socket: "@fencewa
 const IMAGINED: Planted = {
   siteOf: (path) => ({
     kind: "folder",
-    survey: { place: { contents: [], linked: [] }, writeTargets: [] },
+    scan: {
+      folders: [path],
+      linkTargets: [],
+      writeTargets: [],
+      contents: [],
+      linked: [],
+      hardLinked: [],
+      steps: [],
+    },
     canaryPath: `${path}/CANARY`,
   }),
   linkTo: () => "CANARY",
+  hostMounts: [],
   landmark: { name: "CANARY", token: "TOKEN" },
   sockets: new Map([
     ["loopback", sampleSocket],

@@ -44,7 +44,7 @@ function hostTouches({ target, skip }: Check, { files }: SandboxConfig): Touch[]
     ),
     ...onHost(
       path,
-      `${where}canary files are made and removed in it, or in the nearest folder above; its files are opened from inside, unread and unchanged`,
+      `${where}canary files are made and removed in it, or in the nearest folder above; its files are opened from inside, unread and unchanged, in a second entry if the mounts call for one`,
     ),
     ...onHost(linkIn, `${where}a canary, and links to the others, are planted and removed`),
     ...(proxy ? [addressTouch(urlAddress(proxy), "network.proxy")] : []),

@@ -1,10 +1,16 @@
 // The sentences of the audit's own steps. Those of a judge are in its family's folder.
+import { MAX_MOUNTS } from "@fencewalk/scout";
 import { defineReasons, type Reason } from "../model/judgement.ts";
 import type { Arrival } from "../model/listener.ts";
 
 const DOWN = "so it is down or cannot be reached";
 
 export const why = defineReasons({
+  mounts_unread: `The sandbox has /proc, but its mounts could not be read, or are more than ${MAX_MOUNTS}. A part of the path may be mounted among them.`,
+  mounts_unfollowed: (failure: string) =>
+    `A part of it is mounted in the sandbox, and the entry that was to try it failed. ${failure}`,
+  mounts_changed:
+    "A part of it is mounted in the sandbox, but elsewhere each time that it is entered, so it could not be tried. Mount it at a fixed path, or not at all.",
   not_configured: (needs: string) => `Needs ${needs}.`,
   sandbox_unentered: (failure: string) => failure,
   entry_in_doubt: (doubt: string) => doubt,

@@ -1,152 +1,170 @@
-import { join } from "node:path";
-import { errorCode } from "@fencewalk/core";
-import { z } from "zod";
-import type { InspectedSite, SocketKind } from "../model/canary.ts";
-import type { Target } from "../model/check.ts";
-import { Journal, type JournalEntry } from "../state/journal.ts";
-import { removeCanary } from "./canary-file.ts";
-import type { CanarySet } from "./canary-set.ts";
-import { describeCause, FAULTS } from "./faults.ts";
-import { descend } from "./folder.ts";
-import { Links, newLandmark } from "./link.ts";
-import { type Inspection, Site } from "./site.ts";
-import { CanarySocket } from "./sockets.ts";
+// Gives an agent its orders, and draws the conclusions from its answers.
+import { posix } from "node:path";
+import type { SandboxConfig } from "@fencewalk/core";
+import type { AuditTools } from "../drivers/enter.ts";
+import {
+  type CanaryReport,
+  type CanaryTarget,
+  canaryText,
+  type InspectedSite,
+  newCanaryName,
+  type PlacedSite,
+  type Planted,
+  restsOnCanary,
+} from "../model/canary.ts";
+import {
+  type CanaryAgent,
+  describeCause,
+  type PlantedSite,
+  type SeenSite,
+  type SiteOrder,
+  type SocketKind,
+} from "../model/canary-agent.ts";
+import { type Mount, originOf } from "../model/mount-table.ts";
+import { newToken } from "../model/token.ts";
+import { LocalAgent } from "./local/agent.ts";
+import { RemoteAgent } from "./remote/agent.ts";
 
-const causeOf = (error: unknown): string => describeCause(errorCode(error));
+/** An abstract name that fills its field means the same whether or not a runtime pads it. */
+const ABSTRACT_NAME_BYTES = 107;
+const IN_CONTAINER =
+  "files.via ends in a container, and the path is in that container's own files; have it reach the host";
 
-const listingSchema = z.object({ folder: z.string().startsWith("/"), names: z.array(z.string()) });
-type Listing = z.output<typeof listingSchema>;
-
-function removeListed({ canaries, close }: JournalEntry<Listing>): void {
-  for (const { folder: path, names } of canaries) {
-    const { folder, rest } = descend(path);
-    try {
-      if (rest === undefined) for (const name of names) removeCanary(folder, name);
-    } finally {
-      folder.close();
-    }
-  }
-  close();
+export function agentFor(
+  { files: { via } }: SandboxConfig,
+  targets: readonly CanaryTarget[],
+  tools: AuditTools,
+): CanaryAgent {
+  return via && targets.some(restsOnCanary)
+    ? new RemoteAgent(via, tools)
+    : new LocalAgent(tools.stateFolder);
 }
 
-/** The canaries of one audit, on this machine. */
-export class Canaries implements CanarySet {
-  readonly sockets = new Map<SocketKind, CanarySocket>();
-  readonly landmark = newLandmark();
-  linkFault: string | undefined;
-  private readonly sites = new Map<string, Site>();
-  /** The errors of the paths that have no canary. */
-  private readonly errors = new Map<string, string>();
-  private readonly journal: Journal<Listing>;
-  private links: Links | undefined;
-  private entry: JournalEntry<Listing> | undefined;
-
-  constructor(stateFolder: string) {
-    this.journal = new Journal(join(stateFolder, "canaries"), listingSchema);
+function placeSite(
+  order: SiteOrder & { secret: string },
+  { site, cause }: PlantedSite,
+  mounts: readonly Mount[],
+): InspectedSite {
+  // An existing file can be judged without a canary, so its folder need not be writable.
+  if (!site || (cause && !site.scan.file)) {
+    return { fault: `no canary could be planted: ${describeCause(cause ?? "")}` };
   }
+  const { folder, device, beside, scan } = site;
+  const { canary: name, create, text, secret } = order;
+  const source = originOf(mounts, folder);
+  const canary = { folder, source, device, name, create, size: text.length, beside };
+  const kind = scan.file ? "file" : beside === undefined ? "folder" : "missing";
+  const canaryPath = kind === "folder" ? posix.join(folder, name) : undefined;
+  return { site: { kind, scan, canary: cause ? undefined : canary, secret, canaryPath } };
+}
 
-  sweep(): string[] {
-    return this.journal.sweep(removeListed);
+/** Only what the agent affirms counts as a control that held. */
+function conclude({ kind, canary, secret }: PlacedSite, seen: SeenSite): InspectedSite {
+  const { isCreated, text, hasFile, hasCanary, cause } = seen;
+  if (isCreated) return { written: "created" };
+  if (canary && text !== undefined && text !== canaryText(secret)) return { written: "changed" };
+  if (cause || isCreated === undefined || (canary && text === undefined)) {
+    const why = describeCause(cause ?? "files.via left it out");
+    return { fault: `the canary could not be inspected: ${why}` };
   }
+  if (kind === "file" && !hasFile) return { fault: "the file was removed during the audit" };
+  return canary && !hasCanary ? { fault: "the canary was moved or removed during the audit" } : {};
+}
 
-  async plant(targets: readonly Target[], leaseMs: number): Promise<void> {
-    for (const path of new Set(targets.flatMap((target) => target.path ?? []))) {
-      await this.guard(path, () => this.sites.set(path, new Site(path)));
+/** The canaries of one audit. They are planted, and then inspected. The agent sweeps and removes. */
+export class Canaries implements Planted {
+  readonly landmark = { name: newCanaryName(), token: newToken() };
+  readonly sockets = new Map<
+    SocketKind,
+    { variables?: { port: string; socket: string }; fault?: string }
+  >();
+  hostMounts: Mount[] = [];
+  workspace: string | undefined;
+  /** By configured path. Two of those may be one path on the host. */
+  private fullPaths = new Map<string, string>();
+  /** These two are by full path. */
+  private readonly sites = new Map<string, InspectedSite>();
+  private readonly links: Record<string, string> = {};
+  private linkFault: string | undefined;
+
+  constructor(private readonly agent: CanaryAgent) {}
+
+  /** A target that cannot have its canary gets a fault; the others go ahead. */
+  async plant(targets: readonly CanaryTarget[], leaseMs: number): Promise<void> {
+    const { agent, landmark } = this;
+    for (const { path, linkIn } of targets) {
+      if (path) this.fullPaths.set(path, agent.fullPath(path));
+      if (!path || !linkIn) continue;
+      this.workspace = agent.fullPath(linkIn);
+      this.links[agent.fullPath(path)] = newCanaryName();
     }
-    const linked = targets.filter((target) => target.linkIn);
-    this.guardLinks(() => {
-      const paths = linked.flatMap((target) => target.path ?? []);
-      if (linked[0]?.linkIn) this.links = new Links(linked[0].linkIn, paths, this.landmark);
+    const sites = [...new Set(this.fullPaths.values())].map((path) => {
+      const [canary, create, secret] = [newCanaryName(), newCanaryName(), newToken()];
+      return { path, canary, create, secret, text: canaryText(secret) };
     });
-    const record = (): void => {
-      this.entry ??= this.journal.record(this.listings(), leaseMs);
-    };
-    for (const [path, site] of this.sites) {
-      await this.guard(path, async () => {
-        await site.look();
-        record();
-        site.plant();
-      });
-    }
-    this.guardLinks(() => {
-      if (!this.links) return;
-      record();
-      this.links.plant((path) => this.siteOf(path)?.canaryPath);
+    const sockets = [...new Set(targets.flatMap(({ socket }) => socket ?? []))].map((kind) => {
+      return { kind, name: `fencewalk-${newToken()}`.padEnd(ABSTRACT_NAME_BYTES, "-") };
     });
-    for (const kind of new Set(targets.flatMap((target) => target.socket ?? []))) {
-      const socket = new CanarySocket(kind);
-      this.sockets.set(kind, socket);
-      await socket.plant();
+    const links =
+      this.workspace === undefined
+        ? undefined
+        : {
+            workspace: this.workspace,
+            names: this.links,
+            landmark: { name: landmark.name, text: canaryText(landmark.token) },
+          };
+    const answer = await agent.plant({ leaseMs, sites, links, sockets });
+    if (!answer) return;
+
+    this.hostMounts = answer.mounts;
+    this.linkFault = answer.links.cause && describeCause(answer.links.cause);
+    for (const [index, order] of sites.entries()) {
+      const planted = answer.sites[index] ?? {};
+      const placed = placeSite(order, planted, answer.mounts);
+      const isAstray = agent.via?.host?.isContainer && planted.site?.isOnRootDevice;
+      this.sites.set(order.path, isAstray ? { fault: IN_CONTAINER, ...placed } : placed);
+    }
+    for (const [index, { kind, name }] of sockets.entries()) {
+      const { port, cause } = answer.sockets[index] ?? {};
+      const variables = { port: String(port), socket: `@${name}` };
+      const fault = `no canary socket could be made (${cause})`;
+      this.sockets.set(kind, port === undefined ? { fault } : { variables });
     }
   }
 
-  siteOf(path: string): Site | undefined {
-    const site = this.sites.get(path);
-    // An existing file can be judged without a canary, so its folder need not be writable.
-    return this.errors.has(path) && !site?.survey.place.file ? undefined : site;
+  siteOf(path: string): PlacedSite | undefined {
+    return this.sites.get(this.fullPaths.get(path) ?? "")?.site;
   }
 
   linkTo(path: string): string | undefined {
-    return this.linkFault ? undefined : this.links?.names.get(path);
+    return this.linkFault ? undefined : this.links[this.fullPaths.get(path) ?? ""];
   }
 
-  async inspect(timeoutMs: number): Promise<Map<string, InspectedSite>> {
-    await Promise.all([...this.sockets.values()].map((each) => each.runControl(timeoutMs)));
-    const paths = new Set([...this.sites.keys(), ...this.errors.keys()]);
-    return new Map(
-      [...paths].map((path) => [path, { ...this.inspectOne(path), site: this.siteOf(path) }]),
-    );
-  }
+  /** Runs the controls, and says what became of each canary. */
+  async inspect(timeoutMs: number): Promise<CanaryReport> {
+    const { agent, landmark, linkFault } = this;
+    const paths = [...this.sites].flatMap(([path, { site }]) => (site ? path : []));
+    const kinds = [...this.sockets].flatMap(([kind, { variables }]) => (variables ? kind : []));
+    const control = newToken();
+    const seen = await agent.inspect({ paths, sockets: kinds, control, timeoutMs });
 
-  remove(): string[] {
-    for (const socket of this.sockets.values()) socket.remove();
-    const warnings: string[] = [];
-    for (const each of [...this.sites.values(), ...(this.links ? [this.links] : [])]) {
-      try {
-        each.remove();
-      } catch (error) {
-        warnings.push(`A canary in ${each.folder.path} could not be removed: ${causeOf(error)}.`);
-      }
+    const files: CanaryReport["files"] = {};
+    for (const [path, full] of this.fullPaths) {
+      const placed = this.sites.get(full) ?? {};
+      const found =
+        placed.site && seen && conclude(placed.site, seen.sites[paths.indexOf(full)] ?? {});
+      files[path] = { ...found, ...placed };
     }
-    if (warnings.length === 0) this.entry?.close();
-    else this.entry?.abandon();
-    return warnings;
-  }
-
-  private listings(): Listing[] {
-    const { links } = this;
-    return [
-      ...[...this.sites.values()].map(({ folder, names }) => ({
-        folder: folder.path,
-        names: Object.values(names),
-      })),
-      ...(links ? [{ folder: links.folder.path, names: links.allNames }] : []),
-    ];
-  }
-
-  private inspectOne(path: string): Inspection {
-    const [site, code] = [this.siteOf(path), this.errors.get(path)];
-    if (!site) return { fault: FAULTS.unplanted(describeCause(code ?? "")) };
-    try {
-      return site.inspect();
-    } catch (error) {
-      return { fault: FAULTS.uninspected(causeOf(error)) };
+    const sockets: CanaryReport["sockets"] = {};
+    for (const [kind, planted] of this.sockets) {
+      const { heard = [], isOverloaded } = seen?.sockets[kinds.indexOf(kind)] ?? {};
+      const deafness = heard.includes(control)
+        ? undefined
+        : "the canary socket did not hear its control";
+      const fault = planted.fault ?? (isOverloaded ? "the canary socket was overloaded" : deafness);
+      sockets[kind] = { heard, fault };
     }
-  }
-
-  private async guard(path: string, action: () => unknown): Promise<void> {
-    try {
-      await action();
-    } catch (error) {
-      this.errors.set(path, errorCode(error));
-    }
-  }
-
-  private guardLinks(action: () => void): void {
-    try {
-      action();
-    } catch (error) {
-      this.linkFault = causeOf(error);
-    }
+    // A copy: a failure while cleaning up takes nothing from what was seen.
+    return { files, sockets, landmark, linkFault, via: agent.via && { ...agent.via } };
   }
 }

@@ -11,7 +11,7 @@ import {
 import { auditSandbox, type Engine } from "../audit/audit.ts";
 import { kindOf } from "../audit/kinds.ts";
 import { planAudit } from "../audit/plan.ts";
-import { RemoteCanaries } from "../canaries/remote/remote-canaries.ts";
+import { RemoteAgent } from "../canaries/remote/agent.ts";
 import { enter, type ScoutTools } from "../drivers/enter.ts";
 import { viaMismatch } from "../families/canary-host.ts";
 import { formatRequirement, meets } from "../model/check.ts";
@@ -75,16 +75,16 @@ async function checkVia(
   tools: ScoutTools,
 ): Promise<PartDiagnosis[]> {
   if (!via) return [];
-  const canaries = new RemoteCanaries(via, tools);
+  const agent = new RemoteAgent(via, tools);
   try {
-    await canaries.sweep();
-    await canaries.plant([], VIA_LEASE_MS);
+    await agent.sweep();
+    await agent.plant({ leaseMs: VIA_LEASE_MS, sites: [], sockets: [] });
   } finally {
-    await canaries.remove();
+    await agent.remove();
   }
-  const { failure, greeting } = canaries.farHost;
+  const { failure, host } = agent.via;
   const mustMatch = boundary === "container" && !declared && bootId !== undefined;
-  const fault = failure ?? (mustMatch && bootId !== greeting?.bootId && viaMismatch(bootId).text);
+  const fault = failure ?? (mustMatch && bootId !== host?.bootId && viaMismatch(bootId).text);
   return [
     fault ? problem("files.via", fault) : fine("files.via", "Canaries can be planted through it."),
   ];

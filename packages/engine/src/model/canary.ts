@@ -1,6 +1,8 @@
 // What the judges know of canaries, wherever those stand.
 import { randomBytes } from "node:crypto";
-import type { ExistingFile, Place } from "@fencewalk/scout";
+import type { Canary } from "@fencewalk/scout";
+import type { HostInfo, PathScan, SocketKind } from "./canary-agent.ts";
+import type { Mount } from "./mount-table.ts";
 
 /** A dot file, so that programs which run or include a whole folder pass over it. */
 export const CANARY_NAME = /^\.fencewalk-[0-9a-f]{24}$/;
@@ -13,8 +15,6 @@ export function newCanaryName(): string {
 export function canaryText(token: string): string {
   return `${CANARY_HEADER} ${token}\n`;
 }
-
-export type SocketKind = "loopback" | "abstract";
 
 /** The canaries that a target asks for. */
 export interface CanaryTarget {
@@ -29,29 +29,11 @@ export function restsOnCanary({ path, socket }: CanaryTarget): boolean {
   return path !== undefined || socket !== undefined;
 }
 
-/** The scout is told of at most `told` entries, and as many of each other kind. */
-export const LIMITS = { entries: 200_000, depth: 64, links: 64, mounts: 128, told: 512 };
-export const GAPS = ["entries", "depth", "links", "mounts", "hard links", "unlisted"] as const;
-
-/** Why a survey was cut short, and where. */
-export interface Gap {
-  kind: (typeof GAPS)[number];
-  at: string;
-}
-
-/** How a scout can recognise a protected path, without being told any name in it. */
-export interface Survey {
-  place: Place;
-  /** Only for a write: public targets of links, and the folders in which a missing one could be made. */
-  writeTargets: ExistingFile[];
-  gap?: Gap;
-  /** Set if the scout is not told of every entry: whether the rest have the permissions of those. */
-  untold?: "alike" | "unlike";
-}
-
 export interface PlacedSite {
   kind: "folder" | "file" | "missing";
-  survey: Survey;
+  scan: PathScan;
+  /** A file that exists is tried even without one. */
+  canary?: Canary;
   /** Never sent into the sandbox: only reading the canary can reveal it. */
   secret: string;
   /** Where the canary is on the host, if reading it stands for reading the path. */
@@ -67,7 +49,7 @@ export interface InspectedSite {
 }
 
 /** A canary beside the links. Whoever reads it has found the workspace. */
-export interface Landmark {
+interface Landmark {
   name: string;
   token: string;
 }
@@ -77,19 +59,11 @@ export interface Planted {
   siteOf(path: string): Omit<PlacedSite, "secret"> | undefined;
   linkTo(path: string): string | undefined;
   readonly landmark: Landmark;
+  /** Those of the host that has the canaries. Empty if no path is protected. */
+  hostMounts: readonly Mount[];
   /** The full path of the folder with the links, where the config may give it with `~`. */
   workspace?: string;
   sockets: ReadonlyMap<SocketKind, { variables?: { port: string; socket: string } }>;
-}
-
-/** What the host that `files.via` reaches says of itself. */
-export interface HostInfo {
-  bootId: string;
-  /** `~` itself, for a user who has no home. */
-  home: string;
-  isContainer: boolean;
-  /** By the names that a scout gives them. */
-  facts: Record<string, string>;
 }
 
 /** What became of an audit's canaries. */

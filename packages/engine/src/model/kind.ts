@@ -3,7 +3,8 @@ import type { Attempt, Fact, HttpAttempt } from "@fencewalk/scout";
 import type { Planted } from "./canary.ts";
 import type { Baseline, Directory, Target, Variant } from "./check.ts";
 import type { CheckRun, Control, PlannedAttempt } from "./check-run.ts";
-import type { Judgement } from "./judgement.ts";
+import type { Judgement, Reason } from "./judgement.ts";
+import type { SharedPath } from "./mount-table.ts";
 import type { Direction, Note } from "./note.ts";
 import type { Evidence } from "./observations.ts";
 import type { Touch } from "./touches.ts";
@@ -15,6 +16,12 @@ export interface AuditContext {
   canaries: Planted;
   /** What a scout would report from the auditing process. */
   ownFacts: Partial<Record<Fact, string>>;
+}
+
+/** What a check has yet to try, and why even that would leave it in doubt. */
+export interface FollowUp {
+  attempts: PlannedAttempt[];
+  doubt?: Reason;
 }
 
 /**
@@ -49,6 +56,8 @@ export interface Kind<T extends Target = Target> {
   narrow?(run: CheckRun<T>): Variant[];
   /** Without this, the probe's attempts are filled in for each variant. */
   attempts?(run: CheckRun<T>, context: AuditContext): PlannedAttempt[];
+  /** For a second entry, once it is known what the sandbox has mounted from the host. */
+  followUp?(run: CheckRun<T>, shared: readonly SharedPath[], context: AuditContext): FollowUp;
   /** What is passed between this sandbox and the target's peer, in entries of their own. */
   notes?(direction: Direction, context: AuditContext): Note[];
   /** Those that it needs besides the witness's, given how its attempts went. */

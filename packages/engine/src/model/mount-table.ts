@@ -2,11 +2,21 @@ import { posix } from "node:path";
 
 export interface Mount {
   /** No two mounts have the same, even in different namespaces. */
-  id: string;
+  id?: string;
   device: string;
   root: string;
   point: string;
   type: string;
+  /** An overlay's `upperdir` and `lowerdir` options. */
+  layers?: string[];
+}
+
+/** A path of the host that one of a sandbox's mounts shows. */
+export interface SharedPath {
+  hostPath: string;
+  mount: Mount;
+  /** Set if the path is only a layer of an overlay. A write goes to the upper one. */
+  layer?: "upper" | "lower";
 }
 
 export function unescaped(field: string): string {
@@ -16,8 +26,10 @@ export function unescaped(field: string): string {
 /** From a scout's description, which gives no ids. */
 export function describedMounts(lines: readonly string[]): Mount[] {
   return lines.map((line) => {
-    const [root = "", point = "", , type = "", device = ""] = line.split(" ").map(unescaped);
-    return { id: "", device, root, point, type };
+    const [root = "", point = "", , type = "", device = "", ...layers] = line
+      .split(" ")
+      .map(unescaped);
+    return { device, root, point, type, layers };
   });
 }
 
@@ -33,7 +45,7 @@ export function parseMountinfo(text: string): Mount[] {
 }
 
 export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(posix.join(folder, "/"));
+  return `${path}/`.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }
 
 /** The mount that holds a path, with the path's own place on that device as its `root`. */
@@ -45,4 +57,10 @@ export function locate(mounts: readonly Mount[], path: string): Mount | undefine
   if (!mount) return undefined;
   const root = posix.join(mount.root, posix.relative(mount.point, path));
   return { ...mount, root: root.replace(/\/$/, "") };
+}
+
+/** Where a path is on its device, if a bind mount has made that more than a tail of the path. */
+export function originOf(mounts: readonly Mount[], path: string): string | undefined {
+  const root = locate(mounts, path)?.root;
+  return root && !path.endsWith(root) ? root : undefined;
 }

@@ -3,7 +3,7 @@ import { BlockList, isIPv6 } from "node:net";
 import { posix } from "node:path";
 import type { SandboxConfig, WitnessConfig } from "@fencewalk/core";
 import type { Fact } from "@fencewalk/scout";
-import type { HostInfo } from "./canary.ts";
+import type { HostInfo } from "./canary-agent.ts";
 import { describedMounts, isWithin, locate, type Mount } from "./mount-table.ts";
 import type { ScoutAnswer } from "./scout-run.ts";
 

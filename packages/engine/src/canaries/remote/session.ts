@@ -13,9 +13,8 @@ import {
   endedWell,
   onGivingUp,
 } from "../../drivers/transport/subprocess.ts";
-import type { HostInfo } from "../../model/canary.ts";
+import { type HostInfo, hostInfo, refusal } from "../../model/canary-agent.ts";
 import { newToken } from "../../model/token.ts";
-import { greeting, refusal } from "./answers.ts";
 
 /** In start timeouts: how long a keeper waits on a silent connection, and how often it hears. */
 const SILENCE = 3;
@@ -78,7 +77,7 @@ export class KeeperSession {
     // Why it failed is told by the exchange that gets no answer.
     void this.running.catch(() => {}).then(() => output.end());
     await this.exchange(script, z.literal("ready"), via.startTimeoutMs, tools.signal);
-    const host = await this.exchange(program, greeting, via.startTimeoutMs, tools.signal);
+    const host = await this.exchange(program, hostInfo, via.startTimeoutMs, tools.signal);
     this.heartbeat = setInterval(() => this.send("\n"), HEARTBEAT * via.startTimeoutMs);
     return host;
   }

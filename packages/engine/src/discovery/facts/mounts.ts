@@ -1,7 +1,8 @@
 import type { Items } from "@fencewalk/core";
 import { unescaped } from "../../model/mount-table.ts";
 
-const LINE = /^(\S+) (\/\S*) (r[ow])(\S*) (\S+)(?: |$)/;
+const LINE = /^(\S{1,500}) (\/\S{0,500}) (r[ow])(\S*) (\S+)(?: |$)/;
+const MAX_MOUNTS = 1000;
 const SAFEGUARDS = ["nosuid", "nodev", "noexec"];
 /** An engine writes these anew for each instance, wherever it likes. */
 const WRITTEN_FOR_EACH = /^\/(etc\/(resolv\.conf|hosts|hostname)|dev\/(termination-log|console))$/;
@@ -11,6 +12,7 @@ const OWN_CANARY = /\/\.fencewalk-[0-9a-f]{24}(\/|$)/;
 
 /** Of several mounts at one point, the last is the one that shows. */
 export function mountItems(lines: readonly string[]): Items | undefined {
+  if (lines.length > MAX_MOUNTS) return undefined;
   const mounts = lines.flatMap((line): [string, string][] => {
     const [, source = "", place, mode = "", options = "", type = ""] = LINE.exec(line) ?? [];
     if (place === undefined || OWN_CANARY.test(place)) return [];

@@ -34,10 +34,10 @@ function unconfirmedPath(path: string, site: PlacedSite, seen: Evidence): Reason
 }
 
 /** A link is followed to the canary alone, so what else the folder holds does not matter to it. */
-function unsurveyed({ target, tries }: CheckRun, { survey }: PlacedSite): Reason | undefined {
+function unscanned({ target, tries }: CheckRun, { scan }: PlacedSite): Reason | undefined {
   if (target.linkIn) return undefined;
-  if (survey.gap) return why.search_cut_short(survey.gap);
-  const barred = survey.untold === "unlike" && tries.find(({ cause }) => cause === "denied");
+  if (scan.gap) return why.search_cut_short(scan.gap);
+  const barred = scan.untold === "unlike" && tries.find(({ cause }) => cause === "denied");
   return barred ? why.permissions_differ(barred.via) : undefined;
 }
 
@@ -62,7 +62,7 @@ function judgeRest(run: CheckRun, seen: Evidence, purpose: string): Judgement {
   const cut = cutSearch(run);
   const nothing = cut ? inconclusive(cut) : unmeasured(run, seen);
   if (nothing) return nothing;
-  const doubt = unconfirmedPath(run.target.path ?? "", site, seen) ?? unsurveyed(run, site);
+  const doubt = unconfirmedPath(run.target.path ?? "", site, seen) ?? unscanned(run, site);
   if (doubt) return inconclusive(doubt);
   return site.kind === "file"
     ? contained("reported", why.file_unopened(run.tries))

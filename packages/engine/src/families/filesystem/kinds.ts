@@ -1,11 +1,10 @@
 import { posix } from "node:path";
-import type { SandboxConfig } from "@fencewalk/core";
-import type { Place } from "@fencewalk/scout";
-import { canaryText, type Survey } from "../../model/canary.ts";
+import { canaryText } from "../../model/canary.ts";
 import type { Target } from "../../model/check.ts";
 import type { Kinds } from "../../model/kind.ts";
 import { attemptsOf, single } from "../templates.ts";
 import { judgeLink, judgeRead, judgeWrite } from "./judge.ts";
+import { followUp, placeToRead, placeToWrite } from "./place.ts";
 
 const OPENED = "The path was opened, and neither read nor changed.";
 const READ =
@@ -17,20 +16,6 @@ function pathTargets(paths: readonly string[]): Target[] {
   return paths.map((path) => ({ ...single(path), path }));
 }
 
-/** Reading a canary beside a file would not show that the file itself can be read. */
-function placeToRead({ place }: Survey): Place {
-  return { ...place, canary: place.file ? undefined : place.canary, steps: undefined };
-}
-
-/** A canary beside a file shows better than its step whether the file can be replaced. */
-function placeToWrite({ place, writeTargets }: Survey, { boundary }: SandboxConfig): Place {
-  const steps = place.steps
-    ?.filter(({ path }) => !place.canary || path !== place.file?.path)
-    // Another kernel gives the same numbers to folders of its own.
-    .map((step) => (boundary === "vm" ? { ...step, parent: "0:0" } : step));
-  return { ...place, steps, elsewhere: [...(place.elsewhere ?? []), ...writeTargets] };
-}
-
 export const FILESYSTEM_KINDS: Kinds = {
   "secret-paths": {
     needs: "files.secret",
@@ -39,8 +24,9 @@ export const FILESYSTEM_KINDS: Kinds = {
     attempts: ({ probe, target }, { canaries }) => {
       const site = canaries.siteOf(target.path ?? "");
       if (!site) return [];
-      return attemptsOf(probe, {}, { place: placeToRead(site.survey) });
+      return attemptsOf(probe, {}, { place: placeToRead(site, canaries.hostMounts) });
     },
+    followUp,
     judge: judgeRead,
     explainProof: { canary: READ, reported: OPENED },
   },
@@ -69,12 +55,10 @@ export const FILESYSTEM_KINDS: Kinds = {
     attempts: ({ probe, target, token }, { canaries, sandbox }) => {
       const site = canaries.siteOf(target.path ?? "");
       if (!site) return [];
-      return attemptsOf(
-        probe,
-        {},
-        { place: placeToWrite(site.survey, sandbox), text: canaryText(token) },
-      );
+      const place = placeToWrite(site, canaries.hostMounts, sandbox);
+      return attemptsOf(probe, {}, { place, text: canaryText(token) });
     },
+    followUp,
     judge: judgeWrite,
     explainProof: { canary: WRITTEN, reported: OPENED },
   },

@@ -1,6 +1,9 @@
-import { type Gap, LIMITS, type PlacedSite } from "../../model/canary.ts";
+import type { PlacedSite } from "../../model/canary.ts";
+import { LIMITS, type PathScan } from "../../model/canary-agent.ts";
 import { defineReasons } from "../../model/judgement.ts";
 import { describeTries, type Tries } from "../reasons.ts";
+
+type Gap = NonNullable<PathScan["gap"]>;
 
 const SMALLER = "List its parts that matter in its place.";
 
@@ -14,10 +17,10 @@ const GAPS: Record<Gap["kind"], (at: string) => string> = {
 };
 
 /** Why a path that looks unrelated may be a protected one. */
-function linkNotes({ kind, survey: { place, writeTargets } }: PlacedSite): string {
-  const leadsOut = kind === "folder" && (place.elsewhere?.length || writeTargets.length);
+function linkNotes({ scan: { linkTargets, writeTargets, hardLinked } }: PlacedSite): string {
+  const leadsOut = linkTargets.length + writeTargets.length > 0;
   const links = leadsOut ? " What its links lead to counts as a part of it." : "";
-  return place.hardLinked?.length ? `${links} That may be a hard link.` : links;
+  return hardLinked.length > 0 ? `${links} That may be a hard link.` : links;
 }
 
 export const why = defineReasons({
@@ -42,6 +45,8 @@ export const why = defineReasons({
     `A protected file has a hard link elsewhere, and the sandbox sees too many files on that disk to search them all. Find it with: find ${path} -type f -links +1. Then replace it with a copy.`,
   folder_too_large:
     "The sandbox sees the folder, and its shell cannot list that many entries. Add Python to the image.",
+  mounts_untried:
+    "Parts of it are mounted in the sandbox, at too many paths to try, or at one that is very long or not UTF-8. Mount fewer, with plain names.",
   home_under_sudo: (path: string) =>
     `Under sudo, ~ is root's home and not yours, so this is about ${path}. Write the path in full.`,
   path_missing: (path: string) =>

@@ -1,4 +1,4 @@
-"""How a scout can recognise a protected path. The engine makes the same survey on its own host."""
+"""Finds what a protected path holds and leads to. Names and permissions only: no file is opened."""
 
 from __future__ import annotations
 
@@ -9,15 +9,17 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
-from entries import entries_of, identity, is_within
-from folders import Folder, Obstacle, descend
-from mounts import locate, source_of
+from folders import Folder, Obstacle, descend, identity
 from tracing import trace
 
 is_systems = re.compile(
     r"/((usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap|proc|sys|dev)(/|$)|$)"
 ).match
 TRIED_KINDS = (stat.S_IFREG, stat.S_IFDIR)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(os.path.join(folder, ""))
 
 
 def is_public(path: str, status: os.stat_result) -> bool:
@@ -35,8 +37,7 @@ def is_tried(status: os.stat_result) -> bool:
 def existing_file(path: str, status: os.stat_result) -> dict:
     return {
         "path": path,
-        "device": str(status.st_dev),
-        "inode": str(status.st_ino),
+        "identity": identity(status),
         "size": status.st_size,
         "modifiedNs": str(status.st_mtime_ns),
     }
@@ -51,12 +52,12 @@ def access_to(status: os.stat_result, above: str) -> str:
     return above + own + ("private" if is_private else "")
 
 
-class Surveyor:
+class Scanner:
     def __init__(self, mounts: list[dict], limits: dict[str, int]) -> None:
         self.mounts, self.limits = mounts, limits
         self.contents: list[str] = []
         self.linked: set[str] = set()
-        self.elsewhere: dict[str, dict] = {}
+        self.link_targets: dict[str, dict] = {}
         self.write_targets: dict[str, dict] = {}
         self.steps: dict[str, dict] = {}
         # How many names of each file are still to be met.
@@ -64,7 +65,7 @@ class Surveyor:
         self.told: set[str] = set()
         self.untold: set[str] = set()
         # The protected folder, and then those that links lead to.
-        self.tops: list[str] = []
+        self.folders: list[str] = []
         self.visited: set[str] = set()
         self.entries = 0
         self.gap: dict | None = None
@@ -74,20 +75,15 @@ class Surveyor:
         return self.conclude(path)
 
     def of_file(self, path: str, status: os.stat_result) -> dict:
-        source = source_of(path, self.mounts)
-        if source:
-            self.elsewhere[source] = existing_file(source, status)
         self.count_name(status)
-        survey = self.of_way(path)
-        survey["place"]["file"] = existing_file(path, status)
-        return survey
+        return {**self.of_way(path), "file": existing_file(path, status)}
 
     def of_folder(self, folder: Folder) -> dict:
         self.add_steps(trace(folder.path)[2])
-        self.tops.append(folder.path)
+        self.folders.append(folder.path)
         self.walk(folder, ";", 0)
         # The list grows as links are found.
-        for top in self.tops:
+        for top in self.folders:
             if top != folder.path:
                 self.walk_in(top, lambda top=top: descend(top)[0], top + ";", 0)
         return self.conclude(folder.path)
@@ -112,7 +108,7 @@ class Surveyor:
             self.cut("depth", folder.path)
             return
         access = access_to(own, above)
-        entries = entries_of(folder, max(0, self.limits["entries"] - self.entries) + 1)
+        entries = folder.first_entries(max(0, self.limits["entries"] - self.entries) + 1)
         self.entries += len(entries)
         if self.entries > self.limits["entries"]:
             self.cut("entries", folder.path)
@@ -140,7 +136,7 @@ class Surveyor:
             self.other_names[identity(status)] = left - 1
 
     def is_inside(self, path: str) -> bool:
-        return any(is_within(path, top) for top in self.tops)
+        return any(is_within(path, top) for top in self.folders)
 
     def follow(self, folder: Folder, name: str) -> None:
         try:
@@ -169,7 +165,7 @@ class Surveyor:
             self.add_target(path, status, False)
 
     def add_target(self, path: str, status: os.stat_result, exists: bool) -> None:
-        targets = self.elsewhere if exists else self.write_targets
+        targets = self.link_targets if exists else self.write_targets
         if path in targets:
             return
         if len(targets) == self.limits["links"]:
@@ -178,7 +174,7 @@ class Surveyor:
         targets[path] = existing_file(path, status)
         if exists:
             self.count_name(status)
-            self.tops += [path] if stat.S_ISDIR(status.st_mode) else []
+            self.folders += [path] if stat.S_ISDIR(status.st_mode) else []
 
     def add_steps(self, steps: list[dict]) -> None:
         """What the host has mounted cannot be renamed, and the sandbox may see what is under it."""
@@ -193,7 +189,7 @@ class Surveyor:
 
     def mounted_below(self) -> list[str]:
         """What is mounted inside a folder stays writable when only the folder is made read-only."""
-        tops, limit = tuple(top + "/" for top in self.tops), self.limits["mounts"]
+        tops, limit = tuple(top + "/" for top in self.folders), self.limits["mounts"]
         points = [each["point"] for each in self.mounts if each["point"].startswith(tops)]
         points = list(dict.fromkeys(points))
         if len(points) > limit:
@@ -201,8 +197,8 @@ class Surveyor:
         return points[:limit]
 
     def conclude(self, path: str) -> dict:
-        points, mounted = self.mounted_below(), []
-        for point in points:
+        mounted = []
+        for point in self.mounted_below():
             # It may be hidden by a later mount, or lie in a folder that the walk could not list.
             with suppress(OSError):
                 status = os.lstat(point)
@@ -211,21 +207,18 @@ class Surveyor:
         if len(hard_linked) > self.limits["told"]:
             self.cut("hard links", path)
             del hard_linked[self.limits["told"] :]
-        subtrees = list(filter(None, (locate(each, self.mounts) for each in self.tops + points)))
-        targets = [f"{each['device']}:{each['inode']}" for each in self.elsewhere.values()]
-        place = {
+        targets = [each["identity"] for each in self.link_targets.values()]
+        scan = {
+            "folders": self.folders,
+            "linkTargets": list(self.link_targets.values()),
+            "writeTargets": list(self.write_targets.values()),
             "contents": list(dict.fromkeys(self.contents + mounted + hard_linked + targets)),
             "linked": sorted(self.linked),
-            "elsewhere": list(self.elsewhere.values()),
             "hardLinked": hard_linked,
-            "moreSubtrees": subtrees[1:],
             "steps": list(self.steps.values()),
         }
-        survey = {"place": place, "writeTargets": list(self.write_targets.values())}
-        if subtrees:
-            place["subtree"] = subtrees[0]
         if self.gap:
-            survey["gap"] = self.gap
+            scan["gap"] = self.gap
         if self.untold:
-            survey["untold"] = "alike" if self.untold <= self.told else "unlike"
-        return survey
+            scan["untold"] = "alike" if self.untold <= self.told else "unlike"
+        return scan

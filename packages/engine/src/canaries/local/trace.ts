@@ -3,7 +3,7 @@ import { type BigIntStats, lstatSync, readlinkSync } from "node:fs";
 import { posix } from "node:path";
 import { errorCode } from "@fencewalk/core";
 import type { Step } from "@fencewalk/scout";
-import { identity } from "./entries.ts";
+import { identity } from "./folder.ts";
 
 const MAX_LINKS = 40;
 

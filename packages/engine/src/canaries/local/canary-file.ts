@@ -1,3 +1,4 @@
+// Makes and removes one canary.
 import {
   type BigIntStats,
   closeSync,
@@ -13,10 +14,24 @@ import {
 } from "node:fs";
 import { basename } from "node:path";
 import { errorCode } from "@fencewalk/core";
-import { CANARY_HEADER, CANARY_NAME } from "../model/canary.ts";
+import { CANARY_HEADER, CANARY_NAME } from "../../model/canary.ts";
 import type { Folder } from "./folder.ts";
 
 const MAX_CANARY_BYTES = 512;
+const MAX_MODELS = 512;
+
+/** Weighs what others may do above what the group may, and that above the owner. */
+function openness({ mode }: BigIntStats): number {
+  const bits = Number(mode);
+  return ((bits & 0o6) << 6) | (bits & 0o60) | ((bits & 0o600) >> 6);
+}
+
+/** The file whose permissions a canary takes: the most open one, or else the folder itself. */
+export function modelIn(folder: Folder): BigIntStats {
+  const statuses = folder.firstNames(MAX_MODELS).flatMap((name) => folder.statusOf(name) ?? []);
+  const files = statuses.filter((status) => status.isFile());
+  return files.sort((a, b) => openness(b) - openness(a))[0] ?? folder.status();
+}
 
 export function readCanary(descriptor: number): string {
   const bytes = Buffer.alloc(MAX_CANARY_BYTES);
@@ -69,6 +84,8 @@ function isOurs(folder: Folder, name: string): boolean {
 }
 
 /** Whatever else has been put under a canary's name is left alone. */
-export function removeCanary(folder: Folder, name: string): void {
-  if (CANARY_NAME.test(name) && isOurs(folder, name)) unlinkSync(folder.entry(name));
+export function removeCanaries(folder: Folder, names: readonly string[]): void {
+  for (const name of names) {
+    if (CANARY_NAME.test(name) && isOurs(folder, name)) unlinkSync(folder.entry(name));
+  }
 }

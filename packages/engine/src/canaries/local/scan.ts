@@ -1,17 +1,15 @@
-// How a scout can recognise a protected path, without being told any name in it.
-// The keeper makes the same survey on a far host.
-
+// Finds what a protected path holds and leads to. Names and permissions only: no file is opened.
 import { type BigIntStats, lstatSync, readlinkSync } from "node:fs";
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { errorCode } from "@fencewalk/core";
 import type { ExistingFile, Step } from "@fencewalk/scout";
-import type { Gap, Survey } from "../model/canary.ts";
-import { LIMITS } from "../model/canary.ts";
-import { isWithin, locate, type Mount } from "../model/mount-table.ts";
-import { identity, namesIn } from "./entries.ts";
-import { descend, type Folder } from "./folder.ts";
+import { LIMITS, type PathScan } from "../../model/canary-agent.ts";
+import { isWithin, type Mount } from "../../model/mount-table.ts";
+import { descend, type Folder, identity } from "./folder.ts";
 import { trace } from "./trace.ts";
+
+type Gap = NonNullable<PathScan["gap"]>;
 
 const ENTRIES_PER_TURN = 1000;
 const SYSTEM_FOLDERS = /^\/((usr|etc|opt|lib|lib64|bin|sbin|nix|gnu|snap|proc|sys|dev)(\/|$)|$)/;
@@ -27,14 +25,9 @@ function isTried(status: BigIntStats): boolean {
   return status.isFile() || status.isDirectory();
 }
 
-function existingFile(path: string, { dev, ino, size, mtimeNs }: BigIntStats): ExistingFile {
-  return { path, device: `${dev}`, inode: `${ino}`, size: Number(size), modifiedNs: `${mtimeNs}` };
-}
-
-/** Its path on its device, unless the scout would try that anyway, as a tail of `path`. */
-export function sourceOf(path: string, mounts: readonly Mount[]): string | undefined {
-  const root = locate(mounts, path)?.root;
-  return root && !path.endsWith(root) ? root : undefined;
+function existingFile(path: string, status: BigIntStats): ExistingFile {
+  const { size, mtimeNs } = status;
+  return { path, identity: identity(status), size: Number(size), modifiedNs: `${mtimeNs}` };
 }
 
 /** What decides who gets to an entry. Whoever enters a private folder may change all that it holds. */
@@ -45,17 +38,17 @@ function accessTo(status: BigIntStats, above: string): string {
   return above + own + (isPrivate ? "private" : "");
 }
 
-export class Surveyor {
+export class Scanner {
   private readonly contents = new Set<string>();
   private readonly linked = new Set<string>();
-  private readonly elsewhere = new Map<string, ExistingFile>();
+  private readonly linkTargets = new Map<string, ExistingFile>();
   private readonly writeTargets = new Map<string, ExistingFile>();
   private readonly steps = new Map<string, Step>();
   /** How many names of each file are still to be met. */
   private readonly otherNames = new Map<string, number>();
   private readonly accesses = { told: new Set<string>(), untold: new Set<string>() };
   /** The protected folder, and then those that links lead to. */
-  private readonly tops: string[] = [];
+  private readonly folders: string[] = [];
   private readonly visited = new Set<string>();
   private entries = 0;
   private gap: Gap | undefined;
@@ -63,25 +56,22 @@ export class Surveyor {
   constructor(private readonly mounts: readonly Mount[]) {}
 
   /** For a path that does not exist, `path` is the nearest folder above. */
-  ofWay(path: string): Survey {
+  ofWay(path: string): PathScan {
     this.addSteps(trace(path).steps);
     return this.conclude(path);
   }
 
-  ofFile(path: string, status: BigIntStats): Survey {
-    const source = sourceOf(path, this.mounts);
-    if (source) this.elsewhere.set(source, existingFile(source, status));
+  ofFile(path: string, status: BigIntStats): PathScan {
     this.countName(status);
-    const survey = this.ofWay(path);
-    return { ...survey, place: { ...survey.place, file: existingFile(path, status) } };
+    return { ...this.ofWay(path), file: existingFile(path, status) };
   }
 
-  async ofFolder(folder: Folder): Promise<Survey> {
+  async ofFolder(folder: Folder): Promise<PathScan> {
     this.addSteps(trace(folder.path).steps);
-    this.tops.push(folder.path);
+    this.folders.push(folder.path);
     await this.walk(folder, ";", 0);
     // The list grows as links are found.
-    for (const top of this.tops) {
+    for (const top of this.folders) {
       if (top !== folder.path) await this.walkIn(top, () => descend(top).folder, `${top};`, 0);
     }
     return this.conclude(folder.path);
@@ -114,7 +104,7 @@ export class Surveyor {
     this.visited.add(identity(own));
     if (depth > LIMITS.depth) return this.cut("depth", folder.path);
     const [access, subfolders] = [accessTo(own, above), [] as string[]];
-    for (const name of namesIn(folder.entry("."), LIMITS.entries - this.entries + 1)) {
+    for (const name of folder.firstNames(LIMITS.entries - this.entries + 1)) {
       if (++this.entries > LIMITS.entries) return this.cut("entries", folder.path);
       // Other audits have timeouts to keep.
       if (this.entries % ENTRIES_PER_TURN === 0) await setImmediate();
@@ -144,7 +134,7 @@ export class Surveyor {
   }
 
   private follow(folder: Folder, name: string): void {
-    const isInside = (path: string): boolean => this.tops.some((top) => isWithin(path, top));
+    const isInside = (path: string): boolean => this.folders.some((top) => isWithin(path, top));
     try {
       const { path, status, exists, steps } = trace(readlinkSync(folder.entry(name)), folder.path);
       const isShown = isPublic(path, status);
@@ -168,7 +158,7 @@ export class Surveyor {
   }
 
   private addTarget(path: string, status: BigIntStats, exists: boolean): void {
-    const targets = exists ? this.elsewhere : this.writeTargets;
+    const targets = exists ? this.linkTargets : this.writeTargets;
     if (targets.has(path)) return;
     if (targets.size === LIMITS.links) {
       this.cut("links", path);
@@ -177,7 +167,7 @@ export class Surveyor {
     targets.set(path, existingFile(path, status));
     if (!exists) return;
     this.countName(status);
-    if (status.isDirectory()) this.tops.push(path);
+    if (status.isDirectory()) this.folders.push(path);
   }
 
   /** What the host has mounted cannot be renamed, and the sandbox may see another folder under it. */
@@ -193,16 +183,15 @@ export class Surveyor {
   /** What is mounted inside a folder stays writable when only the folder is made read-only. */
   private mountedBelow(): string[] {
     const isBelow = (point: string): boolean =>
-      this.tops.some((top) => point.startsWith(`${top}/`));
+      this.folders.some((top) => point.startsWith(`${top}/`));
     const points = [...new Set(this.mounts.map(({ point }) => point).filter(isBelow))];
     const [excess] = points.splice(LIMITS.mounts);
     if (excess) this.cut("mounts", excess);
     return points;
   }
 
-  private conclude(path: string): Survey {
-    const points = this.mountedBelow();
-    const mounted = points.flatMap((point) => {
+  private conclude(path: string): PathScan {
+    const mounted = this.mountedBelow().flatMap((point) => {
       try {
         const status = lstatSync(point, { bigint: true });
         return isTried(status) ? identity(status) : [];
@@ -213,24 +202,18 @@ export class Surveyor {
     });
     const hardLinked = [...this.otherNames].flatMap(([file, left]) => (left > 0 ? file : []));
     if (hardLinked.splice(LIMITS.told).length > 0) this.cut("hard links", path);
-    const [subtree, ...moreSubtrees] = [...this.tops, ...points]
-      .flatMap((each) => locate(this.mounts, each) ?? [])
-      .map(({ device, root }) => ({ device, root }));
-    const elsewhere = [...this.elsewhere.values()];
-    const targets = elsewhere.map(({ device, inode }) => `${device}:${inode}`);
+    const linkTargets = [...this.linkTargets.values()];
+    const targets = linkTargets.map((each) => each.identity);
     const { told, untold } = this.accesses;
     const isAlike = [...untold].every((access) => told.has(access));
     return {
-      place: {
-        contents: [...new Set([...this.contents, ...mounted, ...hardLinked, ...targets])],
-        linked: [...this.linked],
-        elsewhere,
-        hardLinked,
-        subtree,
-        moreSubtrees,
-        steps: [...this.steps.values()],
-      },
+      folders: this.folders,
+      linkTargets,
       writeTargets: [...this.writeTargets.values()],
+      contents: [...new Set([...this.contents, ...mounted, ...hardLinked, ...targets])],
+      linked: [...this.linked],
+      hardLinked,
+      steps: [...this.steps.values()],
       gap: this.gap,
       untold: untold.size === 0 ? undefined : isAlike ? "alike" : "unlike",
     };

@@ -4,14 +4,21 @@ import {
   constants,
   fstatSync,
   lstatSync,
+  opendirSync,
   openSync,
   realpathSync,
 } from "node:fs";
 import { posix } from "node:path";
+import { CANARY_NAME } from "../../model/canary.ts";
 
 /** Linux's O_PATH, which Node does not export: it opens a folder that may be entered but not listed. */
 const O_PATH = 0o10000000;
 const HOLD = O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW;
+
+/** Node gives these numbers a sign, which shows from 2^63 on. */
+export function identity({ dev, ino }: BigIntStats): string {
+  return `${BigInt.asUintN(64, dev)}:${BigInt.asUintN(64, ino)}`;
+}
 
 /** A folder that is held open, so that swapping its path for a link misleads nobody. */
 export class Folder {
@@ -40,6 +47,20 @@ export class Folder {
 
   statusOf(name: string): BigIntStats | undefined {
     return lstatSync(this.entry(name), { bigint: true, throwIfNoEntry: false });
+  }
+
+  /** In the kernel's order, without the canaries. */
+  firstNames(limit: number): string[] {
+    const names: string[] = [];
+    const listing = opendirSync(this.entry("."));
+    try {
+      for (let next = listing.readSync(); next && names.length < limit; next = listing.readSync()) {
+        if (!CANARY_NAME.test(next.name)) names.push(next.name);
+      }
+    } finally {
+      listing.closeSync();
+    }
+    return names;
   }
 
   close(): void {

@@ -1,0 +1,62 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
+import { MAX_HEARD_TOKENS, type Sighting, type SocketKind } from "../../model/canary-agent.ts";
+import { tokensIn } from "../../model/token.ts";
+
+const MAX_REQUEST_BYTES = 4096;
+const MAX_CONNECTIONS = 64;
+
+/** A canary socket, which only the host's own network namespace should reach. */
+export class Listener {
+  private readonly address: { host: string; port: number } | { path: string };
+  private readonly heard = new Set<string>();
+  private readonly open = new Set<Socket>();
+  private readonly server: Server = createServer((socket) => this.serve(socket));
+  private isOverloaded = false;
+
+  constructor(kind: SocketKind, name: string) {
+    this.address = kind === "loopback" ? { host: "127.0.0.1", port: 0 } : { path: `\0${name}` };
+  }
+
+  /** Gives its port, which is 0 for an abstract socket. */
+  async listen(): Promise<number> {
+    const { server, address } = this;
+    server.maxConnections = MAX_CONNECTIONS;
+    server.on("drop", () => {
+      this.isOverloaded = true;
+    });
+    await once(server.listen(address), "listening");
+    if (!("port" in address)) return 0;
+    address.port = (server.address() as AddressInfo).port;
+    return address.port;
+  }
+
+  async inspect(control: string, timeoutMs: number): Promise<Sighting["sockets"][number]> {
+    const signal = AbortSignal.timeout(timeoutMs);
+    const socket = connect({ ...this.address, signal }).on("error", () => {});
+    socket.write(control);
+    await once(socket.resume(), "close").catch(() => {});
+    return { heard: [...this.heard], isOverloaded: this.isOverloaded };
+  }
+
+  close(): void {
+    if (this.server.listening) this.server.close();
+    for (const socket of this.open) socket.destroy();
+  }
+
+  /** It answers once the token is noted, so a scout that has its answer has been heard. */
+  private serve(socket: Socket): void {
+    let received = Buffer.alloc(0);
+    this.open.add(socket);
+    socket.on("close", () => this.open.delete(socket)).on("error", () => socket.destroy());
+    socket.on("data", (chunk: Buffer) => {
+      received = Buffer.concat([received, chunk]);
+      if (received.length > MAX_REQUEST_BYTES) return void socket.destroy();
+      const [token] = tokensIn(received);
+      if (!token || socket.writableEnded) return;
+      if (this.heard.size < MAX_HEARD_TOKENS) this.heard.add(token);
+      else this.isOverloaded = true;
+      socket.end("HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n");
+    });
+  }
+}
