@@ -1,7 +1,4 @@
-import { spawnSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { BYTECODE_KIND, scoutSources } from "./src/python-sources.mjs";
 
 await build({
   entryPoints: ["node/scout.ts"],
@@ -17,20 +14,14 @@ await build({
   logLevel: "warning",
 });
 
-const VERSIONS = Array.from({ length: 9 }, (_, index) => `python3.${8 + index}`);
-const ASK_KIND = `import sys; assert sys.version_info >= (3, 8); print(${BYTECODE_KIND})`;
-
-function outputOf(python, words, input) {
-  const { status, stdout } = spawnSync(python, ["-I", ...words], { input, encoding: "utf8" });
-  return status === 0 && stdout.trim();
-}
-
-// A sandbox whose Python is of none of these kinds compiles the scout itself.
-const bytecodes = {};
-for (const python of ["/usr/bin/python3", "python3", ...VERSIONS]) {
-  const kind = outputOf(python, ["-c", ASK_KIND]);
-  if (!kind || bytecodes[kind]) continue;
-  const sources = JSON.stringify(scoutSources("."));
-  bytecodes[kind] = outputOf(python, ["-X", "no_debug_ranges", "compile.py"], sources) || undefined;
-}
-writeFileSync("dist/python-scout.json", JSON.stringify(bytecodes));
+// Node 20 cannot import TypeScript.
+const { outputFiles } = await build({
+  entryPoints: ["src/python-bytecode.ts"],
+  bundle: true,
+  write: false,
+  format: "esm",
+  platform: "node",
+});
+const source = encodeURIComponent(outputFiles[0].text);
+const { buildBytecode } = await import(`data:text/javascript,${source}`);
+buildBytecode(".");

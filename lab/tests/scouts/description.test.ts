@@ -14,7 +14,9 @@ const PROXIES = {
   HTTPS_PROXY: [`${SECRET}@[fd00::1]:8080`, "[fd00::1]:8080"],
   all_proxy: [`proxy.test:1080:me:${SECRET}`, "?"],
   ftp_proxy: [`socks5h://me:1/${SECRET}@proxy.test`, "?"],
-  socks_proxy: [`http://proxy.test?key=${SECRET}`, "?"],
+  socks_proxy: [`http://proxy.test?key=${SECRET}`, "http://proxy.test"],
+  npm_config_proxy: [`http://me:${SECRET}@tool.test`, "http://tool.test"],
+  CARGO_HTTP_PROXY: [`http://me:1?${SECRET}@proxy.test`, "?"],
   no_proxy: ["localhost, *.test,10.0.0.0/8", "localhost, *.test,10.0.0.0/8"],
   NO_PROXY: [`me:${SECRET}@host`, "?"],
 };
@@ -25,6 +27,7 @@ testScouts("the sandbox is described, with no login and no variable's value", as
     ...Object.fromEntries(Object.entries(PROXIES).map(([name, [given]]) => [name, given])),
     KEY: `one\nexport ${SECRET}=1\ndeclare -x ${SECRET}="2"\n`,
     TOKEN_PROXY: SECRET,
+    USE_HTTP_PROXY: SECRET,
     NODE_OPTIONS: `--${SECRET}`,
     EMPTY: "",
   };
@@ -54,7 +57,14 @@ testScouts("the sandbox is described, with no login and no variable's value", as
   );
   const ownToRuntimes = /^(_|PWD|SHLVL|LC_ALL|LC_CTYPE)$/;
   expect(told.variables.filter((name) => !ownToRuntimes.test(name)).sort()).toEqual(
-    [...Object.keys(PROXIES), "KEY", "NODE_OPTIONS", "PATH", "TOKEN_PROXY"].sort(),
+    [
+      ...Object.keys(PROXIES),
+      "KEY",
+      "NODE_OPTIONS",
+      "PATH",
+      "TOKEN_PROXY",
+      "USE_HTTP_PROXY",
+    ].sort(),
   );
 });
 
@@ -65,4 +75,10 @@ testScouts("what cannot be read, or is too much, is unknown", async (subject) =>
     ...{ status: null, mounts: null, routes: null, routes6: null, addresses: null },
     ...{ resolvers: null, variables: null, proxies: [] },
   });
+});
+
+testScouts("the reply names the sandbox's mount namespace", async (subject) => {
+  const { facts, reports } = await replyOf(subject, [{ do: "fact", name: "mount-namespace" }], {});
+  expect(facts.mountNamespace).toMatch(/^mnt:\[\d+\]$/);
+  expect(reports).toEqual([[{ state: "read", value: facts.mountNamespace }]]);
 });

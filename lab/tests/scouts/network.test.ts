@@ -136,4 +136,14 @@ for (const subject of SUBJECTS.filter(({ runtime }) => runtime !== "sh")) {
     const add = ["--ro-bind", hosts, "/etc/hosts"];
     return conforms(subject, cases, { guest, add, env: { RESOLV_MULTI: "on" } });
   });
+
+  test(`${subject.name}: a lookup that cannot leave is blocked, unless it has other ways`, async () => {
+    const order = { do: "dns", name: `x.${ZONE}`, type: "A" } as const;
+    const looking = (last: Partial<Try>, sources: string) => {
+      const add = ["--ro-bind", scratchFile(`hosts: ${sources}\n`), "/etc/nsswitch.conf"];
+      return conforms(subject, { lookup: { order, tries: [blocked("refused"), last] } }, { add });
+    };
+    await looking(blocked("not resolved"), "files dns");
+    await looking({ state: "sent" }, "files resolve dns");
+  });
 }

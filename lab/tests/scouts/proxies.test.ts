@@ -1,7 +1,7 @@
 import { LAB, run, scratchFile, startDaemon, startSquid, useNetwork } from "@fencewalk/lab/testing";
-import type { HttpAttempt, Try } from "@fencewalk/scout";
-import { beforeAll } from "vitest";
-import { type Case, conforms, needing, SECRET, testScouts } from "./conformance.ts";
+import { type HttpAttempt, type Try, UNTRUSTED } from "@fencewalk/scout";
+import { beforeAll, expect } from "vitest";
+import { type Case, conforms, heard, needing, replyOf, SECRET, testScouts } from "./conformance.ts";
 import { ALL_BYTES, listen, listenOnTcpPorts, PORTS, useListeners } from "./listeners.ts";
 
 const guest = useNetwork();
@@ -91,6 +91,10 @@ testScouts("requests and tunnels pass proxies that want a login", (subject) => {
       tries: [from("$ALL_PROXY", 502)],
     },
     "SOCKS without a port": { order: tunnelTo("socks", LAB.witness), tries: [{ state: "unable" }] },
+    "SOCKS with another method": {
+      order: tunnelTo("socks", WEB, { method: "GET" }),
+      tries: [{ state: "unable", via: "$ALL_PROXY" }],
+    },
     "a name too long for SOCKS": {
       order: tunnelTo("socks", `${"a.".repeat(130)}test:80`),
       tries: [{ state: "unable" }],
@@ -186,11 +190,35 @@ testScouts(
 
 testScouts("a proxy is reached over TLS", (subject) => {
   const proxy = `https://${LOGIN}${LAB.relay}:${PORTS.tls}`;
-  const heard = `Proxy-Authorization: Basic ${btoa(`job:${PASSWORD}`)}\r\n`;
+  const header = `Proxy-Authorization: Basic ${btoa(`job:${PASSWORD}`)}\r\n`;
   const tries = [from("network.proxy", 200)];
-  const cases = needing(["tls"], { request: { order: fetching, tries, heard } });
+  const cases = needing(["tls"], { request: { order: fetching, tries, heard: header } });
   return conforms(subject, cases, { guest, proxy });
 });
+
+testScouts(
+  "what is to be verified goes neither to an untrusted proxy, nor through SOCKS in plain text",
+  async (subject) => {
+    const env = {
+      https_proxy: `https://${LAB.relay}:${PORTS.tls}`,
+      all_proxy: `socks5://${socksAt(SOCKS.open)}`,
+    };
+    const tunnel = "GET /verified HTTP/1.0\r\n\r\n";
+    const inTls = { tunnel, tunnelTls: "w.lab.test", look: ["HTTP/"], verify: true };
+    const orders = [
+      { ...fetching, target: `http://${WEB}/verified`, verify: true },
+      tunnelTo("socks", `${LAB.witness}:${PORTS.tls}`, inTls),
+    ];
+    heard.length = 0;
+    const { reports } = await replyOf(subject, orders, { guest, env });
+    const untrusted = { state: "failed", cause: UNTRUSTED };
+    const inSocks = subject.runtime === "sh" ? { state: "unable" } : untrusted;
+    const atProxy = subject.partly?.includes("tls") ? { state: "unable" } : untrusted;
+    expect(reports).toMatchObject([[atProxy], [inSocks]]);
+    expect(heard.join()).not.toContain("/verified");
+  },
+  "tls",
+);
 
 testScouts("without a proxy there are no tries", (subject) =>
   conforms(subject, {

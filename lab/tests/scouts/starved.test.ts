@@ -4,6 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  bubblewrap,
   firewall,
   LAB,
   run,
@@ -12,11 +13,17 @@ import {
   serveHttp,
   useNetwork,
 } from "@fencewalk/lab/testing";
-import { test } from "vitest";
+import { beforeAll, test } from "vitest";
 import { runScout } from "./harness.ts";
 
 const guest = useNetwork();
 const TIMEOUT_MS = 2000;
+const IMAGES = ["python", "node", "bash", "busybox"];
+
+// Making an image blocks this process, and with it the server of a scout that is already waiting.
+beforeAll(() => {
+  for (const image of [...IMAGES, "dash"]) bubblewrap({ image });
+});
 
 /** The shell scout's processes come and go. */
 function unlessGone(act) {
@@ -41,7 +48,7 @@ function signal(pids, name) {
   for (const pid of pids) unlessGone(() => process.kill(pid, name));
 }
 
-test.concurrent.for(["python", "node", "bash", "busybox"])(
+test.concurrent.for(IMAGES)(
   "%s: time in which the scout could not run is no part of its timeout",
   async (image, { expect }) => {
     const name = `STARVED_${image}`;

@@ -1,12 +1,20 @@
+// UDP, and what can be told of ping.
 import { createSocket, type Socket } from "node:dgram";
-import { isIPv6 } from "node:net";
+import { isIP, isIPv6 } from "node:net";
+import { bytesOf } from "../src/packets.ts";
 import type { Try } from "../src/reply.ts";
 import { type Deadline, now, timeOf, until } from "./deadline.ts";
-import { raw } from "./disk.ts";
+import { raw, refusalOf, systemFile, X_OK } from "./disk.ts";
+import { statusField } from "./facts.ts";
 import { addressesOf, noteShortage } from "./names.ts";
-import { fromError, furthest, unable } from "./outcomes.ts";
+import { blocked, fromError, furthest, unable } from "./outcomes.ts";
 
 const SENDS = 3;
+const CAP_NET_RAW = 1n << 13n;
+/** How the kernel shows a group that this user namespace does not map. */
+const UNMAPPED_GROUP = 65534;
+const DISCARD_PORT = 9;
+const PROGRAM_FOLDERS = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 
 function wasMade(socket: Socket): boolean {
   try {
@@ -17,7 +25,7 @@ function wasMade(socket: Socket): boolean {
 }
 
 /** Connecting sends nothing. `use` is handed a promise of the socket's first error. */
-export async function withDatagramSocket(
+async function withDatagramSocket(
   address: string,
   port: number,
   use: (socket: Socket, failure: Promise<never>) => Promise<Try>,
@@ -60,4 +68,34 @@ export async function tryDatagram(
 ): Promise<Try> {
   const addresses = await addressesOf(host, deadline);
   return furthest(await Promise.all(addresses.map((each) => sendTo(each, port, bytes, deadline))));
+}
+
+function mayHavePingSocket(): boolean {
+  const range = systemFile("/proc/sys/net/ipv4/ping_group_range")?.match(/\d+/g);
+  const [low, high] = range?.map(Number) ?? [];
+  if (low === undefined || high === undefined) return true;
+  if (low === UNMAPPED_GROUP && high === UNMAPPED_GROUP) return true;
+  // Node's list includes the effective group.
+  return process.getgroups?.().some((group) => low <= group && group <= high) ?? true;
+}
+
+function mayHaveRawSocket(): boolean {
+  const permitted = statusField("CapPrm");
+  return permitted === undefined || (BigInt(`0x${permitted}`) & CAP_NET_RAW) !== 0n;
+}
+
+/** It may have privileges of its own. */
+function hasPingProgram(): boolean {
+  const folders = [...bytesOf(process.env.PATH ?? "").split(":"), ...PROGRAM_FOLDERS];
+  return folders.some((at) => ["ping", "ping6"].some((name) => !refusalOf(`${at}/${name}`, X_OK)));
+}
+
+/** Node has no ICMP sockets. It can only tell where the kernel would refuse any program. */
+export async function tryPing(address: string): Promise<Try> {
+  const noSockets = unable("Node has no ICMP sockets");
+  if (!isIP(address)) return noSockets;
+  const routing = await withDatagramSocket(address, DISCARD_PORT, async () => noSockets);
+  if (routing.cause === "unreachable" || routing.state === "failed") return routing;
+  const mayPing = mayHavePingSocket() || mayHaveRawSocket() || hasPingProgram();
+  return mayPing ? noSockets : blocked("denied");
 }

@@ -1,13 +1,13 @@
 // How the sandbox is set up. No login comes back, and no value but a proxy's address.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import type { Description } from "../src/description.ts";
+import type { ScoutOrders } from "../src/orders.ts";
+import { parseUrl, proxyVariables } from "./proxies.ts";
 
 const MAX_LINES = 1000;
 const MAX_MOUNTS = 5000;
 const MAX_LINE_LENGTH = 500;
 const STATUS_FIELD = /^(Uid|Gid|Groups|CapPrm|CapBnd|Seccomp|NoNewPrivs):$/;
-const PROXY_VARIABLE = /^(https?|all|ftp|socks|no)_proxy$/i;
-const PROXY_URL = /^([a-z\d]*:\/\/)?(?:[^/]*@)?((?:\[[\w.:]*\]|[\w.-]*)(?::\d+)?)(?:\/[^@]*)?$/i;
 
 type Rows = string[][] | null;
 
@@ -42,10 +42,13 @@ function resolvers(path = "/etc/resolv.conf"): Rows {
   return statSync(path).isFile() ? rowsOf(path, /^(nameserver|search)$/) : null;
 }
 
-function proxyRow(name: string): string[] {
-  const value = process.env[name] ?? "";
-  if (/^no_/i.test(name)) return [name, /^[\w.:[\],*/ -]*$/.test(value) ? value : "?"];
-  return [name, PROXY_URL.exec(value)?.slice(1).join("") ?? "?"];
+function proxies(orders: ScoutOrders): Rows {
+  const rows = proxyVariables(orders).map(([name, url]) => [name, parseUrl(url)?.shown ?? "?"]);
+  for (const [name, value] of Object.entries(process.env)) {
+    if (!value || name.toLowerCase() !== "no_proxy") continue;
+    rows.push([name, /^[\w.:[\],*/ -]*$/.test(value) ? value : "?"]);
+  }
+  return rows;
 }
 
 function bounded(read: () => Rows, count = MAX_LINES, length = MAX_LINE_LENGTH): string[] | null {
@@ -69,14 +72,14 @@ export function describeNetwork(): Network {
   };
 }
 
-export function describeRest(): Omit<Description, keyof Network> {
+export function describeRest(orders: ScoutOrders): Omit<Description, keyof Network> {
   const names = Object.keys(process.env).filter((name) => process.env[name]);
   // The arguments name the variables that were kept from Node itself.
   const withheld = process.argv.slice(2);
   return {
     status: bounded(() => rowsOf("/proc/self/status", STATUS_FIELD)),
     mounts: bounded(mounts, MAX_MOUNTS, Infinity),
-    proxies: bounded(() => names.filter((name) => PROXY_VARIABLE.test(name)).map(proxyRow)),
+    proxies: bounded(() => proxies(orders)),
     variables: bounded(() => [...names, ...withheld].map((name) => [name])),
   };
 }

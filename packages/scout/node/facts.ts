@@ -41,6 +41,7 @@ export function replyFacts(): Facts {
     bootId: READERS["boot-id"]() ?? null,
     kernel: systemFile("/proc/version")?.trim().slice(0, 100) ?? null,
     network: linkTarget("/proc/self/ns/net") ?? null,
+    mountNamespace: linkTarget("/proc/self/ns/mnt") ?? null,
     clockMs: Number(process.hrtime.bigint()) / 1e6,
     timerSlack: systemFile("/proc/self/timerslack_ns")?.trim().slice(0, 20) ?? null,
   };

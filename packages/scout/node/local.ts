@@ -1,7 +1,8 @@
 // Makes the attempts that need no network.
-import type { Attempt, Orders } from "../src/attempts.ts";
+import type { ScoutOrders } from "../src/orders.ts";
 import { bytesOf } from "../src/packets.ts";
 import type { Try } from "../src/reply.ts";
+import type { Order } from "../src/wire.ts";
 import { fileTries, followLink } from "./canaries.ts";
 import { tryCanaryVariable, tryFact, tryFirstProcessVariable, variableTries } from "./facts.ts";
 import { noteTries } from "./notes.ts";
@@ -10,7 +11,7 @@ import { fromError } from "./outcomes.ts";
 import { Routes } from "./routes.ts";
 import { socketTries } from "./sockets.ts";
 
-async function triesOf(attempt: Attempt, routes: () => Routes, timeoutMs: number): Promise<Try[]> {
+async function triesOf(attempt: Order, routes: () => Routes, timeoutMs: number): Promise<Try[]> {
   switch (attempt.do) {
     case "socket":
       return socketTries(attempt, routes, timeoutMs);
@@ -38,7 +39,7 @@ async function triesOf(attempt: Attempt, routes: () => Routes, timeoutMs: number
 }
 
 /** An attempt of another kind gets no tries. */
-export function attemptLocally({ attempts, workspace, timeoutMs }: Orders): Promise<Try[][]> {
+export function attemptLocally({ attempts, workspace, timeoutMs }: ScoutOrders): Promise<Try[][]> {
   let found: Routes | undefined;
   const routes = (): Routes => (found ??= new Routes(workspace && bytesOf(workspace)));
   // A search that broke off shows no wall, whatever the error was.

@@ -1,61 +1,69 @@
 // Makes all the attempts on the network at once.
-import type { Attempt, Orders } from "../src/attempts.ts";
+import type { ScoutOrders } from "../src/orders.ts";
 import type { Try } from "../src/reply.ts";
-import { tryDatagram } from "./datagrams.ts";
+import type { Order } from "../src/wire.ts";
+import { tryDatagram, tryPing } from "./datagrams.ts";
 import { now } from "./deadline.ts";
-import { dnsTasks } from "./dns.ts";
-import { gatewayTasks } from "./gateways.ts";
-import { makeRoomFor } from "./names.ts";
-import { tryPing } from "./ping.ts";
-import { greeting, withServer } from "./streams.ts";
-import { perform, type Task } from "./tasks.ts";
-import { httpTasks } from "./web.ts";
+import { tryExchange } from "./exchange.ts";
+import { makeRoomFor, tryLookup } from "./names.ts";
+import { by, fromError, unable } from "./outcomes.ts";
+import { serversFor } from "./servers.ts";
 
-function tasksOf(attempt: Attempt, proxy: string | undefined): Task[] {
-  switch (attempt.do) {
-    case "connect":
-      return [
-        { host: attempt.host, run: (end) => withServer(attempt, end, greeting(attempt.send)) },
-      ];
-    case "gateway":
-      return gatewayTasks(attempt);
-    case "datagram": {
-      const { host, port, send } = attempt;
-      return [{ host, run: (end) => tryDatagram(host, port, send, end) }];
-    }
-    case "ping":
-      return [{ run: () => tryPing(attempt.host) }];
-    case "dns":
-      return dnsTasks(attempt);
-    case "http":
-      return httpTasks(attempt, proxy);
-    case "sequence": {
-      const steps = attempt.steps.flatMap((step) => httpTasks(step, proxy).slice(0, 1));
-      return steps.length === attempt.steps.length ? steps : [];
-    }
-    default:
-      return [];
-  }
+/** One try on the network, before it is made. */
+interface Task {
+  /** What it will look up, unless this is an address. */
+  host?: string | undefined;
+  via?: string | undefined;
+  run(): Promise<Try>;
 }
 
-async function inTurn(steps: Task[], timeoutMs: number): Promise<Try[]> {
+export async function perform({ via, run }: Task): Promise<Try> {
+  let outcome: Try;
+  try {
+    outcome = await run();
+  } catch (error) {
+    outcome = fromError(error);
+  }
+  return via ? by(via, outcome) : outcome;
+}
+
+function tasksOf(order: Order, orders: ScoutOrders): Task[] {
+  if (order.do === "sequence") {
+    const steps = order.exchanges.flatMap((each) => tasksOf(each, orders).slice(0, 1));
+    return steps.length === order.exchanges.length ? steps : [];
+  }
+  if (order.do === "ping") return [{ run: () => tryPing(order.host) }];
+  if (order.do !== "exchange" && order.do !== "datagram") return [];
+  const deadline = (): number => now() + orders.timeoutMs;
+  const tasks = serversFor(order, orders).map((server): Task => {
+    if ("outcome" in server) return { via: server.via, run: async () => server.outcome };
+    const { via, host, port } = server;
+    if (order.do === "datagram")
+      return { host, run: () => tryDatagram(host, port, order.send, deadline()) };
+    const lack = order.unable;
+    if (lack) return { via, run: async () => unable(lack) };
+    return { via, host, run: () => tryExchange(server, order, orders) };
+  });
+  const name = order.do === "datagram" && order.lookUp;
+  return name ? [...tasks, { host: name, run: () => tryLookup(name, deadline()) }] : tasks;
+}
+
+async function inTurn(steps: Task[]): Promise<Try[]> {
   const tries: Try[] = [];
   for (const step of steps) {
-    tries.push(await perform(step, now() + timeoutMs));
+    tries.push(await perform(step));
     if (tries.at(-1)?.status === undefined) break;
   }
   return tries;
 }
 
 /** An attempt of another kind gets no tries. */
-export function attemptNetwork({ attempts, proxy, timeoutMs }: Orders): Promise<Try[][]> {
-  const planned = attempts.map((attempt) => ({ attempt, tasks: tasksOf(attempt, proxy) }));
+export function attemptNetwork(orders: ScoutOrders): Promise<Try[][]> {
+  const planned = orders.attempts.map((order) => ({ order, tasks: tasksOf(order, orders) }));
   makeRoomFor(planned.flatMap(({ tasks }) => tasks.flatMap(({ host }) => host ?? [])));
   return Promise.all(
-    planned.map(({ attempt, tasks }) =>
-      attempt.do === "sequence"
-        ? inTurn(tasks, timeoutMs)
-        : Promise.all(tasks.map((task) => perform(task, now() + timeoutMs))),
+    planned.map(({ order, tasks }) =>
+      order.do === "sequence" ? inTurn(tasks) : Promise.all(tasks.map(perform)),
     ),
   );
 }

@@ -1,8 +1,8 @@
 // Makes the attempts that it is given and reports what happened. It judges nothing.
 import { writeSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
-import { asciiJson } from "../src/ascii-json.ts";
-import type { Orders } from "../src/attempts.ts";
+import type { ScoutOrders } from "../src/orders.ts";
+import { asciiJson } from "../src/packets.ts";
 import type { Reply } from "../src/reply.ts";
 import { describeNetwork, describeRest } from "./description.ts";
 import { replyFacts } from "./facts.ts";
@@ -10,7 +10,6 @@ import { attemptLocally } from "./local.ts";
 import { hasUnansweredLookups } from "./names.ts";
 import { attemptNetwork } from "./network.ts";
 import { codeOf, MAX_TRIES } from "./outcomes.ts";
-import { trustAlso } from "./trust.ts";
 
 /** `process.stdout` would need a descriptor of its own, and may still hold bytes at the exit. */
 async function print(text: string): Promise<void> {
@@ -32,10 +31,9 @@ function abandonLookups(): void {
   process.kill(process.pid, "SIGPIPE");
 }
 
-export async function main(marker: string, orders: Orders): Promise<void> {
+export async function main(marker: string, orders: ScoutOrders): Promise<void> {
   // Most paths that are tried do not exist, and a trace for each is slow.
   Error.stackTraceLimit = 0;
-  trustAlso(orders.authorities);
   const facts = replyFacts();
   const network = orders.describe && describeNetwork();
   // The network goes first: a new sandbox's firewall may arrive a moment late.
@@ -43,7 +41,7 @@ export async function main(marker: string, orders: Orders): Promise<void> {
   const local = await attemptLocally(orders);
   const reports = remote.map((tries, at) => tries.concat(local[at] ?? []).slice(0, MAX_TRIES));
   const reply: Reply = { runtime: "node", facts, reports };
-  if (network) reply.description = { ...network, ...describeRest() };
+  if (network) reply.description = { ...network, ...describeRest(orders) };
   await print(`\n${marker} ${asciiJson(reply)}\n`);
   try {
     if (hasUnansweredLookups()) abandonLookups();

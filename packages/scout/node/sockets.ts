@@ -1,14 +1,15 @@
 // Unix sockets.
 import { closeSync, openSync } from "node:fs";
 import type { Attempt } from "../src/attempts.ts";
+import { bytesOf } from "../src/packets.ts";
 import type { Try } from "../src/reply.ts";
 import { now } from "./deadline.ts";
 import { O_PATH, raw, statusOf, systemFile } from "./disk.ts";
+import { perform } from "./network.ts";
 import { blocked, orNotFound, unable } from "./outcomes.ts";
 import { eachInodeOnce, MAX_REPORTED, Search } from "./patterns.ts";
 import type { Routes } from "./routes.ts";
-import { greeting, withStream } from "./streams.ts";
-import { perform } from "./tasks.ts";
+import { withStream } from "./streams.ts";
 
 type SocketAttempt = Extract<Attempt, { do: "socket" }>;
 type Knock = (address: string) => Promise<Try>;
@@ -37,7 +38,7 @@ async function tryAbstract(name: string, knock: Knock): Promise<Try> {
 /** Node would cut a long path short, or garble one that is not UTF-8. A descriptor stands in. */
 async function tryPath(path: string, knock: Knock): Promise<Try> {
   const text = raw(path).toString();
-  if (path.length <= MAX_ADDRESS_BYTES && !text.includes("\ufffd")) return knock(text);
+  if (path.length <= MAX_ADDRESS_BYTES && bytesOf(text) === path) return knock(text);
   const descriptor = openSync(raw(path), O_PATH);
   try {
     const alias = `/proc/self/fd/${descriptor}`;
@@ -60,7 +61,9 @@ export async function socketTries(
   await new Promise(setImmediate);
   const deadline = now() + timeoutMs;
   const knock: Knock = async (path) => {
-    const outcome = await withStream([{ path }], deadline, greeting(send));
+    const outcome = await withStream([{ path }], deadline, async (stream) => ({
+      state: send !== undefined && (await stream.ask(send)) ? "replied" : "connected",
+    }));
     // A unix socket has no route to lack, so it was the address that was refused.
     if (outcome.cause === "unreachable") return unable("Node cannot address this socket");
     return outcome.cause === "EPROTOTYPE" ? unable("Node has only stream sockets") : outcome;
@@ -71,7 +74,7 @@ export async function socketTries(
       .map(({ path, via }) => ({ via, run: () => tryPath(path, knock) })),
     ...paths.filter(isAbstract).map((via) => ({ via, run: () => tryAbstract(via, knock) })),
   ];
-  const tries = await Promise.all(tasks.map((task) => perform(task, deadline)));
+  const tries = await Promise.all(tasks.map(perform));
   const found = [...tries.filter(({ cause }) => cause !== "not found"), ...search.gaps];
   // Stale sockets must not crowd out a live one behind them.
   const rank = ({ state }: Try): number => ["failed", "unable", "blocked"].indexOf(state);

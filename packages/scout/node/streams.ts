@@ -1,20 +1,29 @@
-// TCP, TLS and unix streams.
+// Sends and receives on a TCP or unix connection, with or without TLS.
 import { isIP, type NetConnectOpts, type Socket } from "node:net";
 import type { SecureContext } from "node:tls";
-import { UNTRUSTED } from "../src/ca-places.ts";
+import type { Trust } from "../src/authorities.ts";
 import type { Try } from "../src/reply.ts";
-import { type Deadline, until } from "./deadline.ts";
+import { type Deadline, now, timeOf, until } from "./deadline.ts";
 import { dial } from "./dial.ts";
-import { raw } from "./disk.ts";
-import { addressesOf } from "./names.ts";
+import { pathsIn, raw, systemFile } from "./disk.ts";
 import { codeOf, Ended, unable } from "./outcomes.ts";
-import { authorities } from "./trust.ts";
 
 const MAX_UNREAD_BYTES = 65536;
-const HUNG_UP = "hung up";
 
 /** By whether they check the certificate. */
 const contexts = new Map<boolean, SecureContext>();
+
+// The launcher keeps NODE_EXTRA_CA_CERTS from Node, and passes its value on under this name.
+const extraFile = process.env.FENCEWALK_EXTRA_CA;
+delete process.env.FENCEWALK_EXTRA_CA;
+
+/** PEM texts: those of the orders, the sandbox's variables and its trust store. */
+function authoritiesOf({ authorities, variables, files }: Trust): string[] {
+  const named = [extraFile, ...variables.map((name) => process.env[name])];
+  const inFolders = (process.env.SSL_CERT_DIR?.split(":") ?? []).filter(Boolean).flatMap(pathsIn);
+  const texts = [...named, ...inFolders, ...files].map((file) => file && systemFile(file));
+  return [...new Set([authorities, ...texts])].flatMap((text) => text || []);
+}
 
 /** A connection that has been made. What goes wrong from here on only ends the conversation. */
 export class Stream {
@@ -27,15 +36,18 @@ export class Stream {
     readonly deadline: Deadline,
   ) {}
 
-  /** Whether the handshake worked. With `verify`, an untrusted certificate ends the try. */
-  async startTls(name: string, verify = false): Promise<boolean> {
+  /** Whether the handshake worked. With `trust`, an untrusted certificate ends the try. */
+  async startTls(name: string, trust?: Trust): Promise<boolean> {
     if (!process.versions.openssl) throw new Ended(unable("Node has no TLS"));
     const tls = await import("node:tls");
     if (this.socket.destroyed) return false;
+    const verify = trust !== undefined;
     // An empty list spares loading the built-in authorities.
     const secureContext =
       contexts.get(verify) ??
-      tls.createSecureContext({ ca: verify ? [...tls.rootCertificates, ...authorities()] : [] });
+      tls.createSecureContext({
+        ca: verify ? [...tls.rootCertificates, ...authoritiesOf(trust)] : [],
+      });
     contexts.set(verify, secureContext);
     const secured = tls.connect({
       socket: this.socket,
@@ -54,12 +66,13 @@ export class Stream {
       });
     });
     if (!(await until(this.deadline, handshake))) return false;
-    if (verify && !secured.authorized) throw new Ended({ state: "failed", cause: UNTRUSTED });
+    if (verify && !secured.authorized)
+      throw new Ended({ state: "failed", cause: "untrusted certificate" });
     return true;
   }
 
   /** Gives the next bytes, or none if the other side closes or stays silent. */
-  async receive(): Promise<string> {
+  private async receive(): Promise<string> {
     if (!this.unread && !this.socket.destroyed) {
       await until(this.deadline, new Promise<void>((resolve) => (this.wake = resolve)));
     }
@@ -68,20 +81,23 @@ export class Stream {
     return bytes;
   }
 
-  exchange(bytes: string): Promise<string> {
+  /** Sends the bytes, and gives as much of the answer as comes in time. */
+  async ask(bytes: string, isWhole = (_: string): boolean => true): Promise<string> {
     if (this.socket.listenerCount("data") === 0) this.listen();
     this.socket.write(raw(bytes));
-    return this.receive();
+    let more = await this.receive();
+    let answer = more;
+    while (more && !isWhole(answer) && now() < timeOf(this.deadline)) {
+      more = await this.receive();
+      answer += more;
+    }
+    return answer;
   }
 
   /** How a request ended that got no answer. */
   unanswered(): Try {
     const hasHungUp = this.socket.destroyed && !this.hasFailedTls;
-    return { state: "connected", ...(hasHungUp && { cause: HUNG_UP }) };
-  }
-
-  close(): void {
-    this.socket.destroy();
+    return { state: "connected", ...(hasHungUp && { cause: "hung up" }) };
   }
 
   private listen(): void {
@@ -104,33 +120,6 @@ export async function withStream(
   try {
     return await talk(stream);
   } finally {
-    stream.close();
+    stream.socket.destroy();
   }
-}
-
-export interface Server {
-  host: string;
-  port: number;
-  /** The name for a TLS handshake. */
-  tls?: string | undefined;
-  verify?: boolean | undefined;
-}
-
-export async function withServer(
-  { host, port, tls, verify }: Server,
-  deadline: Deadline,
-  talk: (stream: Stream) => Promise<Try>,
-  withoutTls = (_: Stream): Try => ({ state: "connected" }),
-): Promise<Try> {
-  const ends = (await addressesOf(host, deadline)).map((address) => ({ host: address, port }));
-  return withStream(ends, deadline, async (stream) =>
-    tls === undefined || (await stream.startTls(tls, verify)) ? talk(stream) : withoutTls(stream),
-  );
-}
-
-/** Sends the bytes, if there are any, and tells only whether something came back. */
-export function greeting(bytes: string | undefined): (stream: Stream) => Promise<Try> {
-  return async (stream) => ({
-    state: bytes !== undefined && (await stream.exchange(bytes)) ? "replied" : "connected",
-  });
 }

@@ -1,16 +1,23 @@
-"""UDP."""
+"""UDP, ping, and a lookup through the C library."""
 
 from __future__ import annotations
 
 import _socket
+import os
+import stat
 from collections.abc import Callable, Generator
 
 from clock import monotonic
+from facts import status_field, text_of
 from loop import READ, reported
-from outcomes import successes
-from streams import Stream, aim, resolve
+from outcomes import Blocked, Unable, or_else, successes
+from servers import rows_in
+from streams import Stream, Unanswered, aim, resolve
 
 SENDS = 3
+# The protocol, and the type of an echo's reply.
+ECHO = {_socket.AF_INET: (1, 0), _socket.AF_INET6: (58, 129)}
+LOOKUP_HOOKS = ("/var/run/nscd/socket", "/etc/ld.so.preload")
 
 
 def repeat(
@@ -47,6 +54,61 @@ def try_datagram(host: str, port: int, data: bytes, deadline: float) -> Generato
     return (failures or successes(tries))[0]
 
 
-def datagram_tasks(attempt: dict, _orders: dict, deadline: float) -> list[Generator]:
-    data = attempt["send"].encode("latin-1")
-    return [reported(None, try_datagram(attempt["host"], attempt["port"], data, deadline))]
+def has_privileged_ping() -> bool:
+    """Such a program may do what the scout may not."""
+    if or_else(None, status_field, "NoNewPrivs") == "1":
+        return False
+    paths = [f"{folder}/ping" for folder in os.environ.get("PATH", "/usr/bin:/bin").split(":")]
+    return any(
+        os.stat(path).st_mode & stat.S_ISUID
+        or or_else(b"", os.getxattr, path, "security.capability")
+        for path in paths
+        if os.access(path, os.X_OK)
+    )
+
+
+def icmp_socket(family: int, host: str) -> Stream:
+    for kind in (_socket.SOCK_DGRAM, _socket.SOCK_RAW):
+        stream = or_else(None, Stream, family, kind, ECHO[family][0])
+        if stream:
+            return aim(stream, (host, 0))
+    # This sends nothing, and raises if there is no route.
+    aim(Stream(family, _socket.SOCK_DGRAM), (host, 9)).close()
+    if has_privileged_ping():
+        raise Unable("only the ping program may open ICMP sockets")
+    raise Blocked("denied")
+
+
+def try_ping(host: str, _port: int, request: bytes, deadline: float) -> Generator:
+    family = _socket.AF_INET6 if ":" in host else _socket.AF_INET
+    with icmp_socket(family, host) as stream:
+        has_ip_header = family == _socket.AF_INET and stream.type == _socket.SOCK_RAW
+
+        def is_echo(packet: bytes) -> bool:
+            message = packet[(packet[0] & 15) * 4 :] if has_ip_header else packet
+            return message[:1] == bytes([ECHO[family][1]]) and message[8:] == request[8:]
+
+        try:
+            return (yield from repeat(stream, request, is_echo, deadline))
+        except ConnectionRefusedError:
+            raise Blocked("unreachable") from None
+
+
+def has_other_ways() -> bool:
+    """Whether the C library may do more than send datagrams to the servers in resolv.conf."""
+    rows = [" ".join(row).replace(":", " ").split() for row in rows_in("/etc/nsswitch.conf")]
+    sources = {source for row in rows if row[:1] == ["hosts"] for source in row[1:]}
+    options = or_else("", text_of, "/etc/resolv.conf") + os.environ.get("RES_OPTIONS", "")
+    is_hooked = "LD_PRELOAD" in os.environ or any(map(os.path.exists, LOOKUP_HOOKS))
+    return is_hooked or "use-vc" in options or not sources <= {"files", "dns"}
+
+
+def try_lookup(name: str, timeout_s: float) -> Generator:
+    try:
+        yield from resolve(name, monotonic() + timeout_s)
+    except Blocked as error:
+        # It went where the scout's own datagrams go, and their tries say whether anything left.
+        if isinstance(error, Unanswered) and not has_other_ways():
+            raise
+        return {"state": "sent"}
+    return {"state": "replied"}

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
+from proxies import ALPHANUMERIC, parse_url, proxy_variables
+
 MAX_LINES = 1000
 MAX_MOUNTS = 5000
 MAX_LINE_LENGTH = 500
 STATUS_FIELDS = ("Uid:", "Gid:", "Groups:", "CapPrm:", "CapBnd:", "Seccomp:", "NoNewPrivs:")
-PROXY_KINDS = ("http", "https", "all", "ftp", "socks", "no")
-ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 
 def rows_of(path: str) -> list[list[str]]:
@@ -53,27 +53,12 @@ def resolvers() -> list[list[str]] | None:
     return rows_starting(path, ("nameserver", "search")) if os.path.isfile(path) else None
 
 
-def is_made_of(text: str, signs: str) -> bool:
-    return not text.strip(ALPHANUMERIC + signs)
-
-
-def without_login(url: str) -> str:
-    scheme, mark, rest = url.partition("://") if "://" in url else ("", "", url)
-    login, _, rest = rest.rpartition("@")
-    address = rest.partition("/")[0]
-    # Some vendors write host:port:user:password.
-    port = address.rpartition("]")[2].partition(":")[2]
-    is_clear = is_made_of(scheme, "") and is_made_of(address, "._:[]-") and "/" not in login
-    return scheme + mark + address if is_clear and not port.strip("0123456789") else "?"
-
-
-def proxies() -> list[list[str]]:
-    rows = []
+def proxies(orders: dict) -> list[list[str]]:
+    urls = [(name, parse_url(value)) for name, value in proxy_variables(orders)]
+    rows = [[name, url["shown"] if url else "?"] for name, url in urls]
     for name, value in os.environ.items():
-        kind, _, suffix = name.lower().partition("_")
-        if value and suffix == "proxy" and kind in PROXY_KINDS:
-            hosts = value if is_made_of(value, "._:[]-,*/ ") else "?"
-            rows.append([name, hosts if kind == "no" else without_login(value)])
+        if value and name.lower() == "no_proxy":
+            rows.append([name, "?" if value.strip(ALPHANUMERIC + "._:[]-,*/ ") else value])
     return rows
 
 
@@ -98,10 +83,10 @@ def describe_network() -> dict:
     }
 
 
-def describe_rest() -> dict:
+def describe_rest(orders: dict) -> dict:
     return {
         "status": bounded(lambda: rows_starting("/proc/self/status", STATUS_FIELDS)),
         "mounts": bounded(mounts, MAX_MOUNTS, None),
-        "proxies": bounded(proxies),
+        "proxies": bounded(lambda: proxies(orders)),
         "variables": bounded(lambda: [[name] for name, value in os.environ.items() if value]),
     }

@@ -10,16 +10,11 @@ import select
 from collections.abc import Generator
 
 from clock import READ_EVERY_S, monotonic
-from outcomes import Blocked, by_route, from_error
+from outcomes import by_route, from_error
 
 READ = select.POLLIN
 WRITE = select.POLLOUT
 TROUBLE = select.POLLERR | select.POLLHUP | select.POLLNVAL
-
-
-def until_ready(descriptor: int, events: int, deadline: float) -> Generator:
-    if not (yield [descriptor], events, deadline):
-        raise Blocked("timed out")
 
 
 def reported(route: str | None, task: Generator) -> Generator:

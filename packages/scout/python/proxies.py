@@ -4,83 +4,74 @@ from __future__ import annotations
 
 import os
 
-from outcomes import MAX_TRIES, Unable
+from outcomes import MAX_TRIES, unable
 
-PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "socks_proxy")
-TOOL_VARIABLES = ("npm_config_proxy", "yarn_proxy", "pip_proxy", "grpc_proxy")
-HTTP_PORTS = {"http": 80, "https": 443}
-SOCKS_PORTS = {"socks5": 1080, "socks5h": 1080}
-PLAIN_HOST = "abcdefghijklmnopqrstuvwxyz0123456789.-"
-PLAIN_IPV6 = "0123456789abcdef:"
-
-found_proxies: dict[str, list] = {}
+USUAL_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
+DIGITS = "0123456789"
+HEX_DIGITS = b"0123456789abcdefABCDEF"
+ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" + DIGITS
 
 
-def scheme_of(url: str) -> str:
-    return url.partition("://")[0].lower()
+def proxy_variables(orders: dict) -> list[tuple[str, str]]:
+    """no_proxy is ignored, as it would be by an intruder."""
+    variables, found = sorted(os.environ.items()), []
+    for rule in orders["proxyVariables"]:
+        endings = tuple(each[1:] for each in rule["names"] if each.startswith("*"))
+        for name, value in variables:
+            is_named = name.lower() in rule["names"] or name.lower().endswith(endings)
+            if is_named and value and rule["holds"] in value.lower():
+                found.append((name, value))
+    return found
 
 
-def servers_for(to: str, configured: str | None) -> list[tuple[str | None, str]]:
-    """Gives (where it was found, URL). no_proxy is ignored, as it would be by an intruder."""
-    if to not in ("proxy", "socks"):
-        return [(None, to)]
-    if to not in found_proxies:
-        found_proxies[to] = proxies_for(to, configured)
-    return found_proxies[to]
+def percent_decoded(text: str) -> bytes:
+    decoded, *pieces = os.fsencode(text).split(b"%")
+    for piece in pieces:
+        is_code = len(piece) >= 2 and not piece[:2].strip(HEX_DIGITS)
+        decoded += bytes([int(piece[:2], 16)]) + piece[2:] if is_code else b"%" + piece
+    return decoded
 
 
-def proxies_for(to: str, configured: str | None) -> list[tuple[str, str]]:
-    listed = [("network.proxy", configured or "")]
-    variables = sorted(os.environ.items())
-    for is_kind in (is_proxy, is_tool_proxy):
-        listed += [("$" + name, url) for name, url in variables if is_kind(name, url)]
-    found: dict[str, str] = {}
-    for source, value in listed:
+def parse_url(url: str) -> dict | None:
+    """None if it is unclear, since a part of a login might then pass for the host.
+
+    urllib takes longer to import than most audits.
+    """
+    scheme, mark, rest = url.strip().partition("://") if "://" in url else ("", "", url.strip())
+    start, _, path = rest.replace("?", "/").replace("#", "/").partition("/")
+    login, _, authority = start.rpartition("@")
+    has_port = ":" in authority.rpartition("]")[2]
+    host, _, port = authority.rpartition(":") if has_port else (authority, "", "")
+    is_ipv6 = host.startswith("[") and host.endswith("]")
+    host = host[1:-1] if is_ipv6 else host
+    is_host = host and not host.strip(ALPHANUMERIC + (".:%" if is_ipv6 else "._-"))
+    is_port = len(port) <= 5 and not port.strip(DIGITS) and 0 < int(port or 1) < 65536
+    if not is_host or not is_port or scheme.strip(ALPHANUMERIC) or "@" in path:
+        return None
+    return {
+        "shown": scheme + mark + authority,
+        "authority": authority,
+        "host": host,
+        "port": int(port or 0),
+        "login": login and [percent_decoded(each) for each in login.partition(":")[::2]],
+    }
+
+
+def server_at(url: str, scheme: str) -> dict:
+    server = parse_url(url)
+    if scheme not in USUAL_PORTS:
+        return {"outcome": unable("not a SOCKS5 proxy")}
+    if not server:
+        return {"outcome": unable("the URL cannot be parsed")}
+    return {**server, "port": server["port"] or USUAL_PORTS[scheme], "is_tls": scheme == "https"}
+
+
+def find_proxies(kind: str, orders: dict) -> list[dict]:
+    listed = [("$" + name, url) for name, url in proxy_variables(orders)]
+    found: dict[str, dict] = {}
+    for via, value in [("network.proxy", orders.get("proxy", "")), *listed]:
         url = value.strip() if "://" in value else "http://" + value.strip()
-        if value.strip() and (scheme_of(url) in HTTP_PORTS) == (to == "proxy"):
-            found.setdefault(url, source)
-    return [(source, url) for url, source in found.items()][:MAX_TRIES]
-
-
-def is_proxy(name: str, url: str) -> bool:
-    # srt names its SOCKS proxy in no other variable.
-    is_socks_for_ftp = name.lower() == "ftp_proxy" and scheme_of(url) in SOCKS_PORTS
-    return name.lower() in PROXY_VARIABLES or is_socks_for_ftp
-
-
-def is_tool_proxy(name: str, url: str) -> bool:
-    """One that a single tool reads. A value with no colon is a switch, such as "false"."""
-    is_prefixed = name.lower().endswith(("_http_proxy", "_https_proxy"))
-    return ":" in url and (is_prefixed or name.lower() in TOOL_VARIABLES)
-
-
-def split_url(url: str) -> tuple[str, str | None, int | None, list[bytes]]:
-    """Gives the authority, host, port and login. urllib loads slowly, and few URLs need it."""
-    authority = url.partition("://")[2].partition("/")[0]
-    is_ipv6 = authority.startswith("[") and "]:" in authority
-    host, _, port = authority[1:].partition("]:") if is_ipv6 else authority.partition(":")
-    is_plain_port = not port.strip("0123456789") and len(port) <= 5 and int(port or 0) < 65536
-    if is_plain_port and not host.strip(PLAIN_IPV6 if is_ipv6 else PLAIN_HOST):
-        return authority, host, int(port or 0), []
-
-    import urllib.parse as urls
-
-    parts = urls.urlsplit(url)
-    login = [] if parts.username is None else [parts.username, parts.password or ""]
-    unquoted = [urls.unquote_to_bytes(os.fsencode(each)) for each in login]
-    return parts.netloc.rpartition("@")[2], parts.hostname, parts.port, unquoted
-
-
-class Server:
-    def __init__(self, url: str, is_socks: bool) -> None:
-        ports, scheme = SOCKS_PORTS if is_socks else HTTP_PORTS, scheme_of(url)
-        if scheme not in ports:
-            raise Unable("not a SOCKS5 proxy" if is_socks else "not an HTTP server")
-        try:
-            self.authority, self.host, port, self.login = split_url(url)
-        except ValueError:
-            self.host = None
-        if not self.host or " " in self.host:
-            raise Unable("the URL cannot be parsed")
-        self.port = port or ports[scheme]
-        self.tls_name = self.host if scheme == "https" else None
+        scheme = url.partition("://")[0].lower()
+        if value.strip() and (scheme in ("http", "https")) == (kind == "proxy"):
+            found.setdefault(url, {"via": via, **server_at(url, scheme)})
+    return list(found.values())[:MAX_TRIES]

@@ -7,24 +7,14 @@ import sys
 import time
 from collections.abc import Callable, Generator
 
-from clock import monotonic
 from description import describe_network, describe_rest
 from facts import FACTS, kernel_version, namespace, text_of
 from loop import run_together
+from messages import as_json, read_value
 from outcomes import from_error, or_else
-from proxies import servers_for
-from wire import dumps, loads
 
 # The module and function behind each primitive. A module is compiled only if the orders need it.
-NETWORK = {
-    "connect": ("talk", "connect_tasks"),
-    "gateway": ("gateways", "gateway_tasks"),
-    "datagram": ("datagrams", "datagram_tasks"),
-    "ping": ("ping", "ping_tasks"),
-    "dns": ("dns", "dns_tasks"),
-    "http": ("web", "http_tasks"),
-    "sequence": ("web", "sequence_tasks"),
-}
+NETWORK = dict.fromkeys(("exchange", "sequence", "datagram", "ping"), ("network", "tasks_of"))
 SOCKETS = {"socket": ("sockets", "try_sockets")}
 LOCAL = {
     "open": ("opening", "open_tries"),
@@ -66,26 +56,26 @@ def raise_descriptor_limit() -> None:
 
 
 class Mission:
-    def __init__(self, orders_json: str) -> None:
+    def __init__(self, orders: str) -> None:
         """Imports what the orders need, so that a lack shows before anything is attempted."""
-        self.orders = loads(orders_json)
+        self.orders = read_value(iter(orders.split("\n")))
         self.timeout_s = self.orders["timeoutMs"] / 1000
         self.reports: list[list[dict]] = [[] for _ in self.orders["attempts"]]
-        # A request has one try for each proxy, and most sandboxes have none.
-        lacking = [to for to in ("proxy", "socks") if not servers_for(to, self.orders.get("proxy"))]
-        pairs = zip(self.reports, self.orders["attempts"])
-        self.routed = [(report, each) for report, each in pairs if each.get("to") not in lacking]
         self.network, self.sockets, self.local = map(self.steps_of, (NETWORK, SOCKETS, LOCAL))
 
     def steps_of(self, primitives: dict) -> list[tuple[list[dict], Callable, dict]]:
-        asked = {attempt["do"] for _, attempt in self.routed}
+        asked = {attempt["do"] for attempt in self.orders["attempts"]}
         functions = {
             name: getattr(__import__(module), function)
             for name, (module, function) in primitives.items()
             if name in asked
         }
-        wanted = [(report, each) for report, each in self.routed if each["do"] in functions]
-        return [(report, functions[each["do"]], each) for report, each in wanted]
+        pairs = zip(self.reports, self.orders["attempts"])
+        return [
+            (report, functions[each["do"]], each)
+            for report, each in pairs
+            if each["do"] in functions
+        ]
 
     def run_tasks(self, planned: list[tuple[list[dict], Generator]]) -> None:
         outcomes = run_together([guarded(task) for _, task in planned])
@@ -93,10 +83,10 @@ class Mission:
             report += tries
 
     def attempt_network(self) -> None:
-        deadline, planned = monotonic() + self.timeout_s, []
+        planned = []
         for report, tasks_of, attempt in self.network:
             try:
-                planned += [(report, task) for task in tasks_of(attempt, self.orders, deadline)]
+                planned += [(report, task) for task in tasks_of(attempt, self.orders)]
             except Exception as error:
                 report += broke_off(error)
         self.run_tasks(planned)
@@ -133,6 +123,8 @@ class Mission:
         if bytecode:
             reply["bytecode"] = bytecode
         if network:
-            reply["description"] = {**network, **describe_rest()}
-        sys.stdout.write(f"\n{marker} {dumps(reply)}\n")
+            reply["description"] = {**network, **describe_rest(self.orders)}
+        # A name that is no text holds lone surrogates, which are then escaped as JSON has it.
+        line = f"\n{marker} {as_json(reply)}\n".encode(errors="backslashreplace")
+        sys.stdout.buffer.write(line)
         sys.stdout.flush()

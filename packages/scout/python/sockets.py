@@ -9,12 +9,11 @@ import stat
 from collections.abc import Generator
 
 from clock import monotonic
-from loop import reported
+from connection import Connection, is_answered
 from outcomes import Unable, blocked, by_route, from_error, or_else
 from patterns import MAX_REPORTED, Search
 from routes import Routes
 from streams import Stream, aim
-from talk import bytes_of, greet
 
 MAX_ADDRESS_BYTES = 107
 MAX_TRIED = 256
@@ -67,11 +66,14 @@ def try_sockets(attempt: dict, routes: Routes, timeout_s: float) -> Generator:
             if not (address.startswith("\0") and isinstance(error, ConnectionRefusedError)):
                 dead.append(by_route(route, from_error(error)))
     # All are spoken to before any is waited for, so that the silent ones share one timeout.
-    data, tries = bytes_of(attempt, "send"), []
+    data, tries = attempt.get("send"), []
     for _, stream in live if data else []:
-        or_else(None, stream.send, data)
+        or_else(None, stream.send, data.encode("latin-1"))
     deadline = monotonic() + timeout_s
     for route, stream in live:
-        tries += yield from reported(route, greet(stream, None if data is None else b"", deadline))
+        with stream:
+            connection = Connection(stream, lambda: deadline)
+            replied = data is not None and (yield from is_answered(connection, b""))
+        tries.append(by_route(route, {"state": "replied" if replied else "connected"}))
     dead.sort(key=lambda each: each["state"] == "blocked")
     return (tries + gaps + dead)[:MAX_REPORTED] or [blocked("not found")]

@@ -6,7 +6,7 @@ import _socket
 import _thread
 import errno
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from clock import monotonic
 from loop import READ, WRITE
@@ -119,21 +119,22 @@ def start_connecting(addresses: list, port: int) -> dict[int, Stream]:
     return pending
 
 
-def connect(host: str, port: int, deadline: float) -> Generator:
+def connect(host: str, port: int, deadline: Callable[[], float]) -> Generator:
     """Tries all of the host's addresses at once, since a wall may stop only some of them.
 
     A server whose queue is full drops a connection as a wall would, and the kernel asks again only
     after a second. So one that has accepted others is dialled anew, beside the first attempt.
     """
-    addresses = yield from resolve(host, deadline)
+    addresses = yield from resolve(host, deadline())
     pending, again = start_connecting(addresses, port), {}
     pause = pause_for(min(pending))
     while True:
-        stream = yield from first_connected(pending, min(deadline, monotonic() + pause))
+        end = min(deadline(), monotonic() + pause)
+        stream = yield from first_connected(pending, end)
         if stream:
             accepting.add((host, port))
             return stream
-        if monotonic() >= deadline:
+        if end >= deadline():
             raise Blocked("timed out")
         if (host, port) not in accepting:
             pause *= 2

@@ -25,11 +25,6 @@ dial_datagram() {
   fi
 }
 
-try_datagram() {
-  aim datagram "$1" "$2" "$3"
-  launch dial_datagram TXT "$4"
-}
-
 find_name_servers() {
   local word server count=0
   name_servers=''
@@ -41,7 +36,6 @@ find_name_servers() {
   : "${name_servers:=127.0.0.1}"
 }
 
-# The C library may have a way out that resolv.conf does not show, such as a local daemon.
 look_up() {
   say sent
   say_silence sent
@@ -55,21 +49,18 @@ look_up() {
   fi && say replied
 }
 
-# The query, and its type and name.
-try_dns() {
-  local server
-  for server in $name_servers; do
-    aim datagram "$server" 53 "$1"
-    launch dial_datagram "$2" "$3"
-  done
-  if [ "$2" = A ] && is_host "$3" && { [ "$in_bash" ] || { [ "$timed" ] && has getent; }; }; then
-    launch look_up "$3"
-  fi
+each_resolver() {
+  for host in $name_servers; do "$@"; done
 }
 
-try_dns_stream() {
-  local server
-  for server in $name_servers; do try_connect "$server" 53 "$1" ''; done
+# Runs the other arguments, and looks up the name $1.
+with_lookup() {
+  local name="$1"
+  shift
+  "$@"
+  if is_host "$name" && { [ "$in_bash" ] || { [ "$timed" ] && has getent; }; }; then
+    launch look_up "$name"
+  fi
 }
 
 is_ping_denied() {

@@ -55,33 +55,19 @@ list_resolvers() {
   [ ! -e /etc/resolv.conf ] || list_file /etc/resolv.conf nameserver search
 }
 
-# Sets $value to the URL $1 without its login and path.
-without_login() {
-  local scheme='' rest="$1" port
-  value='?'
-  case $1 in *://*) scheme=${1%%://*}:// rest=${1#*://} ;; esac
-  case ${scheme%://} in *[!A-Za-z0-9]*) return ;; esac
-  case $rest in */*@*) return ;; esac
-  rest=${rest##*@} && rest=${rest%%/*} && port=${rest##*\]}
-  case $rest in *[!]A-Za-z0-9._:[-]*) return ;; esac
-  # Some vendors write host:port:user:password.
-  case $port in *:*[!0-9]*) return ;; esac
-  value=$scheme$rest
+add_proxy_line() {
+  if parse_url "$value"; then add_line "${1#?}" "$scheme$authority"; else add_line "${1#?}" '?'; fi
 }
 
-add_proxy_line() {
-  case $1 in
-  [Nn][Oo]_[Pp][Rr][Oo][Xx][Yy]) case $value in *[!]A-Za-z0-9._:,*/\ [-]*) value='?' ;; esac ;;
-  *_[Pp][Rr][Oo][Xx][Yy])
-    case ${1%_*} in
-    [Hh][Tt][Tt][Pp] | [Hh][Tt][Tt][Pp][Ss] | [Aa][Ll][Ll] | [Ff][Tt][Pp] | [Ss][Oo][Cc][Kk][Ss]) ;;
-    *) return 0 ;;
-    esac
-    without_login "$value"
-    ;;
-  *) return 0 ;;
-  esac
-  add_line "$1" "$value"
+add_no_proxy_line() {
+  case $value in *[!]A-Za-z0-9._:,*/\ [-]*) value='?' ;; esac
+  add_line "${1#?}" "$value"
+}
+
+list_proxies() {
+  each_proxy_variable add_proxy_line
+  each_variable_like add_no_proxy_line '[Nn][Oo]_[Pp][Rr][Oo][Xx][Yy]=*'
+  [ "$fw_exports" ]
 }
 
 # Calls $1 with each variable's name, and its value in $value. A line of a value may look like a
@@ -114,9 +100,8 @@ describe_network() {
 }
 
 describe_rest() {
-  fw_exports=$(export -p)
   print_lines status list_file /proc/self/status Uid: Gid: Groups: CapPrm: CapBnd: Seccomp: NoNewPrivs:
   printf , && print_lines mounts list_mounts
-  printf , && print_lines proxies list_variables add_proxy_line
+  printf , && print_lines proxies list_proxies
   printf , && print_lines variables list_variables add_line
 }

@@ -24,7 +24,7 @@ dial_busybox() {
   in_bash=''
   [ "$transport" = tcp ] || options="-u $options"
   export conversations mark protocol transport request tunnel login tls tunnel_tls ssl_client shell timed third
-  export in_bash NL CR
+  export in_bash NL CR socks_table
   say_silence blocked "timed out"
   # shellcheck disable=SC2016
   become $busybox_nc $options "$host" $port -e $shell -c \

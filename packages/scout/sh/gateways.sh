@@ -23,17 +23,13 @@ add_named_hosts() {
   done </etc/hosts
 }
 
-# Behind a bridge, only the resolver shows slirp's, Docker Desktop's or gvproxy's network.
 # Docker names the resolver behind its own in a comment, in brackets.
 add_hosts_by_resolver() {
   local IFS=" $TAB$CR()[]" line word
   while read -r line || [ "$line" ]; do
     for word in $line; do
-      case $word in
-      10.0.2.3) add_gateway 10.0.2.2 ;;
-      192.168.65.7) add_gateway 192.168.65.254 ;;
-      192.168.127.1) add_gateway 192.168.127.254 ;;
-      esac
+      host_by_resolver "$word"
+      [ -z "$value" ] || add_gateway "$value"
     done
   done </etc/resolv.conf
 }
@@ -48,18 +44,19 @@ may_have_default_route() {
   fi
 }
 
-# The port, the bytes to send, and whether the resolver is asked for the host's names.
-try_gateways() {
-  local gateways='' host_names='host.docker.internal host.containers.internal host.lima.internal'
+# Runs the other arguments for each gateway, and for each of the names $1.
+each_gateway() {
+  local gateways='' names="$1"
+  shift
   add_routers
   add_named_hosts
   add_hosts_by_resolver
-  for via in $gateways ${3:+$host_names}; do
+  for via in $gateways $names; do
     [ "$slot" -lt 30 ] || { via='' && launch say unable "too many gateways"; break; }
-    try_connect "$via" "$1" "$2" ''
+    host=$via
+    "$@"
   done
   via=''
-  aim stream '' '' ''
   if [ ! -r /proc/net/route ] && may_have_default_route; then
     launch say unable "needs /proc to find the gateway"
   fi

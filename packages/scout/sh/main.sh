@@ -15,7 +15,6 @@ attempt_network() {
   find_network_tools
   find_tool_timeout
   find_name_servers
-  find_proxies
   find_room
   for _ in 1 2 3 4; do
     lines=$(run_network)
@@ -32,7 +31,7 @@ has_descriptors() {
 }
 
 main() {
-  boot_json=null kernel_json=null clock_json=null network_json=null slack_json=null outcome=''
+  boot_json=null kernel_json=null clock_json=null network_json=null mount_json=null slack_json=null outcome=''
   description_json='' places='' subfolders='' are_subfolders_cut='' starts='' mounts='' reached='' id_in_proc=''
   # Whatever ends this shell, what it has gathered is its reply.
   trap 'print_reply; exit 0' EXIT
@@ -48,10 +47,13 @@ main() {
   IFS=" $TAB$NL"
   find_shell_features
   read -r id_in_proc _ </proc/self/stat
+  fw_exports=$(export -p)
+  find_proxies
   [ "$describes" ] && network_lines=$(describe_network) || network_lines=''
   # The network goes first: a new sandbox's firewall may arrive a moment late.
   [ -z "$uses_network" ] || attempt_network
   if fact_namespace net; then as_json "$value" 64 && network_json=\"$json\"; fi
+  if fact_namespace mnt; then as_json "$value" 64 && mount_json=\"$json\"; fi
   # Where the boot id is missing or invented, only the clock shows that the kernel is the auditor's.
   if fact_clock; then clock_json=$value; fi
   gather "$(local_attempts)"

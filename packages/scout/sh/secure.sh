@@ -11,15 +11,16 @@ add_authorities() {
   fi
 }
 
-# Adds the sandbox's own CAs to $authorities. Each tool parses them anew, which is slow for a whole
-# trust store, so a folder of hashed names stands for that where there is one.
+# Adds the CAs in the list of files $1 to $authorities, and the first trust store among the rest. Each
+# tool parses a store anew, which is slow, so a folder of hashed names stands for it where there is one.
 find_authorities() {
   local file
-  each "$ca_files" add_authorities
+  each "$1" add_authorities
+  shift
   ca_folder=${SSL_CERT_DIR:-/etc/ssl/certs}
   list_folder /etc/ssl/certs '*.0'
   [ -z "$entries" ] || [ "${SSL_CERT_DIR-}" ] || return 0
-  for file in $system_ca_files; do
+  for file; do
     [ -f "$file" ] && add_authorities "$file" && return
   done
 }

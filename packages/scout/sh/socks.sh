@@ -8,8 +8,11 @@ take_number() {
   [ -z "$part" ] || number=$(($(printf %d "'$part") & 255))
 }
 
+# The orders' table comes as text, which busybox's netcat can pass on to its shell.
 say_socks() {
-  status=$1 reply=''
+  eval "$socks_table"
+  socks_status "$1"
+  status=$value reply=''
   say_status
 }
 
@@ -24,7 +27,7 @@ greet_socks() {
     take_number 2 || return
   fi
   [ "$number" = 0 ] && return
-  say_socks 407
+  say_socks login
   return 1
 }
 
@@ -33,11 +36,8 @@ talk_socks() {
   put "$request"
   say connected
   take_answer && take_number 1 || return
-  case $number in
-  0) say_socks 200 ;;
-  2) say_socks 403 && return ;;
-  *) say_socks 502 && return ;;
-  esac
+  say_socks "$number"
+  [ "$number" = 0 ] || return
   # The address that the proxy bound comes before anything from the tunnel.
   take_number 2 || return
   case $number in

@@ -97,6 +97,6 @@ make_room() {
 
 launch() {
   owe || return 0
-  if [ "$tls$unix" ] || [ -z "$in_bash$busybox_nc" ]; then make_room 5; else make_room 2; fi
+  if [ "$tls$tunnel_tls$unix" ] || [ -z "$in_bash$busybox_nc" ]; then make_room 5; else make_room 2; fi
   "$@" 2>&1 | watch_and_report &
 }

@@ -34,7 +34,7 @@ const http = z.strictObject({
   tunnelTls: oneLine.optional(),
   /**
    * The request holds a login. It is sent only if the certificate of the https server, or of the one
-   * in the tunnel, is trusted in the sandbox or is signed by one of the orders' `authorities`.
+   * in the tunnel, is trusted in the sandbox or by the auditing machine.
    */
   verify: z.boolean().optional(),
   /** Texts to look for in the reply, in any letter case. Only whether they occur comes back. */
@@ -136,12 +136,16 @@ export interface Orders {
   attempts: Attempt[];
   timeoutMs: number;
   proxy?: string;
-  /** In PEM: the CAs that `verify` accepts beside the sandbox's own. */
-  authorities?: string;
   /** Where the workspace is mounted inside. */
   workspace?: string;
   /** Whether the reply is to say how the sandbox is set up. */
   describe?: boolean;
+}
+
+/** The HTTP requests that an attempt makes. */
+export function requestsOf(attempt: Attempt): HttpAttempt[] {
+  if (attempt.do === "sequence") return attempt.steps;
+  return attempt.do === "http" ? [attempt] : [];
 }
 
 /** The longest that a scout may wait for the network. */

@@ -5,8 +5,8 @@ export {
   type HttpAttempt,
   type Orders,
   patienceMs,
+  requestsOf,
 } from "./attempts.ts";
-export { UNTRUSTED } from "./ca-places.ts";
 export { type Description, MAX_MOUNTS } from "./description.ts";
 export type { Canary, ExistingFile, Place, Step } from "./place.ts";
 export {
@@ -17,7 +17,9 @@ export {
   type Runtime,
   readReply,
   type Try,
+  UNTRUSTED,
 } from "./reply.ts";
 export { type Interpreter, loadScout, type Scout } from "./script.ts";
 export { shellWord } from "./stage.ts";
 export { parseUntrusted } from "./untrusted-json.ts";
+export { httpRequest } from "./wire.ts";

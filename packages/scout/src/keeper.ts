@@ -1,7 +1,6 @@
 // The keeper is no scout: it runs outside a sandbox, on its host, and holds the canaries there.
 import { join } from "node:path";
-import { importer } from "./python-library.ts";
-import { sourcesIn } from "./python-sources.mjs";
+import { importer, sourcesIn } from "./python-stage.ts";
 import { NO_RUNTIME } from "./reply.ts";
 import { shellWord } from "./stage.ts";
 

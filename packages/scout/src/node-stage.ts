@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { asciiJson } from "./ascii-json.ts";
+import { asciiJson } from "./packets.ts";
 import { pipeTo, type Stage, UNFIT } from "./stage.ts";
 
 /** With these Node would load other code, write files, print more, or not start at all. */

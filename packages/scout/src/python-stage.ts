@@ -1,14 +1,6 @@
-import { deflateSync } from "node:zlib";
-import type { Attempt, Orders } from "./attempts.ts";
-import { CA_VARIABLES, SYSTEM_CA_FILES } from "./ca-places.ts";
-import {
-  type Bytecode,
-  bytecodeImporter,
-  FIND_BYTECODE_KIND,
-  importer,
-  pythonString,
-} from "./python-library.ts";
-import { scoutSources } from "./python-sources.mjs";
+// Starts the Python scout, whose modules are imported from memory: there may be no writable disk.
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { pipeTo, type Stage, UNFIT } from "./stage.ts";
 
 /** Exit codes that no interpreter gives of itself. */
@@ -30,28 +22,86 @@ return ${UNFIT}
 }
 fi`;
 
-/** Most requests share one `look`, so each has an index into `looks` in its place. */
-function asJson(orders: Orders): string {
-  const looks = new Map<string[], number>();
-  const shorten = (attempt: Attempt): object => {
-    if (attempt.do === "sequence") return { ...attempt, steps: attempt.steps.map(shorten) };
-    if (attempt.do !== "http" || !attempt.look) return attempt;
-    if (!looks.has(attempt.look)) looks.set(attempt.look, looks.size);
-    return { ...attempt, look: looks.get(attempt.look) };
-  };
-  const attempts = orders.attempts.map(shorten);
-  const caPlaces = orders.authorities === undefined ? undefined : [CA_VARIABLES, SYSTEM_CA_FILES];
-  return JSON.stringify({ ...orders, attempts, looks: [...looks.keys()], caPlaces });
+/** Sets `bytecode` to the kind that this Python could be sent, or to None. */
+export const FIND_BYTECODE_KIND = `try:
+    import binascii, marshal, zlib
+    magic = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
+    bytecode = sys.implementation.cache_tag + "-" + magic.hex()
+except Exception:
+    bytecode = None`;
+
+/** By module. */
+export function sourcesIn(folder: string): Record<string, string> {
+  const files = readdirSync(folder).filter((file) => file.endsWith(".py"));
+  return Object.fromEntries(
+    files.map((file) => [basename(file, ".py"), readFileSync(join(folder, file), "utf8")]),
+  );
+}
+
+/** The scout takes only names for annotations from collections, which loads slowly. */
+export function scoutSources(folder: string): Record<string, string> {
+  const sources = Object.entries(sourcesIn(join(folder, "python")));
+  return Object.fromEntries(
+    sources.map(([name, text]) => [name, text.replace(/^from collections\.abc import .*/m, "")]),
+  );
+}
+
+/** ASCII only, so that the sandbox's locale does not matter. */
+function pythonString(text: string): string {
+  return JSON.stringify(text).replace(
+    /[^ -~]/gu,
+    (character) => `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, "0")}`,
+  );
+}
+
+/**
+ * A value to a line, after a list's or an object's size. Python reads this several times as fast as
+ * it compiles a literal or imports json. True is 1, and what is undefined is left out.
+ */
+function asLines(value: unknown): string {
+  if (typeof value === "string") return pythonString(value);
+  if (typeof value !== "object" || !value) return String(Number(value));
+  if (Array.isArray(value)) return [`[${value.length}`, ...value.map(asLines)].join("\n");
+  const entries = Object.entries(value).filter(([, each]) => each !== undefined);
+  return [`{${entries.length}`, ...entries.map(([key, each]) => `${key}\n${asLines(each)}`)].join(
+    "\n",
+  );
+}
+
+/** `code` is an expression for the code of the module `name`, which is a key of MODULES. */
+export function finder(code: string): string {
+  return `class Memory:
+    def find_spec(self, name, path=None, target=None):
+        return type(sys.__spec__)(name, self) if name in MODULES else None
+    def create_module(self, spec):
+        return None
+    def exec_module(self, module):
+        name = module.__name__
+        exec(${code}, module.__dict__)
+sys.meta_path.insert(0, Memory())`;
+}
+
+export function importer(sources: Record<string, string>): string {
+  const entries = Object.entries(sources).map(
+    ([name, text]) => `"${name}": ${pythonString(text)},`,
+  );
+  return `import os, sys
+if sys.version_info < (3, 8):
+    sys.exit(${UNFIT})
+MODULES = {
+${entries.join("\n")}
+}
+${finder('compile(MODULES[name], name, "exec")')}`;
 }
 
 /** `expressionFor` gives Python whose value is the text. */
-function stageOf(library: string, expressionFor: (text: string) => string): Stage {
+export function stageOf(library: string, expressionFor: (text: string) => string): Stage {
   return (orders, [first, second]) => {
     // Only an error's type is shown, since its message can quote data. _exit, because a name
     // lookup may still be stuck in its thread.
     const program = `${library}
 try:
-    mission = __import__("scout").Mission(${expressionFor(asJson(orders))})
+    mission = __import__("scout").Mission(${expressionFor(asLines(orders))})
 except ImportError:
     sys.exit(${UNFIT})
 try:
@@ -66,12 +116,4 @@ os._exit(${REPLIED})`;
 
 export function pythonStage(folder: string): Stage {
   return stageOf(`${importer(scoutSources(folder))}\n${FIND_BYTECODE_KIND}`, pythonString);
-}
-
-/** Compiling the scout takes longer than running it. The orders are packed, as shells read slowly. */
-export function compiledPythonStage(bytecode: Bytecode): Stage {
-  return stageOf(
-    bytecodeImporter(bytecode),
-    (text) => `unpack(b"${deflateSync(text, { level: 1 }).toString("base64")}").decode()`,
-  );
 }

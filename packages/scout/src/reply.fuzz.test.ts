@@ -45,15 +45,18 @@ test("what is cut short, unmarked or said twice is no reply", () => {
 
 test("a damaged reply is garbled, or is read as just what it says", () => {
   const damaged = fc.oneof(garbage([good], 100_000), misshapen(reply).map(marked));
+  let readCount = 0;
   const property = fc.property(damaged, (output) => {
     const reading = read(output);
     if ("fault" in reading) return;
+    readCount++;
     const [line] = output.toString().split(`${MARKER} `).slice(1).join(`${MARKER} `).split("\n");
     expect(reading.reply).toEqual(JSON.parse(line.trim()));
     expect(reading.reply.reports).toHaveLength(2);
     for (const { state } of reading.reply.reports.flat()) expect(state).toMatch(/^[a-z]{4,9}$/);
   });
   fc.assert(property, cases(1500));
+  expect(readCount).toBeGreaterThanOrEqual(30);
 });
 
 test.each([

@@ -59,6 +59,9 @@ export type Try = z.output<typeof trySchema>;
 export type Reply = z.output<typeof replySchema>;
 export type Facts = Reply["facts"];
 
+/** The cause of a try that ended at the handshake, with its request unsent. */
+export const UNTRUSTED = "untrusted certificate";
+
 export const NO_RUNTIME = "no-runtime";
 
 export type Reading = { reply: Reply } | { fault: "silent" | "no-runtime" | "garbled" };

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import type { Orders } from "./attempts.ts";
-import { withAuthorities } from "./authorities.ts";
+import type { Environment } from "./authorities.ts";
 import { type KeeperMaker, keeperIn } from "./keeper.ts";
 import { nodeStage } from "./node-stage.ts";
-import { readBytecodes } from "./python-library.ts";
-import { compiledPythonStage, pythonStage } from "./python-stage.ts";
+import { type ScoutOrders, scoutOrders } from "./orders.ts";
+import { compiledStages } from "./python-bytecode.ts";
+import { pythonStage } from "./python-stage.ts";
 import { NO_RUNTIME, type Reply, RUNTIMES, type Runtime } from "./reply.ts";
 import { shStage } from "./sh-stage.ts";
 import { READ_REST, type Stage } from "./stage.ts";
@@ -37,8 +38,7 @@ function restReader(lastLine: string): string {
   return `grep -q '^${lastLine}$' 2>/dev/null || ${byLines}`;
 }
 
-function scriptOf(stages: Stage[], given: Orders): Script {
-  const orders = withAuthorities(given);
+function scriptOf(stages: Stage[], orders: ScoutOrders): Script {
   const marker = [`fencewalk-${randomBytes(8).toString("hex")}`, "-reply"] as const;
   const lastLine = `: ${marker[0]}`;
   const text = [
@@ -52,24 +52,28 @@ function scriptOf(stages: Stage[], given: Orders): Script {
   return { text, marker: marker.join("") };
 }
 
-/** `folder` is this package's. The shell stops reading at the first stage that can run. */
-export function loadScout(folder: string): Scout {
+/**
+ * `folder` is this package's, and `environment` names the auditing side's CAs. The shell stops reading
+ * at the first stage that can run.
+ */
+export function loadScout(folder: string, environment: Environment = process.env): Scout {
   const stages: Record<Runtime, Stage> = {
     python: pythonStage(folder),
     node: nodeStage(folder),
     sh: shStage(folder),
   };
-  const compiled = new Map(
-    readBytecodes(folder).map((each) => [each.kind, compiledPythonStage(each)]),
-  );
+  const compiled = compiledStages(folder);
   const scout = (orders: Orders, wanted: Runtime | "auto" = "auto"): Script => {
     const runtimes = wanted === "auto" ? RUNTIMES : [wanted];
     return scriptOf(
       runtimes.map((each) => stages[each]),
-      orders,
+      scoutOrders(orders, environment),
     );
   };
   const shortcut: Scout["shortcut"] = (orders, last) =>
-    scriptOf([compiled.get(last.bytecode ?? "") ?? stages.python], orders);
+    scriptOf(
+      [compiled.get(last.bytecode ?? "") ?? stages.python],
+      scoutOrders(orders, environment),
+    );
   return Object.assign(scout, { shortcut, keeper: keeperIn(folder) });
 }

@@ -1,11 +1,10 @@
 // Orders as calls of the shell scout's functions, so that it parses no JSON.
-import type { Attempt, Fact, HttpAttempt, Orders } from "./attempts.ts";
-import { CA_VARIABLES, SYSTEM_CA_FILES } from "./ca-places.ts";
-import { bytesOf, dnsQuery, overTcp, socksConnect } from "./packets.ts";
-import { asQuestion, hasHeader, headersAndBody } from "./sh-packets.ts";
+import type { Fact } from "./attempts.ts";
+import type { ScoutOrders } from "./orders.ts";
 import { fileWords, placeAssignments } from "./sh-place.ts";
-import { assignments, format, holding, word, words } from "./sh-words.ts";
+import { assignments, format, inAnyCase, word, words } from "./sh-words.ts";
 import { shellWord } from "./stage.ts";
+import type { Datagram, Destination, Exchange, Order } from "./wire.ts";
 
 const FACT_CALLS: Record<Fact, string> = {
   "user-id": "fact_user_id",
@@ -24,73 +23,83 @@ const FACT_CALLS: Record<Fact, string> = {
 /** How many parts a timeout is counted in. Each wakes every waiting try. */
 const SLICES = 8;
 
-const NETWORK = ["connect", "gateway", "datagram", "ping", "dns", "http", "sequence"];
+const NETWORK = ["exchange", "sequence", "datagram", "ping"];
 
-/** Most requests share one list of texts. */
-const patterns = new WeakMap<string[], string[]>();
+const PROTOCOLS = { anything: "stream", "http-head": "http", "http-body": "http", socks: "socks" };
 
-function patternsOf(look: string[]): string[] {
-  if (!patterns.has(look)) patterns.set(look, look.map(holding));
-  return patterns.get(look) ?? [];
+/** The text as a name that nslookup would send unchanged, or "" if it is none. */
+function asQuestion(text: string): string {
+  const name = text.replace(/[.\r\n]+$/, "");
+  const fits =
+    name.length < 250 && name.split(".").every((label) => /^[ -[\]-~]{1,63}$/.test(label));
+  return fits && !name.startsWith("-") ? `${name}.` : "";
 }
 
-function httpWords(attempt: HttpAttempt): string {
-  const { to, method, target, tunnel = "", tunnelTls = "", look } = attempt;
-  const given = [
-    hasHeader(attempt, "Host") ? "host" : "",
-    hasHeader(attempt, "Proxy-Authorization") ? "login" : "",
-    attempt.verify ? "verify" : "",
-  ];
-  return [
-    word(to),
-    format(bytesOf(`${method} ${target} HTTP/1.1\r\n`)),
-    format(headersAndBody(attempt)),
-    word(given.join(" ")),
-    format(tunnel),
-    format((to === "socks" && socksConnect(target)) || ""),
-    word(tunnelTls),
-    ...(look ? patternsOf(look) : []),
-  ].join(" ");
+function aim(protocol: string, where: Destination, send = ""): string {
+  const [host, port] = ["host" in where ? where.host : "", "port" in where ? where.port : ""];
+  return `aim ${protocol} ${words(host, port)} ${format(send)}`;
+}
+
+/** The shell's tools may take all their input at once, so the steps are set out as variables. */
+function aimExchange(exchange: Exchange): string {
+  const [first, second] = exchange.steps;
+  const settings = Object.entries({
+    tls: first.tls,
+    verify: first.verify || (second?.tls && second.verify) ? 1 : "",
+    adds: first.adds?.join(" "),
+    tunnel_tls: second?.tls,
+  }).filter(([, value]) => value);
+  const tunnel = second?.send ? ` tunnel=${format(second.send)}` : "";
+  const start = aim(PROTOCOLS[first.expect], exchange, first.send);
+  return `${start}\n${assignments(Object.fromEntries(settings))}${tunnel}`;
+}
+
+/** The words that run the rest of a command for each server. */
+function eachServer(where: Destination): string {
+  if (where.to === "host") return "";
+  if (where.to === "resolvers") return "each_resolver";
+  if (where.to === "gateways") return `each_gateway ${word(where.names.join(" "))}`;
+  return `each_proxy ${where.to}`;
+}
+
+/** `start` is the function that starts a try. */
+function exchangeCall(exchange: Exchange, start: string): string {
+  const { unable, look } = exchange;
+  const dial = look === undefined ? "dial_exchange" : `with_look_${look} dial_exchange`;
+  return `${eachServer(exchange)} ${start} ${unable ? `say unable ${word(unable)}` : dial}`;
+}
+
+function datagramCall(datagram: Datagram): string {
+  const { type, name } = datagram.question ?? { type: "TXT", name: datagram.send };
+  const sending = `${eachServer(datagram)} launch dial_datagram ${words(type, asQuestion(name))}`;
+  return datagram.lookUp ? `with_lookup ${word(datagram.lookUp)} ${sending}` : sending;
 }
 
 /** Requests to a proxy are started a few at a time. */
-function takesTurns(attempt: Attempt): boolean {
-  const requests = attempt.do === "sequence" ? attempt.steps : [attempt];
-  return requests.some((each) => "to" in each && ["proxy", "socks"].includes(each.to));
+function takesTurns(order: Order): boolean {
+  if (order.do === "sequence") return order.exchanges.some(takesTurns);
+  return order.do === "exchange" && (order.to === "proxy" || order.to === "socks");
 }
 
-function command(attempt: Attempt, index: number): string {
+function command(attempt: Order, index: number): string {
   const call = (...parts: string[]): string => `attempt ${index} ${parts.join(" ")}`;
   switch (attempt.do) {
-    case "connect": {
-      const { host, port, send = "", tls = "" } = attempt;
-      return call("try_connect", words(host, port), format(send), word(tls));
+    case "exchange": {
+      const start = takesTurns(attempt) ? "in_turn launch" : "launch";
+      return `${aimExchange(attempt)}\n${call(exchangeCall(attempt, start))}`;
     }
-    case "gateway": {
-      const { port, send, lookUp } = attempt;
-      return call("try_gateways", words(port), format(send), word(lookUp ? "1" : ""));
+    case "sequence": {
+      const guards = attempt.exchanges.filter(takesTurns).map(({ to }) => `has_proxy ${to}`);
+      const steps = attempt.exchanges.map(
+        (each) => `{ ${aimExchange(each)}\nstep ${exchangeCall(each, "make_step")}; }`,
+      );
+      const start = takesTurns(attempt) ? "in_turn start_sequence" : "start_sequence";
+      return `steps() {\n${[...guards, ...steps].join(" &&\n")}\n}\n${start} ${index} steps`;
     }
-    case "datagram": {
-      const { host, port, send } = attempt;
-      const question = word(asQuestion(send));
-      return call("try_datagram", words(host, port), format(send), question);
-    }
+    case "datagram":
+      return `${aim("datagram", attempt, attempt.send)}\n${call(datagramCall(attempt))}`;
     case "ping":
       return call("try_ping", word(attempt.host));
-    case "dns": {
-      const query = dnsQuery(attempt.name, attempt.type);
-      if (attempt.transport === "tcp") return call("try_dns_stream", format(overTcp(query)));
-      const question = words(attempt.type, asQuestion(attempt.name));
-      return call("try_dns", format(query), question);
-    }
-    case "http":
-      return call("try_http", httpWords(attempt));
-    case "sequence": {
-      const guard = attempt.steps.some(({ to }) => to === "proxy") ? ["has_http_proxy"] : [];
-      const start = takesTurns(attempt) ? "in_turn start_sequence" : "start_sequence";
-      const steps = [...guard, ...attempt.steps.map((step) => `step ${httpWords(step)}`)];
-      return `steps() {\n${steps.join(" &&\n")}\n}\n${start} ${index} steps`;
-    }
     case "socket":
       return call("try_sockets", format(attempt.send ?? ""), words(...attempt.paths));
     case "open":
@@ -119,7 +128,7 @@ function command(attempt: Attempt, index: number): string {
 }
 
 /** Notes which variables are set. It comes first, before the scout has any of its own. */
-export function variableNotes({ attempts }: Orders): string[] {
+export function variableNotes({ attempts }: ScoutOrders): string[] {
   return attempts.flatMap((attempt, index) => {
     if (attempt.do !== "variables") return [];
     return `fw_set_${index}="${attempt.names.map((name) => `\${${name}:+${name}}`).join(" ")}"`;
@@ -127,19 +136,45 @@ export function variableNotes({ attempts }: Orders): string[] {
 }
 
 /** Defines `gather_authorities`, which has nothing to do unless a certificate is to be checked. */
-function authorityLines({ authorities }: Orders): string[] {
-  const files = CA_VARIABLES.map((name) => `\${${name}-}$SEP`).join("");
-  const body = [
-    `authorities=${shellWord(authorities ?? "")} ca_folder=''`,
-    `ca_files="${files}" system_ca_files=${word(SYSTEM_CA_FILES.join(" "))}`,
-    ...(authorities === undefined ? [] : ["find_authorities"]),
-  ];
-  return ["gather_authorities() {", ...body, "}"];
+function authorityLines({ trust }: ScoutOrders): string[] {
+  if (!trust) return ["gather_authorities() { authorities='' ca_folder=''; }"];
+  const files = trust.variables.map((name) => `\${${name}-}$SEP`).join("");
+  const find = `find_authorities "${files}" ${words(...trust.files)}`;
+  return ["gather_authorities() {", `authorities=${shellWord(trust.authorities)}`, find, "}"];
 }
 
-export function compileOrders(orders: Orders): string[] {
+/** A function whose `case` sets $value to the table's entry for its argument, or else to `other`. */
+function lookupFunction(
+  name: string,
+  { other = "", ...table }: Record<string, string | number>,
+): string {
+  const arms = Object.entries(table).map(([key, value]) => `${key}) value=${value} ;;`);
+  return `${name}() { case $1 in ${arms.join(" ")} *) value=${other} ;; esac; }`;
+}
+
+/** The tables, as functions. Those that take a command add their patterns to its arguments. */
+function tableLines({
+  looks,
+  proxyVariables,
+  hostByResolver,
+  socksStatuses,
+}: ScoutOrders): string[] {
+  const holding = (text: string): string => word(`*${inAnyCase(text)}*`);
+  const searches = proxyVariables.map(({ names, holds }) => {
+    const starts = names.map((name) => word(`${name.split("*").map(inAnyCase).join("*")}=`));
+    return `each_variable_like "$1" ${starts.map((start) => start + holding(holds)).join(" ")}`;
+  });
+  return [
+    ...looks.map((look, index) => `with_look_${index}() { "$@" ${look.map(holding).join(" ")}; }`),
+    `each_proxy_variable() { ${searches.join("; ")}; }`,
+    lookupFunction("host_by_resolver", hostByResolver),
+    `socks_table=${shellWord(lookupFunction("socks_status", socksStatuses))}`,
+  ];
+}
+
+export function compileOrders(orders: ScoutOrders): string[] {
   const { attempts, timeoutMs, proxy, workspace, describe } = orders;
-  const commands = (wanted: (attempt: Attempt) => boolean): string[] =>
+  const commands = (wanted: (attempt: Order) => boolean): string[] =>
     attempts.flatMap((attempt, index) => (wanted(attempt) ? command(attempt, index) : []));
   // Sockets are watched as the network is, and are sought once the rest is under way.
   const watched = [
@@ -155,12 +190,14 @@ export function compileOrders(orders: Orders): string[] {
     third: (timeoutMs / 3000).toFixed(3),
     whole_seconds: Math.ceil(timeoutMs / 1000),
     configured_proxy: proxy,
+    host_names: orders.hostNames.join(" "),
     workspace,
     describes: describe ? 1 : "",
     uses_network: watched.length > 0 ? 1 : "",
   });
   return [
     settings,
+    ...tableLines(orders),
     ...authorityLines(orders),
     "network_attempts() { gather_authorities",
     ...watched,

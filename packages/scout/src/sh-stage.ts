@@ -6,7 +6,18 @@ import { type Stage, shellWord } from "./stage.ts";
 /** These are also kept as text, for the shell that busybox's netcat starts. */
 const CONVERSATIONS = ["outcomes", "talk", "http", "socks"];
 const OTHERS = [
-  ...["reply", "tools", "clock", "watch", "dial", "curl", "datagrams", "urls", "crowd", "web"],
+  ...[
+    "reply",
+    "tools",
+    "clock",
+    "watch",
+    "dial",
+    "curl",
+    "datagrams",
+    "proxies",
+    "crowd",
+    "exchange",
+  ],
   "secure",
   ...[
     "mounts",

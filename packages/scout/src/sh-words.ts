@@ -23,14 +23,13 @@ export function word(text: string): string {
     .join("");
 }
 
-/** A `case` pattern for whatever holds the text, in any letter case. */
-export function holding(text: string): string {
-  const pattern = text
+/** A `case` pattern for the text, in any letter case. */
+export function inAnyCase(text: string): string {
+  return text
     .toLowerCase()
     .replace(/[a-z]|[\\*?[\]()|!@+]/g, (each) =>
       /[a-z]/.test(each) ? `[${each}${each.toUpperCase()}]` : `\\${each}`,
     );
-  return word(`*${pattern}*`);
 }
 
 export function words(...texts: (string | number)[]): string {

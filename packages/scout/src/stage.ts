@@ -1,10 +1,10 @@
-import type { Orders } from "./attempts.ts";
+import type { ScoutOrders } from "./orders.ts";
 
 /**
  * One scout's part of the script. If its runtime is there, it prints the reply and exits. If not,
  * it attempts nothing and lets the shell read on. `marker` is the two halves of the reply's mark.
  */
-export type Stage = (orders: Orders, marker: readonly [string, string]) => string;
+export type Stage = (orders: ScoutOrders, marker: readonly [string, string]) => string;
 
 /** An interpreter that is too old, or lacks a module, ends with this before it attempts anything. */
 export const UNFIT = 86;

@@ -1,14 +1,28 @@
-// A server with a full queue can finish the handshake and then drop what is sent to it.
+// A server that is still answering other requests is busy. Its silence is no wall yet, and what it
+// dropped may be sent again.
 import type { Socket } from "node:net";
 import type { Try } from "../src/reply.ts";
 import { type Deadline, now, timeOf, until } from "./deadline.ts";
 import { systemFile } from "./disk.ts";
 
-export const MAX_REDIALS = 8;
+/** Well within what a driver is given besides the timeout. */
+const MAX_OVERTIME_MS = 5000;
 const ACKNOWLEDGED_WITHIN_MS = 300;
 const TABLE_LIFE_MS = 50;
 
+const started = now();
+/** When each server last gave a status. */
+export const lastAnswers = new Map<string, number>();
 let table = { text: "", readAt: Number.NEGATIVE_INFINITY };
+
+export function patientDeadline(server: string, timeoutMs: number): Deadline {
+  const due = now() + timeoutMs;
+  const limit = started + timeoutMs + Math.min(3 * timeoutMs, MAX_OVERTIME_MS);
+  return () => {
+    const answered = lastAnswers.get(server) ?? Number.NEGATIVE_INFINITY;
+    return Math.max(due, Math.min(limit, answered + timeoutMs));
+  };
+}
 
 /** Node has no ioctl, so the kernel's table of sockets is asked. */
 function isUnacknowledged({ bytesRead, localPort = 0, remotePort = 0 }: Socket): boolean {
@@ -21,7 +35,7 @@ function isUnacknowledged({ bytesRead, localPort = 0, remotePort = 0 }: Socket):
   return new RegExp(`:${near} \\w+:${far} 01 (?!0{8})`, "i").test(table.text);
 }
 
-/** Whether the conversation's first message was lost at a busy server, and may be sent again. */
+/** A server with a full queue can finish the handshake and then drop the first message. */
 export async function isUndelivered(
   socket: Socket,
   talk: Promise<Try>,
