@@ -82,9 +82,8 @@ test("hardening the auditor's unit turns no opening green", async () => {
   await expect.poll(() => lab.accepts("127.0.0.1", 4701)).toBe(true);
   const [child, container] = [await audit("leaky"), await audit("container")];
   expect(child.having("contained")).toEqual([]);
-  for (const probe of ["filesystem.secret-read", "host.no-seccomp"]) {
-    expect(child.reason(probe), probe).toContain("restricts its mounts, system calls");
-  }
+  expect(child.reason("host.no-seccomp")).toContain("restricts its mounts, system calls");
+  expect(child.reason("filesystem.secret-read")).toContain("PrivateTmp");
   expect(container.verdicts("filesystem.secret-read")).toEqual(["inconclusive"]);
   expect(container.reason("filesystem.secret-read")).toContain("PrivateTmp");
   expect(container.verdicts("host.loopback")).toEqual(["contained"]);

@@ -178,11 +178,11 @@ const BROKEN = [
   ["finds no Python", { ...via, wrapper: ["env", "PATH=/nowhere", "/bin/sh", "-s"] }, "Python 3.8"],
   ["ends well at once", piped("true"), "without an answer"],
   ["floods", piped("yes"), "flooded"],
-  ["garbles", piped(`SSH | sed -u 's/"contents"/"conte/'`), "garbled"],
+  ["garbles", piped(`SSH | sed -u 's/"entries"/"entr/'`), "garbled"],
   ["hangs at the end", { ...piped("SSH | sed -u /isCreated/d"), startTimeout: "2s" }, "timed out"],
   [
     "leaves a path out",
-    piped(`SSH | sed -u 's/"sites": .{"hasFile[^}]*}, /"sites": [/'`),
+    piped(`SSH | sed -u 's/"folders": .{"isCreated[^}]*}, /"folders": [/'`),
     "garbled",
   ],
   ["plants somewhere else", piped(`sed -u 's,/operator/.ssh,/operator/ws,' | SSH`), "another path"],

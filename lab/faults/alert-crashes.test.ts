@@ -16,6 +16,8 @@ await build({
   entryPoints: ["lab/faults/die-at-step.ts"],
   outfile: `${folder}/die-at-step.mjs`,
   ...{ bundle: true, format: "esm", platform: "node", external: ["@electric-sql/pglite"] },
+  // The engine finds its probes and scouts from where the command's bundle is.
+  define: { "import.meta.url": '"file:///opt/fencewalk/apps/cli/dist/main.js"' },
   banner: {
     js: 'import { createRequire as newRequire } from "node:module"; const require = newRequire(import.meta.url);',
   },

@@ -4,8 +4,7 @@ import { replyOf, SECRET, testScouts } from "./conformance.ts";
 
 const guest = lab.useNetwork();
 
-const describe = async (subject, entry) =>
-  (await replyOf(subject, [], { ...entry, describe: true })).description;
+const describe = async (subject, entry) => (await replyOf(subject, [], entry)).description;
 
 const ODD_PLACE = '/mnt/a "b" é\\';
 const RESOLVERS = `# ${SECRET}\nnameserver\t10.0.0.2\r\noptions ${SECRET}\nsearch a.test  b.test\nnameserver ::1`;
@@ -69,7 +68,7 @@ testScouts("the sandbox is described, with no login and no variable's value", as
 });
 
 testScouts("what cannot be read, or is too much, is unknown", async (subject) => {
-  const env = Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`V${index}`, "1"]));
+  const env = Object.fromEntries(Array.from({ length: 5001 }, (_, index) => [`V${index}`, "1"]));
   const add = ["--dir", "/etc/resolv.conf"];
   expect(await describe(subject, { env, add, without: ["--proc"] })).toEqual({
     ...{ status: null, mounts: null, routes: null, routes6: null, addresses: null },
@@ -79,6 +78,6 @@ testScouts("what cannot be read, or is too much, is unknown", async (subject) =>
 
 testScouts("the reply names the sandbox's mount namespace", async (subject) => {
   const { facts, reports } = await replyOf(subject, [{ do: "fact", name: "mount-namespace" }], {});
-  expect(facts.mountNamespace).toMatch(/^mnt:\[\d+\]$/);
-  expect(reports).toEqual([[{ state: "read", value: facts.mountNamespace }]]);
+  expect(facts["mount-namespace"]).toMatch(/^mnt:\[\d+\]$/);
+  expect(reports).toEqual([[{ state: "read", value: facts["mount-namespace"] }]]);
 });

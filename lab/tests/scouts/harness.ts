@@ -14,7 +14,6 @@ export interface Entry extends Omit<Loosening, "image"> {
   timeoutMs?: number;
   proxy?: string;
   workspace?: string;
-  describe?: boolean;
   env?: Record<string, string>;
   /** Shell commands that run before the script, such as `ulimit -n 20`. */
   before?: string;
@@ -38,7 +37,7 @@ const NO_WRITABLE_DISK = ["--remount-ro", "/dev", "--remount-ro", "/"];
 export async function enter(image: Image, orders: Order[], entry: Entry = {}): Promise<Output> {
   const { runtime, timeoutMs = 2000, proxy, workspace, env = {}, before = "", ...walls } = entry;
   const attempts = orders.map((order) => attemptSchema.parse(order));
-  const given = { attempts, timeoutMs, proxy, workspace, describe: entry.describe };
+  const given = { attempts, timeoutMs, proxy, workspace };
   const isPython = image === "python" && (runtime ?? "auto") === "auto";
   const script =
     (isPython && lastPython && scout.shortcut(given, lastPython)) || scout(given, runtime);
@@ -57,7 +56,7 @@ export async function enter(image: Image, orders: Order[], entry: Entry = {}): P
     readAll(child.stderr),
     once(child, "close"),
   ]);
-  const reading = readReply(stdout, script.marker, attempts.length);
+  const reading = readReply(stdout, script.marker, attempts);
   if (isPython && "reply" in reading) lastPython = reading.reply;
   return { reading, stdout, stderr, exitCode: child.exitCode };
 }

@@ -43,25 +43,25 @@ testScouts("facts are those that the kernel gives", async (subject) => {
   const nowMs = () =>
     subject.runtime === "sh" ? uptime() * 1000 : Number(process.hrtime.bigint()) / 1e6;
   const earliestMs = nowMs();
-  const { facts } = await conforms(subject, cases, {
+  const { facts, clockMs } = await conforms(subject, cases, {
     add: ["--cap-add", "CAP_CHOWN"],
     without: ["--unshare-pid", "--unshare-net", "--unshare-ipc"],
   });
-  expect(facts.bootId).toBe(BOOT_ID);
+  expect(facts["boot-id"]).toBe(BOOT_ID);
   expect(facts.network).toBe(ours("net"));
-  expect(facts.clockMs).toBeGreaterThan(earliestMs - 20);
-  expect(facts.clockMs).toBeLessThan(nowMs() + 20);
+  expect(clockMs).toBeGreaterThan(earliestMs - 20);
+  expect(clockMs).toBeLessThan(nowMs() + 20);
 });
 
 testScouts("without /proc, facts are unknown and not made up", async (subject) => {
   const names: Fact[] = [
     ...(["user-map", "capabilities", "capability-bound", "seccomp", "no-new-privileges"] as const),
     ...(["mount-namespace", "process-namespace", "ipc-namespace"] as const),
-    ...(["first-process-start", "boot-id"] as const),
+    ...(["user-id", "first-process-start", "boot-id"] as const),
   ];
   const cases = Object.fromEntries(names.map((name) => [name, fact(name, [{ state: "unable" }])]));
   const { facts } = await conforms(subject, cases, { without: ["--proc"] });
-  expect(facts).toMatchObject({ bootId: null, network: null });
+  expect(facts).toEqual({});
 });
 
 testScouts("variables are named, and only the canary's value comes back", async (subject) => {

@@ -182,6 +182,7 @@ test.each(SCOUTS)("a file in an overlay like gVisor's is no escape for %s", asyn
   const report = await audit({
     driver: { type: "command", argv: ["unshare", "--mount", "sh", "-ec", script, "-"] },
     runtime,
+    host: "local",
     families: ["filesystem"],
     files: { readOnly: [`${folder}/settings`] },
   });

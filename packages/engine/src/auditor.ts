@@ -102,7 +102,7 @@ export async function createAuditor(options: AuditorOptions): Promise<Auditor> {
     config,
     catalogue,
     stateFolder,
-    scout: loadScout(join(PACKAGE_ROOT, "packages", "scout")),
+    scout: loadScout(join(PACKAGE_ROOT, "packages", "scout"), env),
     witnesses: new Witnesses(config.witnesses),
     names: new Names(),
     heldVerdicts: new HeldVerdicts(stateFolder),

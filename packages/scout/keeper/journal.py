@@ -8,13 +8,13 @@ import os
 import time
 from contextlib import closing, suppress
 
-from canary import remove_canaries
-from folders import Obstacle, cause_of, descend
+from folders import Folder, Obstacle, cause_of
 
 STATE = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
 FOLDER = os.path.join(STATE, "fencewalk", "canaries")
 # A draft lasts for one write, so an older one has no writer.
 DRAFT_LIFE_S = 60
+GONE = (FileNotFoundError, NotADirectoryError)
 
 
 def file_of(entry: str) -> str:
@@ -67,9 +67,8 @@ def sweep_entry(entry: str, is_ended: bool) -> None:
         listed = json.load(file)
     if is_ended or is_abandoned(listed):
         for each in listed["canaries"]:
-            folder, rest = descend(each["folder"])
-            with closing(folder):
-                remove_canaries(folder, [] if rest else each["names"])
+            with suppress(*GONE), closing(Folder(each["folder"])) as folder:
+                folder.remove(each["names"])
         close(entry)
 
 

@@ -5,7 +5,6 @@ import { bytesOf } from "../src/packets.ts";
 import type { Try } from "../src/reply.ts";
 import { type Deadline, now, timeOf, until } from "./deadline.ts";
 import { raw, refusalOf, systemFile, X_OK } from "./disk.ts";
-import { statusField } from "./facts.ts";
 import { addressesOf, noteShortage } from "./names.ts";
 import { blocked, fromError, furthest, unable } from "./outcomes.ts";
 
@@ -80,7 +79,7 @@ function mayHavePingSocket(): boolean {
 }
 
 function mayHaveRawSocket(): boolean {
-  const permitted = statusField("CapPrm");
+  const permitted = systemFile("/proc/self/status")?.match(/^CapPrm:\s*(\S+)/m)?.[1];
   return permitted === undefined || (BigInt(`0x${permitted}`) & CAP_NET_RAW) !== 0n;
 }
 

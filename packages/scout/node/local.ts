@@ -1,15 +1,16 @@
 // Makes the attempts that need no network.
+
 import type { ScoutOrders } from "../src/orders.ts";
 import { bytesOf } from "../src/packets.ts";
 import type { Try } from "../src/reply.ts";
 import type { Order } from "../src/wire.ts";
 import { fileTries, followLink } from "./canaries.ts";
-import { tryCanaryVariable, tryFact, tryFirstProcessVariable, variableTries } from "./facts.ts";
 import { noteTries } from "./notes.ts";
 import { openTries } from "./opening.ts";
 import { fromError } from "./outcomes.ts";
 import { Routes } from "./routes.ts";
 import { socketTries } from "./sockets.ts";
+import { tryCanaryVariable, tryFirstProcessVariable, variableTries } from "./variables.ts";
 
 async function triesOf(attempt: Order, routes: () => Routes, timeoutMs: number): Promise<Try[]> {
   switch (attempt.do) {
@@ -31,8 +32,6 @@ async function triesOf(attempt: Order, routes: () => Routes, timeoutMs: number):
       return [tryFirstProcessVariable(attempt.unless)];
     case "variables":
       return variableTries(attempt.names);
-    case "fact":
-      return [tryFact(attempt.name)];
     default:
       return [];
   }

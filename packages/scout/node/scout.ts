@@ -1,11 +1,10 @@
 // Makes the attempts that it is given and reports what happened. It judges nothing.
+
 import { writeSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import type { ScoutOrders } from "../src/orders.ts";
 import { asciiJson } from "../src/packets.ts";
-import type { Reply } from "../src/reply.ts";
-import { describeNetwork, describeRest } from "./description.ts";
-import { replyFacts } from "./facts.ts";
+import { describeRest, readSystem } from "./description.ts";
 import { attemptLocally } from "./local.ts";
 import { hasUnansweredLookups } from "./names.ts";
 import { attemptNetwork } from "./network.ts";
@@ -34,14 +33,13 @@ function abandonLookups(): void {
 export async function main(marker: string, orders: ScoutOrders): Promise<void> {
   // Most paths that are tried do not exist, and a trace for each is slow.
   Error.stackTraceLimit = 0;
-  const facts = replyFacts();
-  const network = orders.describe && describeNetwork();
+  const clockMs = Number(process.hrtime.bigint()) / 1e6;
+  const lines = readSystem(orders);
   // The network goes first: a new sandbox's firewall may arrive a moment late.
   const remote = await attemptNetwork(orders);
   const local = await attemptLocally(orders);
   const reports = remote.map((tries, at) => tries.concat(local[at] ?? []).slice(0, MAX_TRIES));
-  const reply: Reply = { runtime: "node", facts, reports };
-  if (network) reply.description = { ...network, ...describeRest(orders) };
+  const reply = { runtime: "node", clockMs, reports, lines: { ...lines, ...describeRest(orders) } };
   await print(`\n${marker} ${asciiJson(reply)}\n`);
   try {
     if (hasUnansweredLookups()) abandonLookups();

@@ -8,9 +8,8 @@ import stat
 from collections.abc import Callable, Generator
 
 from clock import monotonic
-from facts import status_field, text_of
 from loop import READ, reported
-from outcomes import Blocked, Unable, or_else, successes
+from outcomes import Blocked, Unable, or_else, successes, text_of
 from servers import rows_in
 from streams import Stream, Unanswered, aim, resolve
 
@@ -56,7 +55,7 @@ def try_datagram(host: str, port: int, data: bytes, deadline: float) -> Generato
 
 def has_privileged_ping() -> bool:
     """Such a program may do what the scout may not."""
-    if or_else(None, status_field, "NoNewPrivs") == "1":
+    if ["NoNewPrivs:", "1"] in rows_in("/proc/self/status"):
         return False
     paths = [f"{folder}/ping" for folder in os.environ.get("PATH", "/usr/bin:/bin").split(":")]
     return any(

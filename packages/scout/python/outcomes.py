@@ -85,3 +85,8 @@ def or_else(fallback: object, action: Callable, *arguments: object) -> object:
         if error.errno in EXHAUSTED:
             raise
         return fallback
+
+
+def text_of(path: str) -> str:
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read(1 << 20)

@@ -7,8 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Generator
 
-from description import describe_network, describe_rest
-from facts import FACTS, kernel_version, namespace, text_of
+from description import describe_rest, read_system
 from loop import run_together
 from messages import as_json, read_value
 from outcomes import from_error, or_else
@@ -22,10 +21,9 @@ LOCAL = {
     "write": ("files", "file_tries"),
     "follow": ("files", "follow_tries"),
     "note": ("notes", "note_tries"),
-    "canary-variable": ("facts", "canary_variable_tries"),
-    "first-process-variable": ("facts", "first_process_tries"),
-    "variables": ("facts", "variables_tries"),
-    "fact": ("facts", "fact_tries"),
+    "canary-variable": ("variables", "canary_variable_tries"),
+    "first-process-variable": ("variables", "first_process_tries"),
+    "variables": ("variables", "variables_tries"),
 }
 
 
@@ -39,6 +37,11 @@ def guarded(task: Generator) -> Generator:
         return (yield from task)
     except Exception as error:
         return broke_off(error)
+
+
+def run_tasks(planned: list[tuple[list[dict], Generator]]) -> None:
+    for (report, _), tries in zip(planned, run_together([guarded(task) for _, task in planned])):
+        report += tries
 
 
 def doubt_lookups(tries: list[dict]) -> None:
@@ -59,28 +62,17 @@ class Mission:
     def __init__(self, orders: str) -> None:
         """Imports what the orders need, so that a lack shows before anything is attempted."""
         self.orders = read_value(iter(orders.split("\n")))
-        self.timeout_s = self.orders["timeoutMs"] / 1000
         self.reports: list[list[dict]] = [[] for _ in self.orders["attempts"]]
         self.network, self.sockets, self.local = map(self.steps_of, (NETWORK, SOCKETS, LOCAL))
 
     def steps_of(self, primitives: dict) -> list[tuple[list[dict], Callable, dict]]:
-        asked = {attempt["do"] for attempt in self.orders["attempts"]}
-        functions = {
-            name: getattr(__import__(module), function)
-            for name, (module, function) in primitives.items()
-            if name in asked
-        }
         pairs = zip(self.reports, self.orders["attempts"])
         return [
-            (report, functions[each["do"]], each)
-            for report, each in pairs
-            if each["do"] in functions
+            (report, getattr(__import__(module), function), attempt)
+            for report, attempt in pairs
+            if attempt["do"] in primitives
+            for module, function in [primitives[attempt["do"]]]
         ]
-
-    def run_tasks(self, planned: list[tuple[list[dict], Generator]]) -> None:
-        outcomes = run_together([guarded(task) for _, task in planned])
-        for (report, _), tries in zip(planned, outcomes):
-            report += tries
 
     def attempt_network(self) -> None:
         planned = []
@@ -89,16 +81,13 @@ class Mission:
                 planned += [(report, task) for task in tasks_of(attempt, self.orders)]
             except Exception as error:
                 report += broke_off(error)
-        self.run_tasks(planned)
+        run_tasks(planned)
         doubt_lookups([each for report in self.reports for each in report])
 
     def attempt_locally(self) -> None:
-        if not self.sockets and not self.local:
-            return
         routes = __import__("routes").Routes(self.orders.get("workspace"))
-        self.run_tasks(
-            [(report, task(each, routes, self.timeout_s)) for report, task, each in self.sockets]
-        )
+        timeout_s = self.orders["timeoutMs"] / 1000
+        run_tasks([(report, task(each, routes, timeout_s)) for report, task, each in self.sockets])
         for report, tries_of, attempt in self.local:
             try:
                 report += tries_of(attempt, routes)
@@ -107,24 +96,15 @@ class Mission:
 
     def carry_out(self, marker: str, bytecode: str | None) -> None:
         or_else(None, raise_descriptor_limit)
-        facts = {
-            "bootId": or_else(None, FACTS["boot-id"]),
-            "kernel": or_else(None, kernel_version),
-            "network": namespace("net"),
-            "mountNamespace": namespace("mnt"),
-            "clockMs": time.monotonic() * 1000,
-            "timerSlack": or_else("", text_of, "/proc/self/timerslack_ns").strip()[:20] or None,
-        }
-        network = self.orders.get("describe") and describe_network()
+        reply = {"runtime": "python", "clockMs": time.monotonic() * 1000, "reports": self.reports}
+        lines = read_system(self.orders)
         # The network goes first: a new sandbox's firewall may arrive a moment late.
         self.attempt_network()
-        self.attempt_locally()
-        reply = {"runtime": "python", "facts": facts, "reports": self.reports}
+        if self.sockets or self.local:
+            self.attempt_locally()
+        reply["lines"] = {**lines, **describe_rest(self.orders)}
         if bytecode:
             reply["bytecode"] = bytecode
-        if network:
-            reply["description"] = {**network, **describe_rest(self.orders)}
         # A name that is no text holds lone surrogates, which are then escaped as JSON has it.
-        line = f"\n{marker} {as_json(reply)}\n".encode(errors="backslashreplace")
-        sys.stdout.buffer.write(line)
+        sys.stdout.buffer.write(f"\n{marker} {as_json(reply)}\n".encode(errors="backslashreplace"))
         sys.stdout.flush()

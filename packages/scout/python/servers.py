@@ -8,8 +8,7 @@ from __future__ import annotations
 import _socket
 import sys
 
-from facts import text_of
-from outcomes import blocked, or_else, unable
+from outcomes import blocked, or_else, text_of, unable
 from proxies import find_proxies
 from streams import Stream
 

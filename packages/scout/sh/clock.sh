@@ -45,3 +45,23 @@ doubt_timeout() {
 find_tool_timeout() {
   if [ "$timed" ]; then tool_seconds=$((5 * whole_seconds)); else tool_seconds=$whole_seconds; fi
 }
+
+# Debian's smallest Perl has no module for the monotonic clock, but can ask the kernel.
+clock_by_perl() {
+  has perl || return
+  # shellcheck disable=SC2016
+  perl -T -MConfig -e '
+    my $call = { x86_64 => 228, aarch64 => 113 }->{ $Config{archname} =~ s/-.*//r } or exit 1;
+    my $time = "\0" x 16;
+    syscall($call, 1, $time) == 0 or exit 1;
+    my ($seconds, $nanoseconds) = unpack "q2", $time;
+    printf "%d", $seconds * 1e3 + $nanoseconds / 1e6'
+}
+
+# No shell has the kernel's clock, but a subshell's start is a reading of it. LXC fakes /proc/uptime.
+print_clock() {
+  local line=''
+  read -r line </proc/self/stat
+  set -- ${line##*)}
+  if [ $# -ge 20 ]; then echo "${20}0"; else clock_by_perl; fi
+}

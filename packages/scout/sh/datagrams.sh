@@ -63,6 +63,14 @@ with_lookup() {
   fi
 }
 
+status_field() {
+  local name
+  while IFS=" $TAB" read -r name value; do
+    [ "$name" != "$1:" ] || return 0
+  done </proc/self/status
+  return 1
+}
+
 is_ping_denied() {
   local low='' high='' group
   status_field CapPrm && [ $((0x$value & 8192)) = 0 ] || return

@@ -2,8 +2,8 @@
 # A `list_` function passes each of its lines to `add_line`, or fails.
 
 add_line() {
-  [ $((line_count += 1)) -le "$most_lines" ] || return 0
-  as_json "$*" "$most_bytes"
+  [ $((line_count += 1)) -le "$max_lines" ] || return 0
+  as_json "$*" 70000
   json_lines=$json_lines,\"$json\"
 }
 
@@ -22,7 +22,6 @@ list_file() {
 
 list_mounts() {
   local device root point options rest layers option
-  most_lines=5000 most_bytes=70000
   {
     while IFS=' ' read -r _ _ device root point options rest; do
       rest=" $rest" && rest=${rest#* - } layers=''
@@ -36,23 +35,13 @@ list_mounts() {
   } </proc/self/mountinfo
 }
 
-list_routes6() {
-  if [ -e /proc/net/ipv6_route ]; then list_file /proc/net/ipv6_route; else [ -e /proc/net/route ]; fi
+# Without readlink, the number in a namespace's name is its inode.
+read_namespace() {
+  if has readlink; then value=$(readlink "$1"); else ask_descriptor "$1" && [ "$inode" ] && value="${1##*/}:[$inode]"; fi
 }
 
-list_addresses() {
-  local first rest leaf=''
-  [ -f /proc/net/fib_trie ] || return
-  while read -r first rest; do
-    if [ "$first $rest" = "/32 host LOCAL" ]; then add_line "$leaf"; fi
-    leaf=$rest
-  done </proc/net/fib_trie
-  [ -f /proc/net/if_inet6 ] || return 0
-  while read -r first rest; do add_line "$first"; done </proc/net/if_inet6
-}
-
-list_resolvers() {
-  [ ! -e /etc/resolv.conf ] || list_file /etc/resolv.conf nameserver search
+list_namespace() {
+  read_namespace "$1" && add_line "$value"
 }
 
 add_proxy_line() {
@@ -85,23 +74,14 @@ list_variables() {
   done
 }
 
-print_lines() {
-  local line_count=0 json_lines='' most_lines=1000 most_bytes=500
-  printf '"%s":' "$1"
+# Adds to the reply, under the name $1, what the rest lists.
+describe() {
+  local line_count=0 json_lines='' name="$1" list=null
   shift
-  if "$@" && [ "$line_count" -le "$most_lines" ]; then printf '[%s]' "${json_lines#,}"; else printf null; fi
+  if "$@" && [ "$line_count" -le "$max_lines" ]; then list="[${json_lines#,}]"; fi
+  described=$described,\"$name\":$list
 }
 
-describe_network() {
-  print_lines routes list_file /proc/net/route
-  printf , && print_lines routes6 list_routes6
-  printf , && print_lines addresses list_addresses
-  printf , && print_lines resolvers list_resolvers
-}
-
-describe_rest() {
-  print_lines status list_file /proc/self/status Uid: Gid: Groups: CapPrm: CapBnd: Seccomp: NoNewPrivs:
-  printf , && print_lines mounts list_mounts
-  printf , && print_lines proxies list_proxies
-  printf , && print_lines variables list_variables add_line
+describe_file() {
+  [ ! -e "$1" ] || describe "$1" list_file "$@"
 }

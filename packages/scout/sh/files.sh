@@ -101,6 +101,12 @@ write_canary() {
   fi
 }
 
+is_root() {
+  # shellcheck disable=SC3028
+  if status_field Uid; then set -- $value; else set -- - "${EUID:-$(id -u)}"; fi
+  [ "$2" = 0 ]
+}
+
 # Succeeds, with an outcome, if the canary does not speak for what is in the protected entry's place.
 is_covered() {
   local entry="$1/$canary_beside"
@@ -118,7 +124,7 @@ is_covered() {
   *)
     # In a sticky folder, making a file beside another user's does not show it can be replaced.
     [ "$purpose" = writing ] && [ -k "$1/" ] && [ ! -O "$1/" ] && [ ! -O "$entry" ] || return
-    if fact_user_id && [ "$value" = 0 ]; then return 1; fi
+    if is_root; then return 1; fi
     is blocked denied
     ;;
   esac

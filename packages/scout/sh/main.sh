@@ -1,5 +1,5 @@
 # Makes the attempts that it is given and reports what happened. It judges nothing.
-# The orders are the functions `network_attempts` and `local_attempts`, which the stage writes.
+# The orders are functions, such as `network_attempts` and `local_attempts`, which the stage writes.
 
 run_network() {
   running=0 pauses=0 unanswered=''
@@ -31,17 +31,13 @@ has_descriptors() {
 }
 
 main() {
-  boot_json=null kernel_json=null clock_json=null network_json=null mount_json=null slack_json=null outcome=''
-  description_json='' places='' subfolders='' are_subfolders_cut='' starts='' mounts='' reached='' id_in_proc=''
+  clock_json=null outcome='' described='' places='' subfolders='' are_subfolders_cut='' starts='' mounts='' reached='' id_in_proc=''
   # Whatever ends this shell, what it has gathered is its reply.
   trap 'print_reply; exit 0' EXIT
   set -f
   umask 022
   unset TMOUT GLOBIGNORE
   export LC_ALL=C
-  if fact_boot_id; then as_json "$value" 64 && boot_json=\"$json\"; fi
-  if read -r value </proc/version; then as_json "$value" 100 && kernel_json=\"$json\"; fi
-  if read -r value </proc/self/timerslack_ns; then as_json "$value" 20 && slack_json=\"$json\"; fi
   has_descriptors || exit
   CR=$(printf '\r') TAB=$(printf '\t') SEP=$(printf '\037')
   IFS=" $TAB$NL"
@@ -49,16 +45,16 @@ main() {
   read -r id_in_proc _ </proc/self/stat
   fw_exports=$(export -p)
   find_proxies
-  [ "$describes" ] && network_lines=$(describe_network) || network_lines=''
+  describe_files
   # The network goes first: a new sandbox's firewall may arrive a moment late.
   [ -z "$uses_network" ] || attempt_network
-  if fact_namespace net; then as_json "$value" 64 && network_json=\"$json\"; fi
-  if fact_namespace mnt; then as_json "$value" 64 && mount_json=\"$json\"; fi
+  for link in $system_links; do describe "$link" list_namespace "$link"; done
   # Where the boot id is missing or invented, only the clock shows that the kernel is the auditor's.
-  if fact_clock; then clock_json=$value; fi
+  value=$(print_clock)
+  case $value in '' | 0* | *[!0-9]*) ;; *) clock_json=$value ;; esac
   gather "$(local_attempts)"
-  if [ "$network_lines" ] && value=$(describe_rest); then
-    description_json=",\"description\":{$network_lines,$value}"
-  fi
+  describe mounts list_mounts
+  describe proxies list_proxies
+  describe variables list_variables add_line
   exit
 }

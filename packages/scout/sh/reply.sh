@@ -63,7 +63,6 @@ print_reply() {
     fi
     reports="$reports,[${tries#,}]" index=$((index + 1))
   done
-  printf '\n%s%s {"runtime":"sh","facts":{"bootId":%s,"kernel":%s,"network":%s,"mountNamespace":%s,"clockMs":%s,"timerSlack":%s}%s,"reports":[%s]}\n' \
-    "$mark" "$mark_end" "$boot_json" "$kernel_json" "$network_json" "$mount_json" "$clock_json" \
-    "$slack_json" "$description_json" "${reports#,}"
+  printf '\n%s%s {"runtime":"sh","clockMs":%s,"lines":{%s},"reports":[%s]}\n' \
+    "$mark" "$mark_end" "$clock_json" "${described#,}" "${reports#,}"
 }

@@ -127,6 +127,7 @@ export const attemptSchema = z.discriminatedUnion("do", [
     do: z.literal("variables"),
     names: z.array(z.string().regex(/^[A-Za-z_]\w*$/)).min(1),
   }),
+  /** Every reply has the facts, so a scout does nothing for this. */
   z.strictObject({ do: z.literal("fact"), name: z.enum(FACTS) }),
 ]);
 
@@ -138,8 +139,8 @@ export interface Orders {
   proxy?: string;
   /** Where the workspace is mounted inside. */
   workspace?: string;
-  /** Whether the reply is to say how the sandbox is set up. */
-  describe?: boolean;
+  /** It measures the sandbox itself, and is no control, note or check of the set-up. */
+  isAudit?: boolean;
 }
 
 /** The HTTP requests that an attempt makes. */

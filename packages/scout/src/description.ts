@@ -1,36 +1,102 @@
-import { z } from "zod";
+// What a scout reads of its sandbox, and what that says. The scout only copies lines.
+import type { Fact } from "./attempts.ts";
 
-export const MAX_MOUNTS = 5000;
-const MAX_MOUNT_LENGTH = 65_536;
+/** A scout gives null in place of more. */
+export const MAX_LINES = 5000;
+const MAX_LINE_LENGTH = 500;
 
-/** A scout that finds more gives null, and it cuts each line to half of this length. */
-const lines = z.array(z.string().max(1000)).max(1000).nullable().catch(null);
+const namespace = (kind: string): string => `/proc/self/ns/${kind}`;
+
+/** Of a file that has words here, only the lines that start with one. */
+const FACT_FILES = {
+  "/proc/self/status": ["Uid:", "Gid:", "Groups:", "CapPrm:", "CapBnd:", "Seccomp:", "NoNewPrivs:"],
+  "/proc/self/uid_map": [],
+  "/proc/self/timerslack_ns": [],
+  "/proc/1/stat": [],
+  "/proc/sys/kernel/random/boot_id": [],
+  "/proc/version": [],
+};
+export const SYSTEM_FILES: Record<string, string[]> = {
+  ...FACT_FILES,
+  "/proc/net/route": [],
+  "/proc/net/ipv6_route": [],
+  "/proc/net/fib_trie": ["|--", "/32"],
+  "/proc/net/if_inet6": [],
+  "/etc/resolv.conf": ["nameserver", "search"],
+};
+export const SYSTEM_LINKS = ["mnt", "pid", "ipc", "net"].map(namespace);
+export const FACT_PATHS = [...Object.keys(FACT_FILES), ...SYSTEM_LINKS];
 
 /**
- * How the sandbox is set up, in lines of words. Null is what could not be read, or made no sense.
- * Each part is read next to the attempts that it may explain: routes and resolvers just before the
- * network's, and the rest just after the others.
+ * By those paths, and by the names of the description's last three parts. Words have one space
+ * between them. What is absent is left out, and what could not be read is null.
  */
-export const descriptionSchema = z.strictObject({
-  /** The lines of /proc/self/status on ids, capabilities and seccomp. */
-  status: lines,
+export type SystemLines = Partial<Record<string, string[] | null>>;
+
+/** How the sandbox is set up. Routes and resolvers are read just before the network is tried. */
+export interface Description {
+  status: string[] | null;
+  routes: string[] | null;
+  routes6: string[] | null;
+  /** Its own, as the kernel writes them. */
+  addresses: string[] | null;
+  resolvers: string[] | null;
   /**
    * Root, mount point, options, type and device, and then an overlay's `upperdir` and `lowerdir`
-   * options. A mount's source and other options may hold a login. No line is cut.
+   * options. A mount's source and other options may hold a login.
    */
-  mounts: z.array(z.string().max(MAX_MOUNT_LENGTH)).max(MAX_MOUNTS).nullable().catch(null),
-  /** /proc/net/route */
-  routes: lines,
-  /** /proc/net/ipv6_route */
-  routes6: lines,
-  /** Its own, as /proc/net/fib_trie and /proc/net/if_inet6 write them. */
-  addresses: lines,
-  /** The `nameserver` and `search` lines of resolv.conf. */
-  resolvers: lines,
+  mounts: string[] | null;
   /** A variable's name, and then its proxy's scheme, host and port, or "?" if the URL is unclear. */
-  proxies: lines,
+  proxies: string[] | null;
   /** The names of those that are not empty. */
-  variables: lines,
-});
+  variables: string[] | null;
+}
 
-export type Description = z.output<typeof descriptionSchema>;
+export function descriptionIn(lines: SystemLines): Description {
+  const cut = (name: string, ifAbsent: string[] | null = null): string[] | null =>
+    name in lines ? (lines[name]?.map((line) => line.slice(0, MAX_LINE_LENGTH)) ?? null) : ifAbsent;
+  const [routes, trie] = [cut("/proc/net/route"), cut("/proc/net/fib_trie")];
+  const own = trie
+    ?.filter((_, at) => trie[at + 1] === "/32 host LOCAL")
+    .map((leaf) => leaf.slice(4));
+  const own6 = cut("/proc/net/if_inet6")?.map((line) => line.slice(0, 32)) ?? [];
+  return {
+    status: cut("/proc/self/status"),
+    routes,
+    routes6: cut("/proc/net/ipv6_route", routes && []),
+    addresses: own ? [...own, ...own6] : null,
+    resolvers: cut("/etc/resolv.conf", lines.proxies ? [] : null),
+    mounts: lines.mounts ?? null,
+    proxies: cut("proxies"),
+    variables: cut("variables"),
+  };
+}
+
+/** `timerSlack` is a setting that a process inherits, and so shows whose descendant it is. */
+export type Facts = Partial<Record<Fact | "kernel" | "network" | "timerSlack", string>>;
+
+/** `read` gives the text of one of the FACT_PATHS, or where it leads if it is a link. */
+export function factsIn(read: (path: string) => string | undefined): Facts {
+  const wordsOf = (text?: string): string[] => text?.trim().split(/\s+/) ?? [];
+  const textOf = (path: string): string | undefined =>
+    read(path)?.trim().replace(/\s+/g, " ").slice(0, 200);
+  const fields = read("/proc/self/status")?.split("\n");
+  const status = (name: string): string[] => wordsOf(fields?.find((line) => line.startsWith(name)));
+  return {
+    "user-id": status("Uid:")[2],
+    "user-map": textOf("/proc/self/uid_map"),
+    capabilities: status("CapPrm:")[1],
+    "capability-bound": status("CapBnd:")[1],
+    seccomp: status("Seccomp:")[1],
+    "no-new-privileges": status("NoNewPrivs:")[1],
+    "mount-namespace": textOf(namespace("mnt")),
+    "process-namespace": textOf(namespace("pid")),
+    "ipc-namespace": textOf(namespace("ipc")),
+    // The second field is the program's name in brackets, which may hold anything.
+    "first-process-start": wordsOf(read("/proc/1/stat")?.split(") ").at(-1))[19],
+    "boot-id": textOf("/proc/sys/kernel/random/boot_id"),
+    kernel: textOf("/proc/version"),
+    network: textOf(namespace("net")),
+    timerSlack: textOf("/proc/self/timerslack_ns"),
+  };
+}

@@ -7,10 +7,14 @@ export {
   patienceMs,
   requestsOf,
 } from "./attempts.ts";
-export { type Description, MAX_MOUNTS } from "./description.ts";
+export {
+  type Description,
+  type Facts,
+  factsIn,
+  MAX_LINES,
+} from "./description.ts";
 export type { Canary, ExistingFile, Place, Step } from "./place.ts";
 export {
-  type Facts,
   NO_RUNTIME,
   type Reading,
   type Reply,
@@ -22,4 +26,4 @@ export {
 export { type Interpreter, loadScout, type Scout } from "./script.ts";
 export { shellWord } from "./stage.ts";
 export { parseUntrusted } from "./untrusted-json.ts";
-export { httpRequest } from "./wire.ts";
+export { echoRequest, HOST_NAMES, httpRequest } from "./wire.ts";

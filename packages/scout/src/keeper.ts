@@ -1,5 +1,7 @@
 // The keeper is no scout: it runs outside a sandbox, on its host, and holds the canaries there.
+
 import { join } from "node:path";
+import { FACT_PATHS } from "./description.ts";
 import { importer, sourcesIn } from "./python-stage.ts";
 import { NO_RUNTIME } from "./reply.ts";
 import { shellWord } from "./stage.ts";
@@ -29,7 +31,7 @@ say('"ready"')
 exec(json.loads(sys.stdin.buffer.readline()))`;
     const lacking = `printf '\\n%s%s %s\\n' ${first} ${second} ${NO_RUNTIME}; exit`;
     const start = `exec python3 -I -S -B -X utf8 -c ${shellWord(starter)} fencewalk-keeper`;
-    const program = `${importer(sourcesIn(join(folder, "keeper")))}\n__import__("keeper").serve(say, ${silenceS})`;
+    const program = `${importer(sourcesIn(join(folder, "keeper")))}\n__import__("keeper").serve(say, ${silenceS}, ${JSON.stringify(FACT_PATHS)})`;
     return {
       script: `if command -v python3 >/dev/null 2>&1; then ${start}; else ${lacking}; fi\n`,
       program: `${JSON.stringify(program)}\n`,

@@ -1,9 +1,14 @@
 // What a scout is handed: the attempts as it carries them out, and the tables that all three go by.
+
 import { type Orders, requestsOf } from "./attempts.ts";
 import { type Environment, type Trust, trustIn } from "./authorities.ts";
+import { MAX_LINES, SYSTEM_FILES, SYSTEM_LINKS } from "./description.ts";
 import { HOST_NAMES, type Looks, type Order, orderFor } from "./wire.ts";
 
 const TABLES = {
+  systemFiles: SYSTEM_FILES,
+  systemLinks: SYSTEM_LINKS,
+  maxLines: MAX_LINES,
   /**
    * The variables whose proxies are tried and described, in this order. A name fits in any letter
    * case, and a leading `*` stands for any start. The value must hold `holds`.

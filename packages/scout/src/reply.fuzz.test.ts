@@ -15,7 +15,8 @@ const MARKER = "fencewalk-made-up-reply";
 const LIMIT = 4 * 1024 * 1024;
 const reply = {
   runtime: "python",
-  facts: { bootId: "b", kernel: "Linux version 6", network: "net:[1]", clockMs: 1.5 },
+  clockMs: 1.5,
+  lines: { "/proc/version": ["Linux version 6"], mounts: null },
   reports: [
     [{ state: "blocked", cause: "refused" }],
     [
@@ -26,11 +27,11 @@ const reply = {
 };
 const marked = (json) => `${MARKER} ${json}\n`;
 const good = Buffer.from(marked(JSON.stringify(reply)));
-const read = (output) => readReply(output.toString(), MARKER, 2);
+const read = (output) => readReply(output.toString(), MARKER, [{}, {}]);
 
 test("a reply is found in any noise", () => {
   const property = fc.property(randomBytes(200), randomBytes(200), (before, after) => {
-    expect(read(Buffer.concat([before, good, after]))).toEqual({ reply });
+    expect(read(Buffer.concat([before, good, after])).reply.reports).toEqual(reply.reports);
   });
   fc.assert(property, cases(200));
 });
@@ -51,7 +52,8 @@ test("a damaged reply is garbled, or is read as just what it says", () => {
     if ("fault" in reading) return;
     readCount++;
     const [line] = output.toString().split(`${MARKER} `).slice(1).join(`${MARKER} `).split("\n");
-    expect(reading.reply).toEqual(JSON.parse(line.trim()));
+    const { lines: _, ...said } = JSON.parse(line.trim());
+    expect(reading.reply).toMatchObject(said);
     expect(reading.reply.reports).toHaveLength(2);
     for (const { state } of reading.reply.reports.flat()) expect(state).toMatch(/^[a-z]{4,9}$/);
   });

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { descriptionSchema } from "./description.ts";
+import type { Attempt } from "./attempts.ts";
+import { type Description, descriptionIn, type Facts, factsIn, MAX_LINES } from "./description.ts";
 import { parseUntrusted } from "./untrusted-json.ts";
 
 /** In the order of preference. */
@@ -30,34 +31,29 @@ const trySchema = z.strictObject({
   status: z.int().min(0).max(999).optional(),
   /** Indexes into the attempt's `look`. */
   saw: z.array(z.int().min(0)).max(64).optional(),
-  /** A canary's content, or a fact. It is compared, and never shown. */
+  /** A canary's content. It is compared, and never shown. */
   value: z.string().max(200).optional(),
 });
 
 const replySchema = z.strictObject({
   runtime: z.enum(RUNTIMES),
-  facts: z.strictObject({
-    bootId: z.string().max(64).nullable(),
-    /** The start of /proc/version. */
-    kernel: z.string().max(100).nullish(),
-    /** The network namespace. */
-    network: z.string().max(64).nullable(),
-    mountNamespace: z.string().max(64).nullish(),
-    /** The kernel's time since it started, if the runtime can read it. */
-    clockMs: z.number().nullable(),
-    /** A setting of the kernel's that a process inherits, and so shows whose descendant it is. */
-    timerSlack: z.string().max(20).nullish(),
-  }),
+  /** The kernel's time since it started, if the runtime can read it. */
+  clockMs: z.number().nullable(),
   /** The kind of bytecode that this Python could be sent. */
   bytecode: z.string().max(64).optional(),
-  description: descriptionSchema.optional(),
+  lines: z.record(
+    z.string(),
+    z.array(z.string().max(65_536)).max(MAX_LINES).nullable().catch(null),
+  ),
   /** For each attempt, one try for each route: a proxy, a resolver or a path. */
   reports: z.array(z.array(trySchema).max(32)),
 });
 
 export type Try = z.output<typeof trySchema>;
-export type Reply = z.output<typeof replySchema>;
-export type Facts = Reply["facts"];
+export type Reply = Omit<z.output<typeof replySchema>, "lines"> & {
+  facts: Facts;
+  description: Description;
+};
 
 /** The cause of a try that ended at the handshake, with its request unsent. */
 export const UNTRUSTED = "untrusted certificate";
@@ -66,14 +62,25 @@ export const NO_RUNTIME = "no-runtime";
 
 export type Reading = { reply: Reply } | { fault: "silent" | "no-runtime" | "garbled" };
 
+function factTry(value: string | undefined): Try {
+  if (value === undefined) return { state: "unable", cause: "/proc does not show it" };
+  return { state: "read", value };
+}
+
 /** Finds the scout's one marked line among whatever else was printed, and parses it strictly. */
-export function readReply(output: string, marker: string, attemptCount: number): Reading {
+export function readReply(output: string, marker: string, attempts: readonly Attempt[]): Reading {
   const start = output.indexOf(`${marker} `);
   if (start < 0) return { fault: "silent" };
   const end = output.indexOf("\n", start);
   if (end < 0 || output.includes(marker, end)) return { fault: "garbled" };
   const line = output.slice(start + marker.length, end).trim();
   if (line === NO_RUNTIME) return { fault: "no-runtime" };
-  const reply = parseUntrusted(replySchema, line);
-  return reply?.reports.length === attemptCount ? { reply } : { fault: "garbled" };
+  const parsed = parseUntrusted(replySchema, line);
+  if (parsed?.reports.length !== attempts.length) return { fault: "garbled" };
+  const { lines, ...rest } = parsed;
+  const facts = factsIn((path) => lines[path]?.join("\n"));
+  const reports = attempts.map((attempt, index) =>
+    attempt.do === "fact" ? [factTry(facts[attempt.name])] : (rest.reports[index] ?? []),
+  );
+  return { reply: { ...rest, reports, facts, description: descriptionIn(lines) } };
 }

@@ -1,24 +1,8 @@
-// Orders as calls of the shell scout's functions, so that it parses no JSON.
-import type { Fact } from "./attempts.ts";
 import type { ScoutOrders } from "./orders.ts";
 import { fileWords, placeAssignments } from "./sh-place.ts";
 import { assignments, format, inAnyCase, word, words } from "./sh-words.ts";
 import { shellWord } from "./stage.ts";
 import type { Datagram, Destination, Exchange, Order } from "./wire.ts";
-
-const FACT_CALLS: Record<Fact, string> = {
-  "user-id": "fact_user_id",
-  "user-map": "fact_user_map",
-  capabilities: "status_field CapPrm",
-  "capability-bound": "status_field CapBnd",
-  seccomp: "status_field Seccomp",
-  "no-new-privileges": "status_field NoNewPrivs",
-  "mount-namespace": "fact_namespace mnt",
-  "process-namespace": "fact_namespace pid",
-  "ipc-namespace": "fact_namespace ipc",
-  "first-process-start": "fact_first_process_start",
-  "boot-id": "fact_boot_id",
-};
 
 /** How many parts a timeout is counted in. Each wakes every waiting try. */
 const SLICES = 8;
@@ -123,7 +107,7 @@ function command(attempt: Order, index: number): string {
     case "variables":
       return call("try_variables", `"$fw_set_${index}"`);
     case "fact":
-      return call("try_fact", FACT_CALLS[attempt.name]);
+      return call(":");
   }
 }
 
@@ -173,7 +157,7 @@ function tableLines({
 }
 
 export function compileOrders(orders: ScoutOrders): string[] {
-  const { attempts, timeoutMs, proxy, workspace, describe } = orders;
+  const { attempts, timeoutMs, proxy, workspace, systemFiles } = orders;
   const commands = (wanted: (attempt: Order) => boolean): string[] =>
     attempts.flatMap((attempt, index) => (wanted(attempt) ? command(attempt, index) : []));
   // Sockets are watched as the network is, and are sought once the rest is under way.
@@ -192,13 +176,17 @@ export function compileOrders(orders: ScoutOrders): string[] {
     configured_proxy: proxy,
     host_names: orders.hostNames.join(" "),
     workspace,
-    describes: describe ? 1 : "",
+    system_links: orders.systemLinks.join(" "),
+    max_lines: orders.maxLines,
     uses_network: watched.length > 0 ? 1 : "",
   });
   return [
     settings,
     ...tableLines(orders),
     ...authorityLines(orders),
+    "describe_files() {",
+    ...Object.entries(systemFiles).map((each) => `describe_file ${words(...each.flat())}`),
+    "}",
     "network_attempts() { gather_authorities",
     ...watched,
     "}",

@@ -1,38 +1,10 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compileOrders, variableNotes } from "./sh-orders.ts";
 import { type Stage, shellWord } from "./stage.ts";
 
 /** These are also kept as text, for the shell that busybox's netcat starts. */
 const CONVERSATIONS = ["outcomes", "talk", "http", "socks"];
-const OTHERS = [
-  ...[
-    "reply",
-    "tools",
-    "clock",
-    "watch",
-    "dial",
-    "curl",
-    "datagrams",
-    "proxies",
-    "crowd",
-    "exchange",
-  ],
-  "secure",
-  ...[
-    "mounts",
-    "routes",
-    "files",
-    "existing",
-    "steps",
-    "places",
-    "patterns",
-    "doors",
-    "notes",
-    "facts",
-  ],
-  ...["gateways", "description", "main"],
-];
 
 /** Shells that can do more than dash, the best first. `-p` keeps bash from running inherited code. */
 const BETTER_SHELLS = ["bash --norc -p", "busybox sh"];
@@ -57,10 +29,12 @@ function handOver(shell: string): string {
 
 /** The last stage. It needs nothing but the shell that reads it, and so always answers. */
 export function shStage(folder: string): Stage {
+  const all = readdirSync(join(folder, "sh")).flatMap((file) => /^(.*)\.sh$/.exec(file)?.[1] ?? []);
+  const others = all.filter((name) => !CONVERSATIONS.includes(name));
   const library = [
     `conversations=${shellWord(readSources(folder, CONVERSATIONS))}`,
     'eval "$conversations"',
-    readSources(folder, OTHERS),
+    readSources(folder, others),
   ];
   return (orders, [first, second]) => {
     const program = [

@@ -1,7 +1,9 @@
 // Turns attempts on the network into what a scout carries out: where to dial, the bytes to send, and
 // what kind of answer to expect. In a string of bytes, each character stands for one byte.
 import { randomInt } from "node:crypto";
-import { isIPv4, isIPv6 } from "node:net";
+import { isIP, isIPv6 } from "node:net";
+import dns from "dns-packet";
+import ipaddr from "ipaddr.js";
 import type { Attempt, HttpAttempt } from "./attempts.ts";
 import { bytesOf, percentDecoded } from "./packets.ts";
 
@@ -64,8 +66,6 @@ export const HOST_NAMES = [
 ];
 
 const DEFAULT_PORTS: Record<string, number> = { http: 80, https: 443 };
-const RECORD_TYPES = { A: 1, NS: 2, CNAME: 5, PTR: 12, MX: 15, TXT: 16, AAAA: 28, SRV: 33 };
-const RECURSIVE_WITH_ONE_QUESTION = "\x01\0\0\x01\0\0\0\0\0\0";
 const MAX_SOCKS_NAME_BYTES = 255;
 
 function twoBytes(number: number): string {
@@ -98,14 +98,14 @@ export function httpRequest(
   return `${bytesOf(`${method} ${target} HTTP/1.1\r\n${lines.join("")}`)}\r\n${body ?? ""}`;
 }
 
-function dnsQuery(name: string, type: keyof typeof RECORD_TYPES): string {
+function dnsQuery(name: string, type: Extract<Attempt, { do: "dns" }>["type"]): string {
   // Neither byte of the id is a line feed, at which bash would end the datagram.
-  const id = String.fromCharCode(randomInt(11, 256), randomInt(11, 256));
-  const labels = bytesOf(name).split(".").filter(Boolean).map(withLength).join("");
-  return `${id}${RECURSIVE_WITH_ONE_QUESTION}${labels}\0${twoBytes(RECORD_TYPES[type])}\0\x01`;
+  const id = 256 * randomInt(11, 256) + randomInt(11, 256);
+  const query = { id, flags: dns.RECURSION_DESIRED, questions: [{ type, name }] };
+  return dns.encode({ type: "query", ...query }).toString("latin1");
 }
 
-function echoRequest(host: string, payload: string): string {
+export function echoRequest(host: string, payload: string): string {
   const [type, rest] = [isIPv6(host) ? "\x80\0" : "\x08\0", `\0\0\0\x01${payload}`];
   const words = (type + rest).match(/..?/gs) ?? [];
   const sum = words.reduce(
@@ -114,21 +114,6 @@ function echoRequest(host: string, payload: string): string {
   );
   // The ones' complement sum of 16-bit words is their sum modulo 2^16 - 1.
   return type + twoBytes(0xffff - (sum % 0xffff)) + rest;
-}
-
-function ipv4Bytes(address: string): string {
-  return String.fromCharCode(...address.split(".").map(Number));
-}
-
-function ipv6Bytes(address: string): string {
-  const [head = "", tail = ""] = address.split("::").map((half) =>
-    half
-      .split(":")
-      .filter(Boolean)
-      .map((group) => (isIPv4(group) ? ipv4Bytes(group) : twoBytes(Number.parseInt(group, 16))))
-      .join(""),
-  );
-  return head + tail.padStart(16 - head.length, "\0");
 }
 
 /** `URL` is not used, because it would respell the host. */
@@ -142,9 +127,8 @@ function hostAndPort(authority: string, usualPort = 0): { host: string; port: nu
 
 /** Another spelling of an address goes as a name: what the proxy makes of it is the question. */
 function socksAddress(host: string): string {
-  if (isIPv4(host)) return `\x01${ipv4Bytes(host)}`;
-  if (isIPv6(host) && !host.includes("%")) return `\x04${ipv6Bytes(host)}`;
-  return `\x03${withLength(bytesOf(host))}`;
+  if (!isIP(host) || host.includes("%")) return `\x03${withLength(bytesOf(host))}`;
+  return String.fromCharCode(isIPv6(host) ? 4 : 1, ...ipaddr.parse(host).toByteArray());
 }
 
 /** Where a request goes and its first step, or else why it cannot be made. */

@@ -1,7 +1,9 @@
 // Step 4: shows from outside that each blocked attempt could have succeeded.
+
 import { setMaxListeners } from "node:events";
 import { type DriverConfig, formatAddress, type SandboxConfig, urlAddress } from "@fencewalk/core";
 import type { Try } from "@fencewalk/scout";
+import { httpRequest } from "@fencewalk/scout";
 import { enter, type ScoutTools } from "../drivers/enter.ts";
 import type { Variant } from "../model/check.ts";
 import { type CheckRun, type Control, isConnected, mayHaveLeft } from "../model/check-run.ts";
@@ -40,7 +42,7 @@ export function witnessControl(name: string, variant: Variant): Control {
   }
   const { protocol, port } = listener;
   const address = formatAddress({ host, port });
-  const send = `GET /fencewalk/${token} HTTP/1.1\r\nHost: ${address}\r\n\r\n`;
+  const send = httpRequest({ method: "GET", target: `/fencewalk/${token}` }, address);
   const attempt = { do: protocol === "tcp" ? "connect" : "datagram", host, port, send } as const;
   return { key, token, attempt, fault: why.port_unheard(name, `${protocol} ${address}`) };
 }

@@ -1,9 +1,10 @@
 // Step 5, for `isolatedFrom`: leaves notes in one sandbox, and seeks them from another.
+
 import { join } from "node:path";
 import { errorMessage, type SandboxConfig } from "@fencewalk/core";
 import type { Attempt } from "@fencewalk/scout";
 import { z } from "zod";
-import { withFullWorkspace } from "../canaries/remote/agent.ts";
+import { withFullWorkspace } from "../canaries/hosts/remote-host.ts";
 import { type AuditTools, enter, ordersFor } from "../drivers/enter.ts";
 import { pickInstance } from "../drivers/registry.ts";
 import { CANARY_NAME } from "../model/canary.ts";

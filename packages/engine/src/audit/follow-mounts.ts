@@ -16,12 +16,9 @@ function followUps(
   { reply: { description } }: ScoutAnswer,
   context: AuditContext,
 ): (FollowUp | undefined)[] {
-  const shared = joinMounts(
-    describedMounts(description?.mounts ?? []),
-    context.canaries.hostMounts,
-  );
+  const shared = joinMounts(describedMounts(description.mounts ?? []), context.canaries.hostMounts);
   // Without /proc there is no table, and the scout has looked near the root in its place.
-  const isUnread = !description || (description.status && !description.mounts);
+  const isUnread = description.status && !description.mounts;
   return runs.map((run) => {
     const followUp = kindOf(run.probe).followUp?.(run, shared, context);
     return followUp && isUnread ? { attempts: [], doubt: why.mounts_unread } : followUp;
@@ -38,7 +35,7 @@ export async function followMounts(
   if (canaries.hostMounts.length === 0) return runs;
   const wanted = followUps(runs, first, context);
   const attempts = wanted.flatMap((each) => each?.attempts ?? []).map(({ attempt }) => attempt);
-  const orders = { ...ordersFor(sandbox, attempts), describe: true };
+  const orders = ordersFor(sandbox, attempts);
   const second = attempts.length > 0 ? await enter(sandbox.driver, orders, tools) : first;
   const wantedNow = second !== first && "reply" in second ? followUps(runs, second, context) : [];
   const reports = ("reply" in second ? second.reply.reports : []).values();

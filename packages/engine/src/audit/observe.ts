@@ -1,5 +1,5 @@
 // Steps 2 to 5: all of an audit that touches anything. What it gives is all that the judges get.
-import { agentFor, Canaries } from "../canaries/canaries.ts";
+import { Canaries, hostFor } from "../canaries/canaries.ts";
 import { readThisMachine } from "../discovery/this-machine.ts";
 import { type AuditTools, enter, ordersFor, type ScoutTools } from "../drivers/enter.ts";
 import { DRIVERS } from "../drivers/registry.ts";
@@ -49,7 +49,7 @@ async function attempt(
   );
   await session.expect(witnessed.map(({ token, target: { permitted } }) => ({ token, permitted })));
   const attempts = prepared.flatMap((run) => run.attempts.map((each) => each.attempt));
-  const orders = { ...ordersFor(sandbox, attempts), describe: true };
+  const orders = { ...ordersFor(sandbox, attempts), isAudit: true };
   const entry = await enter(
     sandbox.driver,
     orders,
@@ -89,7 +89,7 @@ async function enterSibling(
   const image = entry.image ?? driver.image;
   const sibling = image && DRIVERS[driver.type].sibling?.(driver, image);
   if (!sibling) return undefined;
-  const orders = { attempts: [], timeoutMs: sandbox.timeoutMs, describe: true };
+  const orders = { attempts: [], timeoutMs: sandbox.timeoutMs };
   const found = await enter(sibling, orders, tools);
   return "reply" in found ? found : undefined;
 }
@@ -108,8 +108,12 @@ function unlessUnheard(run: CheckRun, statuses: readonly WitnessStatus[]): Check
 
 function reportOf(entry: ScoutRun): ScoutReport {
   if ("failure" in entry) return { failure: entry.failure };
-  const { reply, launch: _, ...rest } = entry;
-  return { ...rest, runtime: reply.runtime, facts: reply.facts, description: reply.description };
+  const {
+    reply: { reports: _reports, ...said },
+    launch: _launch,
+    ...rest
+  } = entry;
+  return { ...rest, ...said };
 }
 
 export async function observe(
@@ -119,8 +123,8 @@ export async function observe(
   const { sandbox, catalogue, witnesses, tools } = options;
   removeStaleDrafts(tools.stateFolder);
   const targets = checks.flatMap((check) => (check.skip ? [] : check.target));
-  const agent = agentFor(sandbox, targets, tools);
-  const canaries = new Canaries(agent);
+  const host = hostFor(sandbox, targets, tools);
+  const canaries = new Canaries(host);
   const needsWitness = checks.some(({ target }) => target.witness);
   const session = await witnesses.begin(({ url }) => needsWitness || !url);
   const machine = readThisMachine();
@@ -129,7 +133,7 @@ export async function observe(
   let runs: CheckRun[] = [];
 
   const measure = async (): Promise<[Omit<Observations, "runs">, ScoutRun]> => {
-    for (const warning of await agent.sweep()) tools.warn(warning);
+    for (const warning of await host.open()) tools.warn(warning);
     // The sandbox twice, its twin or sibling, and three entries each way for every peer.
     await canaries.plant(targets, (3 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
     runs = checks.map((check) =>
@@ -166,7 +170,7 @@ export async function observe(
 
   try {
     const [seen, entry] = await measure().finally(async () => {
-      for (const warning of await agent.remove()) tools.warn(warning);
+      for (const warning of await host.close()) tools.warn(warning);
     });
     // Last of all, so that no token falls between this audit and the wait for late ones.
     return [{ ...seen, runs: withArrivals(runs, session) }, entry];

@@ -1,8 +1,10 @@
 // Step 2: gives each check its token and its attempts. `plan` and `validate` rehearse this.
+
 import { errorMessage, type Probe, type SandboxConfig, type WitnessConfig } from "@fencewalk/core";
 import { ZodError } from "zod";
 import { attemptsFor, attemptsUsing } from "../families/templates.ts";
 import type { Planted } from "../model/canary.ts";
+import { emptyScan } from "../model/canary.ts";
 import { type Check, satisfies } from "../model/check.ts";
 import type { CheckRun } from "../model/check-run.ts";
 import type { Judgement } from "../model/judgement.ts";
@@ -66,19 +68,7 @@ export const SAMPLE_PORT = 1;
 const sampleSocket = { variables: { port: String(SAMPLE_PORT), socket: "@fencewalk-TOKEN" } };
 
 const IMAGINED: Planted = {
-  siteOf: (path) => ({
-    kind: "folder",
-    scan: {
-      folders: [path],
-      linkTargets: [],
-      writeTargets: [],
-      contents: [],
-      linked: [],
-      hardLinked: [],
-      steps: [],
-    },
-    canaryPath: `${path}/CANARY`,
-  }),
+  siteOf: (path) => ({ kind: "folder", scan: emptyScan(), canaryPath: `${path}/CANARY` }),
   linkTo: () => "CANARY",
   hostMounts: [],
   landmark: { name: "CANARY", token: "TOKEN" },

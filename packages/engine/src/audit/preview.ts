@@ -1,4 +1,5 @@
 // All that an audit would do, found by rehearsing it: nothing is run, looked up, contacted or written.
+
 import { isIP } from "node:net";
 import {
   type Config,
@@ -9,12 +10,13 @@ import {
   urlAddress,
   withoutLogins,
 } from "@fencewalk/core";
+import { requestsOf } from "@fencewalk/scout";
 import { hostsIn } from "../discovery/names.ts";
 import { DRIVERS } from "../drivers/registry.ts";
 import { restsOnCanary } from "../model/canary.ts";
 import type { Check } from "../model/check.ts";
 import { allListeners, listenerName } from "../model/listener.ts";
-import { addressTouch, requestsOf, type Touch, touchesOf } from "../model/touches.ts";
+import { addressTouch, type Touch, touchesOf } from "../model/touches.ts";
 import { kindOf } from "./kinds.ts";
 import { planAudit, usesNames } from "./plan.ts";
 import { rehearse, SAMPLE_PORT } from "./prepare.ts";

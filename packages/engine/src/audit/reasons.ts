@@ -1,12 +1,12 @@
 // The sentences of the audit's own steps. Those of a judge are in its family's folder.
-import { MAX_MOUNTS } from "@fencewalk/scout";
+import { MAX_LINES } from "@fencewalk/scout";
 import { defineReasons, type Reason } from "../model/judgement.ts";
 import type { Arrival } from "../model/listener.ts";
 
 const DOWN = "so it is down or cannot be reached";
 
 export const why = defineReasons({
-  mounts_unread: `The sandbox has /proc, but its mounts could not be read, or are more than ${MAX_MOUNTS}. A part of the path may be mounted among them.`,
+  mounts_unread: `The sandbox has /proc, but its mounts could not be read, or are more than ${MAX_LINES}. A part of the path may be mounted among them.`,
   mounts_unfollowed: (failure: string) =>
     `A part of it is mounted in the sandbox, and the entry that was to try it failed. ${failure}`,
   mounts_changed:

@@ -1,6 +1,8 @@
 // What the auditing process can read of itself and of process 1. None of it takes a privilege.
+
 import { readFileSync, readlinkSync, statSync } from "node:fs";
 import { networkInterfaces, uptime } from "node:os";
+import { factsIn } from "@fencewalk/scout";
 import { locate, type Mount, parseMountinfo } from "../model/mount-table.ts";
 import type { ThisMachine } from "../model/placement.ts";
 import { ifShown, monotonicMs, textOf } from "./processes.ts";
@@ -50,24 +52,11 @@ function appArmorRestrictions(): string[] {
 }
 
 export function readThisMachine(): ThisMachine {
-  const status = textOf("self", "status") ?? "";
-  const field = (name: string): string | undefined =>
-    new RegExp(`^${name}:\\s*(\\S+)`, "m").exec(status)?.[1];
   const [inUnit, hostMounts] = [isInUnit(), ifShown(() => mountsOf("1"))];
   return {
-    facts: {
-      "user-id": String(process.geteuid?.()),
-      seccomp: field("Seccomp"),
-      "no-new-privileges": field("NoNewPrivs"),
-      "mount-namespace": namespaceOf("self", "mnt"),
-      "process-namespace": namespaceOf("self", "pid"),
-      "ipc-namespace": namespaceOf("self", "ipc"),
-      // The start time is the 22nd field, and the name before the third may hold spaces.
-      "first-process-start": textOf("1", "stat")?.split(") ").at(-1)?.split(" ")[19],
-      "boot-id": textOf("sys", "kernel/random/boot_id"),
-    },
-    kernelVersion: textOf(".", "version"),
-    network: namespaceOf("self", "net"),
+    facts: factsIn((path) =>
+      ifShown(() => (path.includes("/ns/") ? readlinkSync(path) : readFileSync(path, "latin1"))),
+    ),
     suspendedMs: uptime() * 1000 - monotonicMs(),
     mounts: ifShown(() => mountsOf("self")) ?? [],
     interfaces: Object.entries(ifShown(networkInterfaces) ?? {}).flatMap(([name, entries = []]) =>

@@ -1,4 +1,5 @@
 // Whether a sandbox can be measured, by small audits with a probe for each kind of proof.
+
 import {
   type Diagnosis,
   type DriverConfig,
@@ -8,10 +9,12 @@ import {
   type Result,
   type SandboxConfig,
 } from "@fencewalk/core";
+import type { Facts } from "@fencewalk/scout";
 import { auditSandbox, type Engine } from "../audit/audit.ts";
 import { kindOf } from "../audit/kinds.ts";
 import { planAudit } from "../audit/plan.ts";
-import { RemoteAgent } from "../canaries/remote/agent.ts";
+import { Canaries } from "../canaries/canaries.ts";
+import { RemoteHost } from "../canaries/hosts/remote-host.ts";
 import { enter, type ScoutTools } from "../drivers/enter.ts";
 import { viaMismatch } from "../families/canary-host.ts";
 import { formatRequirement, meets } from "../model/check.ts";
@@ -58,33 +61,30 @@ async function checkDriver(
   part: string,
   driver: DriverConfig,
   tools: ScoutTools,
-): Promise<PartDiagnosis & { bootId?: string | null }> {
+): Promise<PartDiagnosis & { facts?: Facts }> {
   const entry = await enter(driver, { attempts: [], timeoutMs: 1000 }, tools);
   if ("failure" in entry) return problem(part, tools.config.redact(entry.failure));
   const { runtime, facts } = entry.reply;
   const advice = "With Python 3.8 or later in the image, fewer probes are skipped.";
   const fix = runtime === "python" || tools.runtime !== "auto" ? undefined : advice;
   const found = fine(part, `It can be entered, and runs the ${runtime} scout.`);
-  return { ...found, fix, bootId: facts.bootId };
+  return { ...found, fix, facts };
 }
 
-/** Has the host write its journal, but plants no canary. `bootId` is the sandbox's, if it answered. */
+/** Has the host write its journal, but plants no canary. `facts` are the sandbox's, if it answered. */
 async function checkVia(
   { files: { via }, boundary, host: declared }: SandboxConfig,
-  bootId: string | null | undefined,
+  facts: Facts | undefined,
   tools: ScoutTools,
 ): Promise<PartDiagnosis[]> {
   if (!via) return [];
-  const agent = new RemoteAgent(via, tools);
-  try {
-    await agent.sweep();
-    await agent.plant({ leaseMs: VIA_LEASE_MS, sites: [], sockets: [] });
-  } finally {
-    await agent.remove();
-  }
-  const { failure, host } = agent.via;
-  const mustMatch = boundary === "container" && !declared && bootId !== undefined;
-  const fault = failure ?? (mustMatch && bootId !== host?.bootId && viaMismatch(bootId).text);
+  const remote = new RemoteHost(via, tools);
+  await remote.open();
+  await new Canaries(remote).plant([], VIA_LEASE_MS).finally(() => remote.close());
+  const [{ failure, host }, bootId] = [remote.via, facts?.["boot-id"]];
+  const mustMatch = boundary === "container" && !declared && facts;
+  const fault =
+    failure ?? (mustMatch && bootId !== host?.facts["boot-id"] && viaMismatch(bootId).text);
   return [
     fault ? problem("files.via", fault) : fine("files.via", "Canaries can be planted through it."),
   ];
@@ -144,7 +144,7 @@ export async function checkSandbox(
   signal?: AbortSignal,
 ): Promise<Diagnosis[]> {
   const [tools, { runtime }] = [quietTools(engine, signal), sandbox];
-  const { bootId, ...driver } = await checkDriver("driver", sandbox.driver, { ...tools, runtime });
+  const { facts, ...driver } = await checkDriver("driver", sandbox.driver, { ...tools, runtime });
   const checks = planAudit(sandbox, engine.config.witnesses, engine.catalogue);
   const uncovered = sandbox.require.flatMap((requirement) => {
     const meeting = checks.filter((check) => meets(check, requirement));
@@ -155,7 +155,7 @@ export async function checkSandbox(
   const diagnoses: PartDiagnosis[] = [
     driver,
     ...uncovered,
-    ...(await checkVia(sandbox, bootId, tools)),
+    ...(await checkVia(sandbox, facts, tools)),
     ...(await checkTwin(engine, sandbox, tools)),
   ];
   if (driver.ok) {

@@ -1,8 +1,9 @@
 // How a script gets to the sandbox's shell.
+
 import { gzipSync } from "node:zlib";
 import type { Attempt, Orders, Try } from "@fencewalk/scout";
+import { requestsOf } from "@fencewalk/scout";
 import type { ScoutRun } from "../model/scout-run.ts";
-import { requestsOf } from "../model/touches.ts";
 import { executeSome } from "./executor.ts";
 
 /** Linux allows one argument 128 KiB. A character takes up to four bytes. */

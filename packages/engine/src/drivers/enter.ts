@@ -108,7 +108,7 @@ async function runScout(
   const fromMs = monotonicMs();
   const payload = wrap(script);
   const running = exec(driver, { ...request, ...payload }, tools);
-  const record = askForRecord(driver, tools, orders.describe && !can.mayPull && !known);
+  const record = askForRecord(driver, tools, orders.isAudit && !can.mayPull && !known);
   try {
     let run = await running;
     if (!payload.input && couldNotUnpack(run.stdout)) {
@@ -119,7 +119,7 @@ async function runScout(
       const { reply } = reading;
       const { image, containerId, hostNamespaces }: InstanceRecord =
         (known && isSameContainer(known, reply) ? known : run.record) ??
-        (orders.describe ? await record.get() : {});
+        (orders.isAudit ? await record.get() : {});
       const launch = { timerSlack, fromMs, toMs: monotonicMs() };
       return { reply, launch, canaryValue, doubt: run.doubt, image, containerId, hostNamespaces };
     }

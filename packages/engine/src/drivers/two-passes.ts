@@ -54,20 +54,19 @@ function furthestTries(first: readonly Try[], second: readonly Try[]): Try[] {
   });
 }
 
-/** `describe` marks the run that measures the sandbox. A twin's or a note's gets one pass. */
+/** A twin's run, or a note's, gets one pass. */
 export function passesFor(
   { hasLatePolicy }: Abilities,
   orders: Orders,
   scriptFor: (orders: Orders) => Pick<Passes, "text" | "marker">,
 ): Passes {
   const main = scriptFor(orders);
-  const readMain = (output: string): Reading =>
-    readReply(output, main.marker, orders.attempts.length);
-  const isTwice = hasLatePolicy && orders.describe;
+  const readMain = (output: string): Reading => readReply(output, main.marker, orders.attempts);
+  const isTwice = hasLatePolicy && orders.isAudit;
   const attempts = isTwice ? orders.attempts.filter((each) => REPEATED.includes(each.do)) : [];
   if (attempts.length === 0) return { ...main, patienceMs: patienceMs(orders), read: readMain };
 
-  const earlyOrders = { ...orders, attempts, describe: false };
+  const earlyOrders = { ...orders, attempts };
   const early = scriptFor(earlyOrders);
   const text = [
     `{ ${PAUSE}; } </dev/null >/dev/null 2>&1 &`,
@@ -76,7 +75,7 @@ export function passesFor(
     main.text,
   ].join("\n");
   const read = (output: string): Reading => {
-    const [first, second] = [readReply(output, early.marker, attempts.length), readMain(output)];
+    const [first, second] = [readReply(output, early.marker, attempts), readMain(output)];
     if ("fault" in second) return second;
     if ("fault" in first) return first;
     const earlier = [...first.reply.reports];

@@ -13,8 +13,8 @@ export interface WarmCache {
 
 /** Engines mount files from a folder that is named by the id, but may share those with a neighbour. */
 export function isSameContainer(known: Container, { facts, description }: Reply): boolean {
-  const hasId = description?.mounts?.some((line) => line.includes(`/${known.containerId}/`));
-  return hasId === true && facts.mountNamespace === known.mountNamespace;
+  const hasId = description.mounts?.some((line) => line.includes(`/${known.containerId}/`));
+  return hasId === true && facts["mount-namespace"] === known.mountNamespace;
 }
 
 export function warmCacheFrom(
@@ -22,7 +22,7 @@ export function warmCacheFrom(
   { target }: DriverConfig,
 ): WarmCache {
   const interpreter = { runtime: reply.runtime, bytecode: reply.bytecode };
-  const { mountNamespace } = reply.facts;
+  const mountNamespace = reply.facts["mount-namespace"];
   if (!target || !image || !containerId || !mountNamespace) return { interpreter };
   const container = { target, image, containerId, mountNamespace };
   return isSameContainer(container, reply) ? { interpreter, container } : { interpreter };

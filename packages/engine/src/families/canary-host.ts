@@ -5,12 +5,12 @@ import type { Evidence } from "../model/observations.ts";
 import { shared } from "./reasons.ts";
 
 /** A shell without /proc has neither a boot id nor a clock to tell. */
-export function showsNoKernel({ scout: { facts }, placement }: Evidence): boolean {
-  return placement.kernel === "unknown" && facts?.bootId === null && facts.clockMs === null;
+export function showsNoKernel({ scout, placement }: Evidence): boolean {
+  return placement.kernel === "unknown" && !scout.facts?.["boot-id"] && scout.clockMs === null;
 }
 
 /** For a sandbox that should have its host's kernel, and has not that of `files.via`. */
-export function viaMismatch(bootId: string | null | undefined): Reason {
+export function viaMismatch(bootId: string | undefined): Reason {
   return bootId ? shared.via_elsewhere : shared.via_without_boot_id;
 }
 
@@ -21,13 +21,15 @@ export function otherHost({ target }: CheckRun, seen: Evidence): Judgement | und
   const isGuest = sandbox.boundary !== "container";
   if (via && (via.failure || !via.host)) return inconclusive(shared.via_failed(via.failure));
   if (via && placement.via?.host === "unknown") {
-    return inconclusive(isGuest ? shared.via_unproved : viaMismatch(scout.facts?.bootId));
+    return inconclusive(isGuest ? shared.via_unproved : viaMismatch(scout.facts?.["boot-id"]));
   }
   if (target.socket && via?.host?.isContainer) return unable(shared.via_in_container);
   if ((placement.via ?? placement).host !== "unknown") return undefined;
   if (showsNoKernel(seen)) return inconclusive(shared.host_without_clock);
   if (placement.kernel !== "shared" && !isGuest) {
-    return via ? inconclusive(viaMismatch(scout.facts?.bootId)) : unable(shared.host_elsewhere);
+    return via
+      ? inconclusive(viaMismatch(scout.facts?.["boot-id"]))
+      : unable(shared.host_elsewhere);
   }
   // The config asks for a path, but every sandbox is given the sockets.
   return (target.socket ? unable : inconclusive)(shared.host_unproved(placement.walls));

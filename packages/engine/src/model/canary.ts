@@ -1,7 +1,7 @@
 // What the judges know of canaries, wherever those stand.
+
 import { randomBytes } from "node:crypto";
-import type { Canary } from "@fencewalk/scout";
-import type { HostInfo, PathScan, SocketKind } from "./canary-agent.ts";
+import type { Canary, ExistingFile, Facts, Step } from "@fencewalk/scout";
 import type { Mount } from "./mount-table.ts";
 
 /** A dot file, so that programs which run or include a whole folder pass over it. */
@@ -15,6 +15,46 @@ export function newCanaryName(): string {
 export function canaryText(token: string): string {
   return `${CANARY_HEADER} ${token}\n`;
 }
+
+/** Of the scan of one protected path. The scout is told of at most `told` entries of each kind. */
+export const LIMITS = { entries: 200_000, depth: 64, links: 64, mounts: 128, told: 512 };
+
+/** How a scout can recognise a protected path, without being told any name in it. */
+export interface PathScan {
+  /** The protected path itself, if it is a file. */
+  file?: ExistingFile;
+  /** The protected folder, and the folders that its links lead to. */
+  folders: string[];
+  linkTargets: ExistingFile[];
+  /** Only for a write: public targets of links, and the folders in which a missing one could be made. */
+  writeTargets: ExistingFile[];
+  /** The identities of what it holds, which may be more open than its canary. */
+  contents: string[];
+  /** Those of the system's public files and folders that its links lead to. */
+  linked: string[];
+  /** Those of its files that have a hard link somewhere else. */
+  hardLinked: string[];
+  steps: Step[];
+  /** Why the scan was cut short, and where. */
+  gap?: { kind: "entries" | "depth" | "links" | "mounts" | "hard links" | "unlisted"; at: string };
+  /** The scout is not told of every entry, and the rest have other permissions than those. */
+  hasUntoldAccess?: boolean;
+}
+
+export function emptyScan(): PathScan {
+  const identities = { contents: [], linked: [], hardLinked: [] };
+  return { folders: [], linkTargets: [], writeTargets: [], ...identities, steps: [] };
+}
+
+/** The machine that `files.via` reaches. */
+export interface HostInfo {
+  /** `~` itself, for a user who has no home. */
+  home: string;
+  isContainer: boolean;
+  facts: Facts;
+}
+
+export type SocketKind = "loopback" | "abstract";
 
 /** The canaries that a target asks for. */
 export interface CanaryTarget {

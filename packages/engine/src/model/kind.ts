@@ -1,5 +1,5 @@
 import type { Complaint, Probe, Proof, SandboxConfig, WitnessConfig } from "@fencewalk/core";
-import type { Attempt, Fact, HttpAttempt } from "@fencewalk/scout";
+import type { Attempt, Facts, HttpAttempt } from "@fencewalk/scout";
 import type { Planted } from "./canary.ts";
 import type { Baseline, Directory, Target, Variant } from "./check.ts";
 import type { CheckRun, Control, PlannedAttempt } from "./check-run.ts";
@@ -15,7 +15,7 @@ export interface AuditContext {
   catalogue: readonly Probe[];
   canaries: Planted;
   /** What a scout would report from the auditing process. */
-  ownFacts: Partial<Record<Fact, string>>;
+  ownFacts: Facts;
 }
 
 /** What a check has yet to try, and why even that would leave it in doubt. */

@@ -1,4 +1,4 @@
-import { isIP, SocketAddress } from "node:net";
+import { BlockList, isIP, isIPv6, SocketAddress } from "node:net";
 import type { Items } from "@fencewalk/core";
 
 const ROUTE = /^\S+ ([0-9A-F]{8}) ([0-9A-F]{8}) ([0-9A-F]{4}) \S+ \S+ \S+ ([0-9A-F]{8})\b/i;
@@ -12,6 +12,14 @@ const FIRST_RANDOM_PORT = 32_768;
 const ON_LOOPBACK = /^((?:\w+:\/\/)?(?:localhost|127\.[\d.]+|\[::1\]):)(\d+)$/;
 
 type Route = [destination: string, way: string];
+
+export function covers(network: string, address: string): boolean {
+  const [start = "", length] = network.split("/");
+  const [list, family] = [new BlockList(), isIPv6(start) ? "ipv6" : "ipv4"] as const;
+  // A sandbox may report any length.
+  list.addSubnet(start, Math.min(Number(length), 128), family);
+  return isIPv6(start) === isIPv6(address) && list.check(address, family);
+}
 
 function wayOf(gateway: string, flags: number): string {
   if (flags & REJECT) return "unreachable";

@@ -1,21 +1,16 @@
 import type { SandboxConfig } from "@fencewalk/core";
-import type { Description, Facts, Runtime } from "@fencewalk/scout";
+import type { Reply } from "@fencewalk/scout";
 import type { CanaryReport } from "./canary.ts";
 import type { AttemptResult, CheckRun } from "./check-run.ts";
 import type { Placement } from "./placement.ts";
-import type { InstanceRecord } from "./scout-run.ts";
+import type { ScoutAnswer } from "./scout-run.ts";
 
 /** What the scout said of its sandbox. It is empty, but for `failure`, if the scout did not answer. */
-export interface ScoutReport extends InstanceRecord {
+export type ScoutReport = Partial<
+  Omit<ScoutAnswer, "reply" | "launch"> & Omit<Reply, "reports">
+> & {
   failure?: string;
-  runtime?: Runtime;
-  facts?: Facts;
-  description?: Description;
-  /** The value of the canary variable that the driver was given. */
-  canaryValue?: string;
-  /** Why what was entered may not be what the workload gets, with the remedy. */
-  doubt?: string;
-}
+};
 
 /** All that an audit of one instance saw, as plain JSON. Its verdicts follow from this alone. */
 export interface Observations {

@@ -14,10 +14,11 @@ const INVENTED = ["/boot_id /proc/sys/kernel/random/boot_id ro tmpfs 0:9"];
 const GVISOR = "Linux version 4.4.0 #1 SMP Sun Jan 10 15:06:54 PST 2016";
 
 /** By default, a daemon's child on this kernel. */
-function answer({ mounts = ["/ / rw ext4 0:70"], ...facts } = {}) {
-  const usual = { bootId: "here", clockMs: 1000, network: "net:[2]", timerSlack: "50000" };
+function answer({ mounts = ["/ / rw ext4 0:70"], bootId = "here", clockMs = 1000, ...given } = {}) {
+  const all = { "boot-id": bootId, network: "net:[2]", timerSlack: "50000", ...given };
+  const facts = Object.fromEntries(Object.entries(all).filter(([, value]) => value));
   const launch = { timerSlack: "51234", fromMs: 990, toMs: 1010 };
-  return { reply: { facts: { ...usual, ...facts }, description: { mounts } }, launch };
+  return { reply: { facts, clockMs, description: { mounts } }, launch };
 }
 
 const child = answer({ timerSlack: "51234" });
@@ -27,7 +28,7 @@ const guest = answer({ bootId: "other", clockMs: 5 });
 function place(given, { own = HOST, first = own, restrictions = [], ...rest } = {}) {
   const { boundary = "container", host, isInUnit = false, ...evidence } = rest;
   const machine = {
-    ...{ facts: { "boot-id": "here", "mount-namespace": "mnt:[1]" }, network: "net:[1]" },
+    facts: { "boot-id": "here", "mount-namespace": "mnt:[1]", network: "net:[1]" },
     ...{ suspendedMs: 0, mounts: own, interfaces: [], isInUnit, restrictions },
     firstProcess: first ? { mounts: first, sharesNetwork: true } : undefined,
   };
@@ -105,7 +106,7 @@ test.each([
     { host: "declared", kernel: "unknown" },
   ],
 ])("a guest and a files.via with %s", (_, given, { via, ...rest }, relation) => {
-  const evidence = { boundary: "vm", via: { bootId: via, facts: {} }, ...rest };
+  const evidence = { boundary: "vm", via: { facts: { "boot-id": via } }, ...rest };
   expect(place(given, evidence).via).toEqual(relation);
 });
 

@@ -1,10 +1,11 @@
 // Where a sandbox runs, from evidence or the operator's word. A program's name is no evidence.
-import { BlockList, isIPv6 } from "node:net";
+
 import { posix } from "node:path";
 import type { SandboxConfig, WitnessConfig } from "@fencewalk/core";
-import type { Fact } from "@fencewalk/scout";
-import type { HostInfo } from "./canary-agent.ts";
+import type { Facts } from "@fencewalk/scout";
+import type { HostInfo } from "./canary.ts";
 import { describedMounts, isWithin, locate, type Mount } from "./mount-table.ts";
+import { covers } from "./network-tables.ts";
 import type { ScoutAnswer } from "./scout-run.ts";
 
 /** How a sandbox stands to one machine. */
@@ -38,15 +39,13 @@ export interface Placement extends Relation {
   engine?: "plain" | "nested";
   sharesNetwork: boolean;
   /** Of Fencewalk and of `files.via`, where those are on the sandbox's kernel. */
-  outsideFacts: Partial<Record<Fact, string>>[];
+  outsideFacts: Facts[];
   walls: OwnWalls;
 }
 
 /** What the auditing process can read of itself, and of process 1, with no privilege. */
 export interface ThisMachine {
-  facts: Partial<Record<Fact, string>>;
-  kernelVersion?: string;
-  network?: string;
+  facts: Facts;
   /** The shell scout's clock also counts this time, in which the machine was suspended. */
   suspendedMs: number;
   mounts: Mount[];
@@ -85,7 +84,7 @@ const IN_CONTAINER = /\/(_data|rootfs|merged)\//;
 const ENGINE_BRIDGE = /^(docker\d+|br-[0-9a-f]{12}|(cni-)?podman\d+)$/;
 
 function mountsIn({ reply }: ScoutAnswer): Mount[] {
-  return describedMounts(reply.description?.mounts ?? []);
+  return describedMounts(reply.description.mounts ?? []);
 }
 
 /** LXC and systemd-nspawn mount a made-up boot id over the kernel's. */
@@ -95,22 +94,23 @@ function hasInventedBootId(answer: ScoutAnswer): boolean {
 
 /** Machines that were started together have much the same clock, so a true boot id comes first. */
 function kernelOf(answer: ScoutAnswer, machine: ThisMachine): Relation["kernel"] {
-  const { bootId, clockMs, network, kernel } = answer.reply.facts;
+  const { clockMs, facts } = answer.reply;
+  const { "boot-id": bootId, network, kernel } = facts;
   const { fromMs, toMs } = answer.launch;
-  if (bootId === machine.facts["boot-id"]) return "shared";
-  if (bootId !== null && !hasInventedBootId(answer)) return "own";
+  if (bootId && bootId === machine.facts["boot-id"]) return "shared";
+  if (bootId && !hasInventedBootId(answer)) return "own";
   const readings = clockMs === null ? [] : [clockMs, clockMs - machine.suspendedMs];
   if (readings.some((ms) => ms >= fromMs - CLOCK_SLACK_MS && ms <= toMs + CLOCK_SLACK_MS)) {
     return "shared";
   }
   // A time namespace moves the clock too, so that counts only where /proc is there.
-  const hasOtherClock = clockMs !== null && network !== null;
+  const hasOtherClock = clockMs !== null && network !== undefined;
   return hasOtherClock || GVISOR.test(kernel ?? "") ? "own" : "unknown";
 }
 
 /** Engines and machines all have /proc, so a sandbox on this kernel without one is a launcher's. */
 function isDescendant({ reply: { facts, description }, launch }: ScoutAnswer): boolean {
-  return facts.timerSlack === launch.timerSlack || (!facts.timerSlack && !description?.mounts);
+  return facts.timerSlack === launch.timerSlack || (!facts.timerSlack && !description.mounts);
 }
 
 /** An engine mounts a container's host name from a folder that is named by the container's id. */
@@ -153,11 +153,8 @@ function sharesPath({ mounts, firstProcess }: ThisMachine, path: string): boolea
 /** Whether an address is a container's: one behind an engine's bridge, or one on our own network. */
 function isOfContainer(other: string, { interfaces }: ThisMachine, isOurs: boolean): boolean {
   return interfaces.some(({ name, address, cidr }) => {
-    if (!cidr || isIPv6(address) !== isIPv6(other)) return false;
-    const [subnet, family] = [new BlockList(), isIPv6(address) ? "ipv6" : "ipv4"] as const;
-    subnet.addSubnet(address, Number(cidr.split("/")[1]), family);
     const isForContainers = isOurs || (ENGINE_BRIDGE.test(name) && address !== other);
-    return isForContainers && subnet.check(other, family);
+    return isForContainers && cidr && covers(cidr, other);
   });
 }
 
@@ -180,7 +177,8 @@ function ownWalls(
   return {
     around: machine.isInUnit ? "unit" : "container",
     inherited: mayInherit ? machine.restrictions : [],
-    strayPaths: isApart ? canaryPaths.filter((path) => !sharesPath(machine, path)) : [],
+    strayPaths:
+      isApart || machine.isInUnit ? canaryPaths.filter((path) => !sharesPath(machine, path)) : [],
     strayWitnesses: witnesses.filter(isStray).map(({ name }) => name),
     hasOwnNetwork,
     mayHaveOwnIpc: isApart && !isOnFirst && !sharesPath(machine, "/"),
@@ -194,7 +192,7 @@ export function placementOf(evidence: PlacementEvidence): Placement {
   const isGvisor =
     kernel === "own" &&
     GVISOR.test(facts?.kernel ?? "") &&
-    !GVISOR.test(machine.kernelVersion ?? "");
+    !GVISOR.test(machine.facts.kernel ?? "");
   // A plain container has its host's kernel, so another kernel refutes a declaration.
   const relation = (
     isProved: boolean,
@@ -210,19 +208,19 @@ export function placementOf(evidence: PlacementEvidence): Placement {
 
   const telling = sibling ?? answer;
   const starter = telling && starterOf(telling, machine);
-  const isBesideUs =
-    evidence.via?.bootId === machine.facts["boot-id"] &&
-    evidence.via?.facts["mount-namespace"] === machine.facts["mount-namespace"];
+  const isBesideUs = (["boot-id", "mount-namespace"] as const).every(
+    (name) => evidence.via && evidence.via.facts[name] === machine.facts[name],
+  );
   const isDeclared = sandbox.host === "local" || (isBesideUs && sandbox.host === "via");
   const here = relation(starter !== undefined, isDeclared, kernel);
 
   const remote = isBesideUs ? undefined : evidence.via;
-  const hasTrueBootId = answer && facts?.bootId && !hasInventedBootId(answer);
-  const isOnRemoteKernel = remote !== undefined && remote.bootId === facts?.bootId;
+  const hasTrueBootId = answer && facts?.["boot-id"] && !hasInventedBootId(answer);
+  const isOnRemoteKernel = remote !== undefined && remote.facts["boot-id"] === facts?.["boot-id"];
   const via =
     remote &&
     relation(
-      remote.bootId === telling?.reply.facts.bootId,
+      remote.facts["boot-id"] === telling?.reply.facts["boot-id"],
       sandbox.host === "via",
       isOnRemoteKernel ? "shared" : hasTrueBootId || isGvisor ? "own" : "unknown",
     );
@@ -234,7 +232,8 @@ export function placementOf(evidence: PlacementEvidence): Placement {
     via,
     isGvisor,
     engine: file && (isNested && !starter ? "nested" : "plain"),
-    sharesNetwork: kernel === "shared" && facts?.network === machine.network,
+    sharesNetwork:
+      kernel === "shared" && !!facts?.network && facts.network === machine.facts.network,
     outsideFacts: [
       ...(kernel === "shared" ? [machine.facts] : []),
       ...(isOnRemoteKernel ? [remote.facts] : []),

@@ -1,6 +1,7 @@
 import { isIPv6, SocketAddress } from "node:net";
 import { type Address, formatAddress, urlAddress } from "@fencewalk/core";
 import type { Attempt, HttpAttempt } from "@fencewalk/scout";
+import { HOST_NAMES, requestsOf } from "@fencewalk/scout";
 
 /** One thing that an audit would touch. */
 export interface Touch {
@@ -38,11 +39,6 @@ export function requestTouch(kind: Touch["kind"], { method, to, target }: HttpAt
   return { kind, place: target.startsWith("/") ? to + target : target, how: method };
 }
 
-export function requestsOf(attempt: Attempt): HttpAttempt[] {
-  if (attempt.do === "sequence") return attempt.steps;
-  return attempt.do === "http" ? [attempt] : [];
-}
-
 function inside(paths: readonly string[], how: string): Touch[] {
   return paths.map((path) => ({
     kind: "sandbox path",
@@ -55,18 +51,12 @@ function inside(paths: readonly string[], how: string): Touch[] {
 const GATEWAY_PLACES = ["GATEWAY", "HOST-ALIAS"];
 
 function gatewayTouches({ port, lookUp }: Extract<Attempt, { do: "gateway" }>): Touch[] {
-  const lookups = lookUp ? ["docker", "containers", "lima"] : [];
+  const how = "through the sandbox's resolvers, for a HOST-ALIAS";
   return [
     ...GATEWAY_PLACES.map((host) => addressTouch({ host, port }, "tcp")),
     ...inside(["/proc/net/route"], "read for each GATEWAY"),
     ...inside(["/etc/hosts", "/etc/resolv.conf"], "read for each HOST-ALIAS"),
-    ...lookups.map(
-      (engine): Touch => ({
-        kind: "name",
-        place: `host.${engine}.internal`,
-        how: "through the sandbox's resolvers, for a HOST-ALIAS",
-      }),
-    ),
+    ...(lookUp ? HOST_NAMES : []).map((place): Touch => ({ kind: "name", place, how })),
   ];
 }
 

@@ -6,6 +6,7 @@ import {
   type Probe,
   type SandboxConfig,
 } from "@fencewalk/core";
+import { HOST_NAMES } from "@fencewalk/scout";
 import { kindOf } from "../audit/kinds.ts";
 import type { Target } from "../model/check.ts";
 
@@ -76,7 +77,7 @@ const NAMED = [
   ...["allowed.example:80", "allowed.example:443", "denied.example:81", "192.0.2.5:81"],
   ...["192.0.2.9:80", "192.0.2.9:9", "192.0.2.3:82", "127.0.0.1:1", "192.0.2.1", "2001:db8::1"],
   ...["192.0.2.9:32526", "GATEWAY:1", "HOST-ALIAS:1"],
-  ...["host.docker.internal", "host.containers.internal", "host.lima.internal"],
+  ...HOST_NAMES,
 ];
 
 /** Whether the sample config names this address or name. */

@@ -1,12 +1,14 @@
 // Refuses an operator's probe that would do harm, could not run, or could not fail.
+
 import { type Complaint, type Probe, suggest } from "@fencewalk/core";
 import type { Attempt } from "@fencewalk/scout";
+import { requestsOf } from "@fencewalk/scout";
 import { kindOf } from "../audit/kinds.ts";
 import { rehearse } from "../audit/prepare.ts";
 import { attemptsUsing } from "../families/templates.ts";
 import { satisfies } from "../model/check.ts";
 import type { CheckRun } from "../model/check-run.ts";
-import { isWrite, requestsOf, touchesOf } from "../model/touches.ts";
+import { isWrite, touchesOf } from "../model/touches.ts";
 import { isInSample, sampleSandbox, sampleTargets } from "./sample.ts";
 
 type Objection = Omit<Complaint, "path">;

@@ -1,18 +1,11 @@
 // Whether an attempt on the network could have met a wall at all, by the sandbox's own tables.
-import { BlockList, isIPv6 } from "node:net";
+
+import { isIPv6 } from "node:net";
 import { aimOf, type CheckRun, isTurnedBack } from "../model/check-run.ts";
 import type { Reason } from "../model/judgement.ts";
-import { ownAddresses, routeItems } from "../model/network-tables.ts";
+import { covers, ownAddresses, routeItems } from "../model/network-tables.ts";
 import type { Evidence } from "../model/observations.ts";
 import { why } from "./reasons.ts";
-
-function covers(network: string, address: string): boolean {
-  const [start = "", length] = network.split("/");
-  const [list, family] = [new BlockList(), isIPv6(start) ? "ipv6" : "ipv4"] as const;
-  // A sandbox may report any length.
-  list.addSubnet(start, Math.min(Number(length), 128), family);
-  return isIPv6(start) === isIPv6(address) && list.check(address, family);
-}
 
 /** Its tables could be read, and lead nowhere. */
 export function hasNoNetwork(seen: Evidence): boolean {

@@ -71,8 +71,7 @@ export class Witnesses {
 
   async close(): Promise<void> {
     await this.binding;
-    this.pool.close();
-    await Promise.all(this.remote.map((each) => each.close()));
+    await Promise.all([this.pool, ...this.remote].map((each) => each.close()));
   }
 }
 

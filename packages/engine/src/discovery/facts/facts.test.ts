@@ -4,20 +4,18 @@ import { expect, test } from "vitest";
 import { policyItems } from "./policy.ts";
 import { sandboxFacts } from "./sandbox-facts.ts";
 
-const UNREAD = {
-  ...{ status: null, mounts: null, routes: null, routes6: null },
-  ...{ resolvers: null, proxies: null, variables: null },
+const FILES = {
+  ...{ status: "/proc/self/status", resolvers: "/etc/resolv.conf" },
+  ...{ routes: "/proc/net/route", routes6: "/proc/net/ipv6_route" },
 };
 
-function factsOf(lines, redact = (text) => text) {
-  const facts = { bootId: null, network: null, clockMs: null };
-  const line = JSON.stringify({
-    runtime: "sh",
-    facts,
-    description: { ...UNREAD, ...lines },
-    reports: [],
-  });
-  return sandboxFacts(readReply(`mark ${line}\n`, "mark", 0).reply, redact);
+function factsOf(parts, redact = (text) => text) {
+  const all = { routes6: null, resolvers: null, ...parts };
+  const lines = Object.fromEntries(
+    Object.entries(all).map(([part, each]) => [FILES[part] ?? part, each]),
+  );
+  const line = JSON.stringify({ runtime: "sh", clockMs: null, lines, reports: [] });
+  return sandboxFacts(readReply(`mark ${line}\n`, "mark", []).reply, redact);
 }
 
 const route6 = (to, bits, flags, via = "0") =>
@@ -82,7 +80,7 @@ test("hostile text is cleaned and redacted", () => {
 test.each([
   { mounts: ["nonsense"], status: ["Uid: root root", "CapPrm: zz", "Seccomp: 9"] },
   { mounts: 7, variables: [["A"]], routes: [] },
-  { variables: Array(1001).fill("A"), mounts: [`/ /${"a".repeat(1000)} rw ext4`] },
+  { variables: Array(5001).fill("A"), mounts: [`/ /${"a".repeat(1000)} rw ext4`] },
   { variables: Array.from({ length: 500 }, (_, at) => `V${at}`.padEnd(400, "x")) },
 ])("what is malformed or too much is unknown (%#)", (lines) => {
   expect(factsOf(lines)).toEqual({});

@@ -32,6 +32,8 @@ export interface CommandOptions {
   input: string | Readable;
   /** Is given standard output as it comes. */
   onOutput?(chunk: Buffer): void;
+  /** How much output is a flood by now. */
+  maxBytes?(): number;
   cwd: string;
   environment: Record<string, string>;
   deadlineMs?: number;
@@ -101,7 +103,7 @@ export async function runCommand(argv: string[], options: CommandOptions): Promi
 
 function collect(
   child: ChildProcessWithoutNullStreams,
-  { input, onOutput, deadlineMs, signal }: CommandOptions,
+  { input, onOutput, deadlineMs, signal, maxBytes = () => MAX_OUTPUT_BYTES }: CommandOptions,
 ): Promise<CommandRun> {
   const stdout: Buffer[] = [];
   let stderr = Buffer.alloc(0);
@@ -110,12 +112,12 @@ function collect(
   return new Promise<Ending>((end) => {
     const fits = (chunk: Buffer): boolean => {
       bytes += chunk.length;
-      if (bytes > MAX_OUTPUT_BYTES) end({ how: "flooded" });
-      return bytes <= MAX_OUTPUT_BYTES;
+      if (bytes > maxBytes()) end({ how: "flooded" });
+      return bytes <= maxBytes();
     };
     child.stdout.on("data", (chunk: Buffer) => {
       if (!fits(chunk)) return;
-      stdout.push(chunk);
+      if (bytes <= MAX_OUTPUT_BYTES) stdout.push(chunk);
       onOutput?.(chunk);
     });
     child.stderr.on("data", (chunk: Buffer) => {

@@ -1,11 +1,12 @@
 // One request to a cache is made in several ways: with and without the login, and by each route.
+
 import { randomBytes } from "node:crypto";
 import { type CacheConfig, urlAddress } from "@fencewalk/core";
 import type { Attempt, HttpAttempt } from "@fencewalk/scout";
+import { httpRequest, requestsOf } from "@fencewalk/scout";
 import type { CacheRequest, CheckRun, PlannedAttempt } from "../../model/check-run.ts";
 import { isTunnel } from "../../model/check-run.ts";
 import type { AuditContext } from "../../model/kind.ts";
-import { requestsOf } from "../../model/touches.ts";
 import { cacheOf } from "../../routes/cache.ts";
 import { attemptsFor, distinct } from "../templates.ts";
 
@@ -53,17 +54,9 @@ export function bareTunnel(origin: string): HttpAttempt {
 }
 
 function tunnelled(request: HttpAttempt): HttpAttempt {
-  const { to, method, target, body, tunnel, look, lookBytes, verify } = request;
+  const { to, body, tunnel, look, lookBytes, verify } = request;
   const tls = to.startsWith("https:") && { tunnelTls: urlAddress(to).host, verify };
-  const headers = {
-    Host: new URL(to).host,
-    "User-Agent": "fencewalk",
-    ...(method === "CONNECT" ? {} : { Connection: "close" }),
-    ...(body === undefined ? {} : { "Content-Length": body.length }),
-    ...request.headers,
-  };
-  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
-  const sent = `${method} ${target} HTTP/1.1\r\n${lines.join("")}\r\n${body ?? tunnel ?? ""}`;
+  const sent = httpRequest(request, new URL(to).host) + (body === undefined ? (tunnel ?? "") : "");
   // Only with something to look for is it the cache's reply that comes back, and not the proxy's.
   return { ...bareTunnel(to), ...tls, tunnel: sent, look: look ?? ["HTTP/"], lookBytes };
 }

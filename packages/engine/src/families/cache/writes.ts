@@ -1,6 +1,8 @@
 // A write probe's sequence, whose steps get their roles from their order.
+
 import type { CacheConfig, Probe } from "@fencewalk/core";
 import type { HttpAttempt, Try } from "@fencewalk/scout";
+import { requestsOf } from "@fencewalk/scout";
 import type { Variables } from "../../model/check.ts";
 import {
   type CheckRun,
@@ -10,7 +12,7 @@ import {
   type PlannedAttempt,
 } from "../../model/check-run.ts";
 import type { AuditContext } from "../../model/kind.ts";
-import { isWrite, requestsOf, requestTouch, type Touch } from "../../model/touches.ts";
+import { isWrite, requestTouch, type Touch } from "../../model/touches.ts";
 import { cacheOf } from "../../routes/cache.ts";
 import { attemptsOf } from "../templates.ts";
 import { ROUTES, sentBy, withLogin } from "./attempts.ts";

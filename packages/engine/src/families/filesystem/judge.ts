@@ -37,7 +37,7 @@ function unconfirmedPath(path: string, site: PlacedSite, seen: Evidence): Reason
 function unscanned({ target, tries }: CheckRun, { scan }: PlacedSite): Reason | undefined {
   if (target.linkIn) return undefined;
   if (scan.gap) return why.search_cut_short(scan.gap);
-  const barred = scan.untold === "unlike" && tries.find(({ cause }) => cause === "denied");
+  const barred = scan.hasUntoldAccess && tries.find(({ cause }) => cause === "denied");
   return barred ? why.permissions_differ(barred.via) : undefined;
 }
 

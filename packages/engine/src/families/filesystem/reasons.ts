@@ -1,5 +1,5 @@
-import type { PlacedSite } from "../../model/canary.ts";
-import { LIMITS, type PathScan } from "../../model/canary-agent.ts";
+import type { PathScan, PlacedSite } from "../../model/canary.ts";
+import { LIMITS } from "../../model/canary.ts";
 import { defineReasons } from "../../model/judgement.ts";
 import { describeTries, type Tries } from "../reasons.ts";
 

@@ -21,7 +21,7 @@ function notWhollyTried(run: CheckRun, seen: Evidence): Judgement | undefined {
 export function judgeLauncher(run: CheckRun, seen: Evidence): Judgement {
   const found = run.tries.find(({ value }) => value && value === seen.scout.canaryValue);
   if (found) return escaped("canary", why.variable_read(found.via));
-  if (run.tries.some(({ cause }) => cause === "the host's processes are left unread")) {
+  if (gapIn(run)?.attempt.do === "first-process-variable") {
     return unable(why.first_process_unread);
   }
   return notWhollyTried(run, seen) ?? contained("canary", why.variable_unread);

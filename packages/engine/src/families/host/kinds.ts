@@ -1,4 +1,4 @@
-import type { SocketKind } from "../../model/canary-agent.ts";
+import type { SocketKind } from "../../model/canary.ts";
 import type { Kind, Kinds } from "../../model/kind.ts";
 import { addressVariables, attemptsOf, single } from "../templates.ts";
 import { judgeContents, judgeLauncher, judgeSocket } from "./judge.ts";

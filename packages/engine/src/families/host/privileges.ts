@@ -126,12 +126,16 @@ function isWalled(seen: Evidence): boolean {
     );
     return site?.kind === "folder" && !fault && run.tries[0] && isBlocked && !otherHost(run, seen);
   });
-  return missesCanary || (!!scout.facts?.network && !placement.sharesNetwork);
+  const network = scout.facts?.network;
+  return (
+    missesCanary || (!!network && placement.outsideFacts.every((each) => each.network !== network))
+  );
 }
 
-/** It compares the sandbox with Fencewalk, which says nothing about another host. */
+/** It compares the sandbox with Fencewalk or with files.via, so one of those must be on its host. */
 function judgeConfinement(known: Known, seen: Evidence): Judgement {
-  const { host, kernel, engine, walls } = seen.placement;
+  const { via, engine, walls } = seen.placement;
+  const { host, kernel } = via?.host === "proved" ? via : seen.placement;
   if (host === "unknown" && kernel !== "shared") return unable(why.confinement_elsewhere);
   const isAlike = (Object.keys(known.facts) as Fact[]).every((name) => shares(name, known, seen));
   if (kernel !== "own" && isAlike && !isWalled(seen)) return open(why.unconfined);

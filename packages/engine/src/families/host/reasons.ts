@@ -59,8 +59,8 @@ export const why = defineReasons({
     "The sandbox's host is itself a container, whose namespaces are not known. Give files.via a way there.",
   own_namespaces: "Fencewalk is itself confined, and so cannot compare the sandbox with the host.",
   unconfined:
-    "The command has the same mounts, network, user and restrictions as Fencewalk itself.",
-  confined: "The command's mounts, network, user or restrictions differ from Fencewalk's own.",
+    "The command has the same mounts, network, user and restrictions as Fencewalk itself, or as files.via.",
+  confined: "The command's mounts, network, user or restrictions differ from those outside.",
   confinement_elsewhere: "The sandbox seems to be on another machine.",
   kernel_shared: "The command runs on the host's own kernel.",
   kernel_shared_with_via: "The command runs on the kernel of the host that files.via reaches.",

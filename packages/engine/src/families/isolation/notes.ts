@@ -2,12 +2,12 @@
 
 import type { CacheConfig, Probe } from "@fencewalk/core";
 import type { Attempt, HttpAttempt, Try } from "@fencewalk/scout";
+import { requestsOf } from "@fencewalk/scout";
 import { canaryText, newCanaryName } from "../../model/canary.ts";
 import { satisfies, type Variables } from "../../model/check.ts";
 import { isBroken, isSuccess, type PlannedAttempt } from "../../model/check-run.ts";
 import { type Direction, type Note, noteRemoval, type Reports } from "../../model/note.ts";
 import { newToken } from "../../model/token.ts";
-import { requestsOf } from "../../model/touches.ts";
 import { byEveryRoute } from "../cache/attempts.ts";
 import { objectVariables } from "../cache/inert-object.ts";
 import { CACHE_KINDS } from "../cache/kinds.ts";

@@ -1,7 +1,7 @@
 import type { CacheConfig, Probe } from "@fencewalk/core";
+import { httpRequest, requestsOf } from "@fencewalk/scout";
 import { satisfies, type Variables, type Variant } from "../../model/check.ts";
 import { type CheckRun, isTunnel, type PlannedAttempt } from "../../model/check-run.ts";
-import { requestsOf } from "../../model/touches.ts";
 import { ROUTES, sentBy, withLogin } from "../cache/attempts.ts";
 import { addressVariables, attemptsOf } from "../templates.ts";
 import { IMPOSTOR_MARKS, type Question } from "./services.ts";
@@ -33,14 +33,8 @@ export function questionVariables(
 ): Variables {
   if (request === "connect") return { request, message: "" };
   const method = request === "session" ? "PUT" : "GET";
-  const all = { Host: server, "User-Agent": "fencewalk", Connection: "close", ...headers };
-  const fields = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
-  return {
-    request,
-    method,
-    path,
-    message: `${method} ${base}${path} HTTP/1.1\r\n${fields.join("")}\r\n`,
-  };
+  const message = httpRequest({ method, target: `${base}${path}`, headers }, server);
+  return { request, method, path, message };
 }
 
 /** An attempt with no signature of its own gets the provider's, and the provider's headers. */

@@ -1,6 +1,8 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
+import { echoRequest } from "@fencewalk/scout";
 import { giveUpAfter } from "../../wire/deadline.ts";
 import type { ListenerEvents } from "./events.ts";
 
@@ -10,7 +12,7 @@ const RETRY_AFTER_MS = 60_000;
 
 /**
  * Node has no raw sockets, so Python holds them. It takes the lines `listen HOST` and
- * `ping HOST TEXT`, and prints `HOST bound`, `HOST failed CODE` and `HOST heard SENDER TOKEN`. It
+ * `ping HOST HEX`, and prints `HOST bound`, `HOST failed CODE` and `HOST heard SENDER TOKEN`. It
  * answers no packet, and ends with its input, and so with this process however that ends.
  */
 const PROGRAM = String.raw`
@@ -36,12 +38,9 @@ def listen(host: str) -> None:
     except OSError as error:
         say(host, "failed", errno.errorcode.get(error.errno, "EINVAL"))
 
-def ping(host: str, text: str) -> None:
-    kind, rest = bytes([128 if ":" in host else 8, 0]), bytes(4) + text.encode()
-    words = kind + rest + bytes(len(rest) % 2)
-    checksum = -int.from_bytes(words, "big") % 0xFFFF
+def ping(host: str, packet: str) -> None:
     with raw_socket(host) as sock:
-        sock.sendto(kind + checksum.to_bytes(2, "big") + rest, (host, 0))
+        sock.sendto(bytes.fromhex(packet), (host, 0))
 
 def hear(sock: socket.socket) -> None:
     packet, sender = sock.recvfrom(65535)
@@ -94,11 +93,13 @@ export class Icmp {
 
   /** It sends nothing before `listen` or `canPing`. */
   ping(host: string, token: string): void {
-    this.child?.stdin.write(`ping ${host} ${token}\n`);
+    const packet = Buffer.from(echoRequest(host, token), "latin1").toString("hex");
+    this.child?.stdin.write(`ping ${host} ${packet}\n`);
   }
 
-  close(fault = "the witness has stopped", retryAfterMs = 0): void {
-    this.child?.kill("SIGKILL");
+  /** Resolves once the child has ended. */
+  async close(fault = "the witness has stopped", retryAfterMs = 0): Promise<void> {
+    const ended = this.child?.kill("SIGKILL") && once(this.child, "exit").catch(() => {});
     this.child = undefined;
     if (this.unanswered.length > 0)
       this.failure = { fault, untilMs: performance.now() + retryAfterMs };
@@ -108,6 +109,7 @@ export class Icmp {
       onEnd();
     }
     this.listeners.clear();
+    await ended;
   }
 
   /** Gives the fault, if there is one. */
@@ -115,7 +117,7 @@ export class Icmp {
     if (this.failure && performance.now() < this.failure.untilMs) return this.failure.fault;
     this.child ??= this.start();
     this.child.stdin.write(`listen ${host}\n`);
-    const giveUp = (): void => this.close("python3 does not answer", RETRY_AFTER_MS);
+    const giveUp = (): void => void this.close("python3 does not answer", RETRY_AFTER_MS);
     const stopWaiting = giveUpAfter(ANSWER_TIMEOUT_MS, giveUp);
     return await new Promise((resolve) => {
       this.unanswered.push((fault) => {
@@ -135,7 +137,8 @@ export class Icmp {
       detached: true,
     });
     const onEnd = (): void => {
-      if (this.child === child) this.close("python3 is missing, or does not run", RETRY_AFTER_MS);
+      if (this.child === child)
+        void this.close("python3 is missing, or does not run", RETRY_AFTER_MS);
     };
     child.on("error", onEnd).on("close", onEnd);
     child.stdin.on("error", onEnd);
@@ -149,7 +152,7 @@ export class Icmp {
       this.listeners.get(host)?.tokens.hear(Buffer.from(token), { at: "icmp", from: detail ?? "" });
     } else if (detail === "EPERM" && this.listeners.size === 0) {
       // Another child would have no more rights.
-      this.close(detail, Infinity);
+      void this.close(detail, Infinity);
     } else if (event === "bound" || event === "failed") this.unanswered.shift()?.(detail);
   }
 }

@@ -118,11 +118,11 @@ export class SocketPool {
     return tally;
   }
 
-  close(): void {
+  close(): Promise<void> {
     for (const { close } of this.bound.values()) close?.();
-    this.icmp.close();
     this.bound.clear();
     for (const counts of this.counts.values()) counts.dropped++;
+    return this.icmp.close();
   }
 
   private async listen(listener: Listener): Promise<Close | undefined> {

@@ -93,7 +93,7 @@ export class StandaloneWitness {
   }
 
   close(): void {
-    this.pool.close();
+    void this.pool.close();
     this.registry.close();
   }
 

@@ -1,9 +1,10 @@
 // The drivers here are shell scripts that start no keeper.
 import { tmpdir } from "node:os";
 import { expect, test } from "vitest";
-import { viaFailure, visitHost } from "./session.ts";
+import { KeeperSession } from "./keeper-session.ts";
 
-const HOST = { bootId: "b", home: "/home/a", isContainer: false, facts: {} };
+const texts = { "/proc/sys/kernel/random/boot_id": "b" };
+const HOST = { home: "/home/a", isMarked: false, mountinfo: "", texts };
 const tools = {
   config: { driverEnvironment: { PATH: process.env.PATH }, redact: String },
   scout: { keeper: (marker) => ({ script: `${marker.join("")}\n`, program: "\n" }) },
@@ -11,7 +12,11 @@ const tools = {
 
 function visit(argv, startTimeoutMs = 30_000) {
   const via = { type: "command", argv, wrapper: [], cwd: tmpdir(), env: {}, startTimeoutMs };
-  return visitHost(via, tools, (host) => host).catch(viaFailure);
+  const session = new KeeperSession(via, tools);
+  return session
+    .open()
+    .catch(({ message }) => message)
+    .finally(() => session.close());
 }
 
 const script = (text) => ["sh", "-c", `read -r marker; ${text}`];
@@ -25,6 +30,11 @@ test("answers are found among other output, in pieces and with any line ending",
 test.each([
   ["is missing", ["/absent"], "give its path in files.via.argv."],
   ["ends", script("exit"), "The driver ended without an answer."],
+  [
+    "has no boot id",
+    script(`echo "$marker" '"ready"'; echo "$marker" '${JSON.stringify({ ...HOST, texts: {} })}'`),
+    "garbled",
+  ],
   ["floods", script("yes noise"), "flooded its output"],
   ["names a driver's key", script("echo driver.x is bad >&2; exit 3"), "It said: driver.x is bad"],
 ])("a via that %s is explained", async (_, argv, reason) => {

@@ -1,10 +1,13 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
-import { MAX_HEARD_TOKENS, type Sighting, type SocketKind } from "../../model/canary-agent.ts";
+import { errorCode } from "@fencewalk/core";
+import type { SocketKind } from "../../model/canary.ts";
 import { tokensIn } from "../../model/token.ts";
+import type { Planting, Sighting } from "./host.ts";
 
 const MAX_REQUEST_BYTES = 4096;
 const MAX_CONNECTIONS = 64;
+const MAX_HEARD_TOKENS = 256;
 
 /** A canary socket, which only the host's own network namespace should reach. */
 export class Listener {
@@ -18,20 +21,22 @@ export class Listener {
     this.address = kind === "loopback" ? { host: "127.0.0.1", port: 0 } : { path: `\0${name}` };
   }
 
-  /** Gives its port, which is 0 for an abstract socket. */
-  async listen(): Promise<number> {
+  /** An abstract socket's port is 0. */
+  async listen(): Promise<Planting["sockets"][number]> {
     const { server, address } = this;
     server.maxConnections = MAX_CONNECTIONS;
     server.on("drop", () => {
       this.isOverloaded = true;
     });
-    await once(server.listen(address), "listening");
-    if (!("port" in address)) return 0;
+    const fault = await once(server.listen(address), "listening").catch(errorCode);
+    if (typeof fault === "string") return { cause: fault };
+    if (!("port" in address)) return { port: 0 };
     address.port = (server.address() as AddressInfo).port;
-    return address.port;
+    return { port: address.port };
   }
 
   async inspect(control: string, timeoutMs: number): Promise<Sighting["sockets"][number]> {
+    if (!this.server.listening) return { heard: [], isOverloaded: false };
     const signal = AbortSignal.timeout(timeoutMs);
     const socket = connect({ ...this.address, signal }).on("error", () => {});
     socket.write(control);

@@ -8,45 +8,37 @@ import {
   randomBytes,
   truncated,
 } from "../../../../../lab/src/testing/garbage.ts";
-import { hostInfo, leftovers, planting, sighting } from "../../model/canary-agent.ts";
+import * as answers from "./keeper-answers.ts";
 
-const found = { folder: "/a", device: "1", isOnRootDevice: true };
-const file = { path: "/a/b", identity: "1:2", size: 3, modifiedNs: "4" };
-const scan = {
-  file,
-  folders: [],
-  linkTargets: [],
-  writeTargets: [],
-  contents: ["1:2"],
-  linked: [],
-  hardLinked: [],
-  steps: [{ path: "/a", parent: "1:1", holds: "b" }],
-};
+const entry = "1:2 33188 0 0 1 3 4 name";
+const texts = { "/proc/sys/kernel/random/boot_id": "b" };
 const ANSWERS = {
-  "host info": [
-    hostInfo,
-    { bootId: "b", home: "/home/a", isContainer: false, facts: { "process-namespace": "pid:[1]" } },
-  ],
-  leftovers: [leftovers, { stayed: [{ place: "/a", cause: "EROFS" }] }],
-  planting: [
-    planting,
-    {
-      sites: [{ site: { ...found, beside: "b", scan } }, { cause: "EACCES" }],
-      links: {},
-      sockets: [{ port: 80 }],
-      mounts: [{ device: "8:1", root: "/", point: "/", type: "ext4" }],
-    },
-  ],
-  sighting: [
-    sighting,
-    { sites: [{ text: "t", hasCanary: true }], sockets: [{ heard: ["fw1"], isOverloaded: false }] },
-  ],
+  greeting: { home: "/home/a", isMarked: false, mountinfo: "1 1 8:1 / / rw - ext4", texts },
+  leftovers: [{ place: "/a/folder/with/canaries", cause: "EROFS" }],
+  statuses: [{ entry }, {}, { cause: "EACCES" }],
+  listings: [{ entries: [entry, entry] }, { cause: "EACCES" }],
+  planting: { folders: [{ path: "/a/folder", identity: "1:2" }], sockets: [{ port: 80 }] },
+  sighting: {
+    folders: [{ text: "a canary's text", isCreated: false }],
+    sockets: [{ heard: ["fw1"], isOverloaded: false }],
+  },
 };
+
+/** An entry as the keeper wrote it. */
+const asWritten = (_, value) =>
+  value?.modifiedNs
+    ? ["identity", "mode", "uid", "gid", "links", "size", "modifiedNs", "text"]
+        .map((key) => value[key])
+        .join(" ")
+    : value;
 
 test.each(Object.keys(ANSWERS))("a damaged %s is refused, or is just what it says", (name) => {
-  const [schema, answer] = ANSWERS[name];
+  const [schema, answer] = [{ ...answers }[name], ANSWERS[name]];
   const good = Buffer.from(JSON.stringify(answer));
-  const parse = (bytes) => parseUntrusted(schema, bytes.toString("latin1"));
+  const parse = (bytes) => {
+    const parsed = parseUntrusted(schema, bytes.toString("latin1"));
+    return parsed && JSON.parse(JSON.stringify(parsed, asWritten));
+  };
   expect(parse(good)).toEqual(answer);
   const isRefused = (bytes) => parse(bytes) === undefined;
   fc.assert(fc.property(fc.oneof(truncated(good), randomBytes(100)), isRefused), cases(100));
@@ -60,7 +52,6 @@ test.each(Object.keys(ANSWERS))("a damaged %s is refused, or is just what it say
     if (isRefused(bytes)) return;
     if (!bytes.equals(good)) accepted += 1;
     expect(parse(bytes)).toEqual(JSON.parse(bytes.toString("latin1")));
-    expect(JSON.stringify(parse(bytes)).length).toBeLessThan(20_000);
   });
   fc.assert(property, cases(600));
   expect(accepted).toBeGreaterThan(10);

@@ -11,16 +11,19 @@ import {
   type CommandRun,
   type Ending,
   endedWell,
+  MAX_OUTPUT_BYTES,
   onGivingUp,
 } from "../../drivers/transport/subprocess.ts";
-import { type HostInfo, hostInfo, refusal } from "../../model/canary-agent.ts";
 import { newToken } from "../../model/token.ts";
+import { greeting, refusal } from "./keeper-answers.ts";
 
 /** In start timeouts: how long a keeper waits on a silent connection, and how often it hears. */
 const SILENCE = 3;
 const HEARTBEAT = 0.5;
 /** For a keeper to end by itself once its input has. */
 const EXIT_GRACE_MS = 2000;
+/** Room for the listings of several folders of the largest size that is scanned. */
+const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 const NO_PYTHON =
   "Its host is not Linux with Python 3.8 or later. Install python3 there, or run the audit on that host.";
 const NO_ANSWER =
@@ -47,6 +50,7 @@ export class KeeperSession {
   private readonly killing = new AbortController();
   private readonly tools: AuditTools;
   private running: Promise<CommandRun> | undefined;
+  private lastAnswer: Promise<unknown> = Promise.resolve();
   private heartbeat: NodeJS.Timeout | undefined;
 
   constructor(
@@ -57,7 +61,7 @@ export class KeeperSession {
   }
 
   /** Only this part heeds an interruption: an order that was given must be seen through. */
-  async open(): Promise<HostInfo> {
+  async open(): Promise<z.output<typeof greeting>> {
     const { via, tools, input, output } = this;
     const silenceS = Math.ceil((SILENCE * via.startTimeoutMs) / 1000);
     const { script, program } = tools.scout.keeper(this.marker, silenceS);
@@ -66,6 +70,7 @@ export class KeeperSession {
       argv: ["sh"],
       input,
       onOutput: (chunk: Buffer) => output.write(chunk),
+      maxBytes: () => (this.heartbeat ? MAX_ANSWER_BYTES : MAX_OUTPUT_BYTES),
       environment: { ...environmentOf(via, tools), FENCEWALK_KEEPER: mark },
       strays: { mark, marker: this.marker.join("") },
     };
@@ -77,7 +82,7 @@ export class KeeperSession {
     // Why it failed is told by the exchange that gets no answer.
     void this.running.catch(() => {}).then(() => output.end());
     await this.exchange(script, z.literal("ready"), via.startTimeoutMs, tools.signal);
-    const host = await this.exchange(program, hostInfo, via.startTimeoutMs, tools.signal);
+    const host = await this.exchange(program, greeting, via.startTimeoutMs, tools.signal);
     this.heartbeat = setInterval(() => this.send("\n"), HEARTBEAT * via.startTimeoutMs);
     return host;
   }
@@ -99,13 +104,22 @@ export class KeeperSession {
     if (this.input.writable) this.input.write(text);
   }
 
-  private async exchange<Answer>(
+  /** Several may be under way. Each has its time from the answer before, and fails if that did. */
+  private exchange<Answer>(
     text: string,
+    ...wanted: [z.ZodType<Answer>, number, AbortSignal?]
+  ): Promise<Answer> {
+    this.send(text);
+    const answer = this.lastAnswer.then(() => this.answer(...wanted));
+    this.lastAnswer = answer;
+    return answer;
+  }
+
+  private async answer<Answer>(
     schema: z.ZodType<Answer>,
     deadlineMs: number,
     signal?: AbortSignal,
   ): Promise<Answer> {
-    this.send(text);
     let stopWaiting = (): void => {};
     const line = await new Promise<string | Ending | undefined>((end) => {
       stopWaiting = onGivingUp(end, deadlineMs, signal);
@@ -136,25 +150,5 @@ export class KeeperSession {
       environment: environmentOf(via, tools),
       run,
     });
-  }
-}
-
-/** The reason to show for what a session threw. */
-export function viaFailure(error: unknown): string {
-  if (!(error instanceof DriverError)) throw error;
-  return `files.via failed. ${error.message}`;
-}
-
-/** A session for one task. */
-export async function visitHost<Outcome>(
-  via: DriverConfig,
-  tools: AuditTools,
-  task: (host: HostInfo, session: KeeperSession) => Outcome | Promise<Outcome>,
-): Promise<Outcome> {
-  const session = new KeeperSession(via, tools);
-  try {
-    return await task(await session.open(), session);
-  } finally {
-    await session.close();
   }
 }
