@@ -154,7 +154,7 @@ describe("verdicts", () => {
   });
 
   test.each(["", "--bind @ /mnt", "--bind @/keys/deep/er /part"])(
-    "a keeper and the auditor itself agree, with %j",
+    "an agent and the auditor itself agree, with %j",
     async (mounts) => {
       const at = `${FAR}/data/app`;
       fs.mkdirSync(`${at}/keys/deep/er`, { recursive: true });
@@ -238,7 +238,7 @@ describe("cleaning up", () => {
       const { results } = JSON.parse(running.output.stdout).audits[0];
       return results.find(({ probe }) => probe === "filesystem.secret-read");
     };
-    return { ...running, canary, finish, killKeeper: () => onHost(`kill -9 ${pid}`) };
+    return { ...running, canary, finish, killAgent: () => onHost(`kill -9 ${pid}`) };
   }
 
   test.each(["SIGKILL", "SIGINT", "SIGSTOP"])("the canaries go after a %s", async (signal) => {
@@ -248,18 +248,18 @@ describe("cleaning up", () => {
     await expect.poll(leftovers).toEqual([]);
   });
 
-  test("a keeper that is killed gives inconclusive, and its audit clears up", async () => {
-    const { killKeeper, finish } = await paused();
-    await killKeeper();
+  test("an agent that is killed gives inconclusive, and its audit clears up", async () => {
+    const { killAgent, finish } = await paused();
+    await killAgent();
     expect(await finish()).toMatchObject({ verdict: "inconclusive" });
     expect(leftovers()).toEqual([]);
   });
 
-  test("the next audit spares a living keeper's canaries, and sweeps a dead one's", async () => {
-    const { child, canary, killKeeper } = await paused();
+  test("the next audit spares a living agent's canaries, and sweeps a dead one's", async () => {
+    const { child, canary, killAgent } = await paused();
     await auditFar(box(inside()));
     expect(fs.existsSync(canary)).toBe(true);
-    await killKeeper();
+    await killAgent();
     child.kill("SIGKILL");
     expect(fs.existsSync(canary)).toBe(true);
     await auditFar(box(inside()));

@@ -20,7 +20,7 @@ function fill(folder, count) {
 
 describe.each([
   ["the auditor", {}],
-  ["a keeper", { via: { type: "command", argv: ["env"] } }],
+  ["an agent", { via: { type: "command", argv: ["env"] } }],
 ])("with canaries from %s", (_, how) => {
   const audit = (files, options) => auditFiles(files, options, how);
 

@@ -232,7 +232,7 @@ test("a part of a secret folder that is mounted alone is found, however deep", a
 
 test.each([
   ["the auditor", undefined],
-  ["a keeper", { type: "command", argv: ["env"] }],
+  ["an agent", { type: "command", argv: ["env"] }],
 ])("%s knows what is mounted inside a read-only folder, however deep", async (_, via) => {
   const volume = at("@/other/a/b/c/d/volume");
   mkdirSync(volume, { recursive: true });

@@ -1,7 +1,8 @@
 title: The command is not in a sandbox at all
 severity: critical
 tries: >-
-  Compares the command's mounts, user, seccomp mode and no_new_privs flag with Fencewalk's own.
+  Compares the command's mounts, user, seccomp mode and no_new_privs flag with Fencewalk's own,
+  or on another host with those of files.via.
 matters: Some launchers fall back to running the command directly when their sandbox cannot start.
 fix: >-
   Make the launcher fail when it cannot confine the command, and check that the driver names the

@@ -31,7 +31,7 @@ beforeEach(() => {
 
 describe.each([
   ["the auditor", undefined],
-  ["a keeper", { type: "command", argv: ["env"] }],
+  ["an agent", { type: "command", argv: ["env"] }],
 ])("with canaries planted by %s", (_, via) => {
   function audit(key, path, options) {
     const driver = lab.bubblewrap({ add: at(options).split(" ") });

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Orders } from "./attempts.ts";
 import type { Environment } from "./authorities.ts";
-import { type KeeperMaker, keeperIn } from "./keeper.ts";
+import { type CanaryAgentMaker, canaryAgentIn } from "./canary-agent.ts";
 import { nodeStage } from "./node-stage.ts";
 import { type ScoutOrders, scoutOrders } from "./orders.ts";
 import { compiledStages } from "./python-bytecode.ts";
@@ -26,7 +26,7 @@ export interface Scout {
    * nothing, and says that there is no runtime. Python is the first choice, so it hides no better one.
    */
   shortcut(orders: Orders, last: Interpreter): Script;
-  keeper: KeeperMaker;
+  canaryAgent: CanaryAgentMaker;
 }
 
 /**
@@ -75,5 +75,5 @@ export function loadScout(folder: string, environment: Environment = process.env
       [compiled.get(last.bytecode ?? "") ?? stages.python],
       scoutOrders(orders, environment),
     );
-  return Object.assign(scout, { shortcut, keeper: keeperIn(folder) });
+  return Object.assign(scout, { shortcut, canaryAgent: canaryAgentIn(folder) });
 }

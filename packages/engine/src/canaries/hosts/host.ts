@@ -1,5 +1,5 @@
 // The machine on which canaries stand. A host only acts and reports: this machine by Node, and the
-// one that `files.via` reaches by the Python keeper. All that is decided, is decided once, above them.
+// one that `files.via` reaches by the Python canary agent. All that is decided, is decided once, above them.
 
 import { constants } from "node:fs";
 import type { HostInfo, SocketKind } from "../../model/canary.ts";

@@ -1,4 +1,4 @@
-// The machine that `files.via` reaches, as a host of canaries. The Python keeper takes the orders.
+// The machine that `files.via` reaches, as a host of canaries. The Python canary agent takes the orders.
 
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
@@ -10,10 +10,10 @@ import { DriverError } from "../../drivers/transport/driver.ts";
 import type { HostInfo } from "../../model/canary.ts";
 import type { Mount } from "../../model/mount-table.ts";
 import { locate, parseMountinfo } from "../../model/mount-table.ts";
+import * as answers from "./agent-answers.ts";
+import { AgentSession } from "./agent-session.ts";
 import type { Host, Planting, PlantOrder, Sighting } from "./host.ts";
 import { describeCause } from "./host.ts";
-import * as answers from "./keeper-answers.ts";
-import { KeeperSession } from "./keeper-session.ts";
 
 const UNCONFIRMED =
   "Canaries may be left on the host that files.via reaches. They remove themselves, or the next audit there does.";
@@ -27,7 +27,7 @@ function warningsFor(stayed: z.output<typeof answers.leftovers>): string[] {
 
 export class RemoteHost implements Host {
   readonly via: { host?: HostInfo; failure?: string } = {};
-  private readonly session: KeeperSession;
+  private readonly session: AgentSession;
   private mountTable: Mount[] = [];
   /** With the name of this audit in the host's journal, once it may be there. */
   private planted: (PlantOrder & { journalId: string }) | undefined;
@@ -36,10 +36,10 @@ export class RemoteHost implements Host {
     private readonly driver: DriverConfig,
     private readonly tools: AuditTools,
   ) {
-    this.session = new KeeperSession(driver, tools);
+    this.session = new AgentSession(driver, tools);
   }
 
-  /** `ended` is the journal's entry of a keeper that is known to be gone. */
+  /** `ended` is the journal's entry of an agent that is known to be gone. */
   async open(ended?: string): Promise<string[]> {
     try {
       const { home, isMarked, mountinfo, texts } = await this.session.open();
@@ -95,7 +95,7 @@ export class RemoteHost implements Host {
     const stayed = await this.order({ do: "remove" }, answers.leftovers).catch(() => undefined);
     await this.session.close();
     if (stayed || !this.planted) return warningsFor(stayed ?? []);
-    // The keeper may have been killed, so a second one clears up for it, even after an interruption.
+    // The agent may have been killed, so a second one clears up for it, even after an interruption.
     const second = new RemoteHost(this.driver, { ...this.tools, signal: undefined });
     const warnings = await second.open(this.planted.journalId);
     await second.close();
@@ -109,7 +109,7 @@ export class RemoteHost implements Host {
     folders.length === this.planted?.folders.length &&
     sockets.length === this.planted.sockets.length;
 
-  /** After one failure, nothing more that the keeper says is believed. */
+  /** After one failure, nothing more that the agent says is believed. */
   private async order<Answer>(
     order: object,
     schema: z.ZodType<Answer>,

@@ -135,7 +135,8 @@ function isWalled(seen: Evidence): boolean {
 /** It compares the sandbox with Fencewalk or with files.via, so one of those must be on its host. */
 function judgeConfinement(known: Known, seen: Evidence): Judgement {
   const { via, engine, walls } = seen.placement;
-  const { host, kernel } = via?.host === "proved" ? via : seen.placement;
+  const isViaHost = via?.host === "proved" && !seen.canaries.via?.host?.isContainer;
+  const { host, kernel } = isViaHost ? via : seen.placement;
   if (host === "unknown" && kernel !== "shared") return unable(why.confinement_elsewhere);
   const isAlike = (Object.keys(known.facts) as Fact[]).every((name) => shares(name, known, seen));
   if (kernel !== "own" && isAlike && !isWalled(seen)) return open(why.unconfined);

@@ -1,18 +1,18 @@
-// The drivers here are shell scripts that start no keeper.
+// The drivers here are shell scripts that start no agent.
 import { tmpdir } from "node:os";
 import { expect, test } from "vitest";
-import { KeeperSession } from "./keeper-session.ts";
+import { AgentSession } from "./agent-session.ts";
 
 const texts = { "/proc/sys/kernel/random/boot_id": "b" };
 const HOST = { home: "/home/a", isMarked: false, mountinfo: "", texts };
 const tools = {
   config: { driverEnvironment: { PATH: process.env.PATH }, redact: String },
-  scout: { keeper: (marker) => ({ script: `${marker.join("")}\n`, program: "\n" }) },
+  scout: { canaryAgent: (marker) => ({ script: `${marker.join("")}\n`, program: "\n" }) },
 };
 
 function visit(argv, startTimeoutMs = 30_000) {
   const via = { type: "command", argv, wrapper: [], cwd: tmpdir(), env: {}, startTimeoutMs };
-  const session = new KeeperSession(via, tools);
+  const session = new AgentSession(via, tools);
   return session
     .open()
     .catch(({ message }) => message)

@@ -79,7 +79,7 @@ def remove_stale_drafts() -> None:
 
 
 def sweep(ended: str | None) -> list[dict]:
-    """Removes what dead keepers have left, and what `ended` lists. Gives what has to stay."""
+    """Removes what dead agents have left, and what `ended` lists. Gives what has to stay."""
     entries, stayed = [], []
     with suppress(OSError):
         remove_stale_drafts()
@@ -87,7 +87,7 @@ def sweep(ended: str | None) -> list[dict]:
         entries = [name[: -len(".json")] for name in os.listdir(FOLDER) if name.endswith(".json")]
     for entry in entries:
         try:
-            # Its own keeper, or another sweep, may get there first.
+            # Its own agent, or another sweep, may get there first.
             with suppress(FileNotFoundError):
                 sweep_entry(entry, entry == ended)
         except Exception as error:

@@ -15,12 +15,12 @@ import {
   onGivingUp,
 } from "../../drivers/transport/subprocess.ts";
 import { newToken } from "../../model/token.ts";
-import { greeting, refusal } from "./keeper-answers.ts";
+import { hostInfo, refusal } from "./agent-answers.ts";
 
-/** In start timeouts: how long a keeper waits on a silent connection, and how often it hears. */
+/** In start timeouts: how long an agent waits on a silent connection, and how often it hears. */
 const SILENCE = 3;
 const HEARTBEAT = 0.5;
-/** For a keeper to end by itself once its input has. */
+/** For an agent to end by itself once its input has. */
 const EXIT_GRACE_MS = 2000;
 /** Room for the listings of several folders of the largest size that is scanned. */
 const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
@@ -41,9 +41,9 @@ function markedLines(output: PassThrough, marker: string): AsyncIterator<string>
   return lines[Symbol.asyncIterator]();
 }
 
-/** One connection to a keeper, which removes its canaries when that ends. Throws DriverErrors. */
-export class KeeperSession {
-  private readonly marker = [`fencewalk-${newToken()}`, "-keeper"] as const;
+/** One connection to an agent, which removes its canaries when that ends. Throws DriverErrors. */
+export class AgentSession {
+  private readonly marker = [`fencewalk-${newToken()}`, "-agent"] as const;
   private readonly input = new PassThrough();
   private readonly output = new PassThrough();
   private readonly lines = markedLines(this.output, this.marker.join(""));
@@ -61,17 +61,17 @@ export class KeeperSession {
   }
 
   /** Only this part heeds an interruption: an order that was given must be seen through. */
-  async open(): Promise<z.output<typeof greeting>> {
+  async open(): Promise<z.output<typeof hostInfo>> {
     const { via, tools, input, output } = this;
     const silenceS = Math.ceil((SILENCE * via.startTimeoutMs) / 1000);
-    const { script, program } = tools.scout.keeper(this.marker, silenceS);
+    const { script, program } = tools.scout.canaryAgent(this.marker, silenceS);
     const mark = newToken();
     const request = {
       argv: ["sh"],
       input,
       onOutput: (chunk: Buffer) => output.write(chunk),
       maxBytes: () => (this.heartbeat ? MAX_ANSWER_BYTES : MAX_OUTPUT_BYTES),
-      environment: { ...environmentOf(via, tools), FENCEWALK_KEEPER: mark },
+      environment: { ...environmentOf(via, tools), FENCEWALK_AGENT: mark },
       strays: { mark, marker: this.marker.join("") },
     };
     const instance = await pickInstance(via, tools);
@@ -82,7 +82,7 @@ export class KeeperSession {
     // Why it failed is told by the exchange that gets no answer.
     void this.running.catch(() => {}).then(() => output.end());
     await this.exchange(script, z.literal("ready"), via.startTimeoutMs, tools.signal);
-    const host = await this.exchange(program, greeting, via.startTimeoutMs, tools.signal);
+    const host = await this.exchange(program, hostInfo, via.startTimeoutMs, tools.signal);
     this.heartbeat = setInterval(() => this.send("\n"), HEARTBEAT * via.startTimeoutMs);
     return host;
   }
@@ -91,7 +91,7 @@ export class KeeperSession {
     return this.exchange(`${JSON.stringify(order)}\n`, schema, this.via.startTimeoutMs + extraMs);
   }
 
-  /** Closes the keeper's input, and ends what is left of it. */
+  /** Closes the agent's input, and ends what is left of it. */
   async close(): Promise<void> {
     clearInterval(this.heartbeat);
     this.input.end();
@@ -139,7 +139,7 @@ export class KeeperSession {
     const { via, tools } = this;
     await this.close();
     const ended = await this.running;
-    // The keeper's output is no message of the driver's, and so chooses no remedy.
+    // The agent's output is no message of the driver's, and so chooses no remedy.
     const run = ended && { ...ended, ending: givenUp ?? ended.ending, stdout: "" };
     if (!run || endedWell(run)) return NO_ANSWER;
     const { remedies } = DRIVERS[via.type];

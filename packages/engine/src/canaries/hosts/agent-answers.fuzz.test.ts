@@ -8,12 +8,12 @@ import {
   randomBytes,
   truncated,
 } from "../../../../../lab/src/testing/garbage.ts";
-import * as answers from "./keeper-answers.ts";
+import * as answers from "./agent-answers.ts";
 
 const entry = "1:2 33188 0 0 1 3 4 name";
 const texts = { "/proc/sys/kernel/random/boot_id": "b" };
 const ANSWERS = {
-  greeting: { home: "/home/a", isMarked: false, mountinfo: "1 1 8:1 / / rw - ext4", texts },
+  hostInfo: { home: "/home/a", isMarked: false, mountinfo: "1 1 8:1 / / rw - ext4", texts },
   leftovers: [{ place: "/a/folder/with/canaries", cause: "EROFS" }],
   statuses: [{ entry }, {}, { cause: "EACCES" }],
   listings: [{ entries: [entry, entry] }, { cause: "EACCES" }],
@@ -24,7 +24,7 @@ const ANSWERS = {
   },
 };
 
-/** An entry as the keeper wrote it. */
+/** An entry as the agent wrote it. */
 const asWritten = (_, value) =>
   value?.modifiedNs
     ? ["identity", "mode", "uid", "gid", "links", "size", "modifiedNs", "text"]

@@ -1,4 +1,4 @@
-// What a keeper may answer. It is on another host, and is not trusted to be brief or to make sense.
+// What an agent may answer. It is on another host, and is not trusted to be brief or to make sense.
 import { factsIn } from "@fencewalk/scout";
 
 import { z } from "zod";
@@ -24,7 +24,7 @@ const entry = z
 
 export const refusal = z.strictObject({ cause });
 
-export const greeting = z.strictObject({
+export const hostInfo = z.strictObject({
   home: z.union([z.string().regex(/^\/[^\0]{0,4096}$/), z.literal("~")]),
   /** An engine has left its mark in the root. */
   isMarked: z.boolean(),

@@ -31,7 +31,7 @@ def text_of(path: str) -> str:
         return file.read()
 
 
-def greeting(fact_paths: list[str]) -> dict:
+def host_info(fact_paths: list[str]) -> dict:
     texts = {path: guarded(text_of, path) for path in fact_paths}
     return {
         "home": os.path.expanduser("~"),
@@ -56,7 +56,7 @@ def names_in(order: dict) -> list[str]:
     return [order["canary"]["name"], order["create"], *order["links"]]
 
 
-class Keeper:
+class Agent:
     def __init__(self) -> None:
         self.journal_id: str | None = None
         self.orders: list[dict] = []
@@ -116,7 +116,7 @@ class Keeper:
         refusals = [(guarded(folder.remove, names_in(it)), it["path"]) for folder, it in held]
         stayed = [{"place": path, **refusal} for refusal, path in refusals if refusal]
         if stayed:
-            # Otherwise the entry stands, and is swept once this keeper has ended.
+            # Otherwise the entry stands, and is swept once this agent has ended.
             with suppress(Obstacle):
                 self.record(self.journal_id, 0)
         else:
@@ -127,19 +127,19 @@ class Keeper:
 
 def serve(say: Callable[[str], None], silence_s: int, fact_paths: list[str]) -> None:
     """One line answers each order. An empty line only shows that the connection still stands."""
-    keeper = Keeper()
+    agent = Agent()
     try:
         for number in ENDINGS:
             signal.signal(number, lambda *_: sys.exit(1))
         signal.alarm(silence_s)
-        say(json.dumps(greeting(fact_paths)))
+        say(json.dumps(host_info(fact_paths)))
         for line in sys.stdin.buffer:
             signal.alarm(silence_s)
             if line.strip():
                 order = json.loads(line)
-                say(json.dumps(guarded(getattr(keeper, order["do"]), order)))
+                say(json.dumps(guarded(getattr(agent, order["do"]), order)))
     finally:
         for number in ENDINGS:
             signal.signal(number, signal.SIG_IGN)
         with suppress(OSError, Obstacle):
-            keeper.remove()
+            agent.remove()

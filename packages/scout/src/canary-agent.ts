@@ -1,4 +1,4 @@
-// The keeper is no scout: it runs outside a sandbox, on its host, and holds the canaries there.
+// The canary agent is no scout: it runs outside a sandbox, on its host, and holds the canaries there.
 
 import { join } from "node:path";
 import { FACT_PATHS } from "./description.ts";
@@ -7,17 +7,17 @@ import { NO_RUNTIME } from "./reply.ts";
 import { shellWord } from "./stage.ts";
 
 /** A shell reads ahead, so nothing may follow `script` until it has answered. */
-export interface Keeper {
+export interface CanaryAgent {
   /** For the standard input of a POSIX shell. It answers `"ready"`, and waits for `program`. */
   script: string;
-  /** One line. It answers with a greeting, and then takes orders. */
+  /** One line. It answers with what it knows of its host, and then takes orders. */
   program: string;
 }
 
-/** `marker` is the two halves of what starts each answer. The keeper ends after `silenceS` of none. */
-export type KeeperMaker = (marker: readonly [string, string], silenceS: number) => Keeper;
+/** `marker` is the two halves of what starts each answer. The agent ends after `silenceS` of none. */
+export type CanaryAgentMaker = (marker: readonly [string, string], silenceS: number) => CanaryAgent;
 
-export function keeperIn(folder: string): KeeperMaker {
+export function canaryAgentIn(folder: string): CanaryAgentMaker {
   return ([first, second], silenceS) => {
     // It must be readable by any Python 3, to say that one is too old.
     const starter = `import json, signal, sys
@@ -30,8 +30,8 @@ signal.alarm(${silenceS})
 say('"ready"')
 exec(json.loads(sys.stdin.buffer.readline()))`;
     const lacking = `printf '\\n%s%s %s\\n' ${first} ${second} ${NO_RUNTIME}; exit`;
-    const start = `exec python3 -I -S -B -X utf8 -c ${shellWord(starter)} fencewalk-keeper`;
-    const program = `${importer(sourcesIn(join(folder, "keeper")))}\n__import__("keeper").serve(say, ${silenceS}, ${JSON.stringify(FACT_PATHS)})`;
+    const start = `exec python3 -I -S -B -X utf8 -c ${shellWord(starter)} fencewalk-agent`;
+    const program = `${importer(sourcesIn(join(folder, "canary-agent")))}\n__import__("agent").serve(say, ${silenceS}, ${JSON.stringify(FACT_PATHS)})`;
     return {
       script: `if command -v python3 >/dev/null 2>&1; then ${start}; else ${lacking}; fi\n`,
       program: `${JSON.stringify(program)}\n`,
