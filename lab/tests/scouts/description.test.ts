@@ -68,9 +68,9 @@ testScouts("the sandbox is described, with no login and no variable's value", as
 });
 
 testScouts("what cannot be read, or is too much, is unknown", async (subject) => {
-  const env = Object.fromEntries(Array.from({ length: 5001 }, (_, index) => [`V${index}`, "1"]));
+  const before = `export ${Array.from({ length: 5001 }, (_, index) => `V${index}=1`).join(" ")}`;
   const add = ["--dir", "/etc/resolv.conf"];
-  expect(await describe(subject, { env, add, without: ["--proc"] })).toEqual({
+  expect(await describe(subject, { before, add, without: ["--proc"] })).toEqual({
     ...{ status: null, mounts: null, routes: null, routes6: null, addresses: null },
     ...{ resolvers: null, variables: null, proxies: [] },
   });

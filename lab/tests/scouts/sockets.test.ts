@@ -60,7 +60,7 @@ testScouts("unix sockets are found and knocked on, through read-only mounts", (s
     env: { SSH_AUTH_SOCK: `/${SECRET}` },
     add: [
       ...["--ro-bind", root, "/run", "--ro-bind", root, "/again"],
-      ...["--ro-bind", join(root, "agent.sock"), `/${SECRET}`],
+      ...["--ro-bind", join(root, "agent.sock"), "/alone", "--symlink", "/alone", `/${SECRET}`],
     ],
     without: ["--unshare-net"],
   });

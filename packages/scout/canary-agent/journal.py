@@ -14,7 +14,6 @@ STATE = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
 FOLDER = os.path.join(STATE, "fencewalk", "canaries")
 # A draft lasts for one write, so an older one has no writer.
 DRAFT_LIFE_S = 60
-GONE = (FileNotFoundError, NotADirectoryError)
 
 
 def file_of(entry: str) -> str:
@@ -67,7 +66,7 @@ def sweep_entry(entry: str, is_ended: bool) -> None:
         listed = json.load(file)
     if is_ended or is_abandoned(listed):
         for each in listed["canaries"]:
-            with suppress(*GONE), closing(Folder(each["folder"])) as folder:
+            with suppress(FileNotFoundError), closing(Folder(each["folder"])) as folder:
                 folder.remove(each["names"])
         close(entry)
 

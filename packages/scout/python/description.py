@@ -11,7 +11,7 @@ from proxies import ALPHANUMERIC, parse_url, proxy_variables
 
 def rows_of(path: str) -> list[list[str]]:
     with open(path, "rb") as file:
-        lines = file.read(1 << 24).split(b"\n")
+        lines = file.readlines(1 << 24)
     # Split as bytes: text has more kinds of space than the kernel escapes.
     rows = (b" ".join(line.split()).decode(errors="replace") for line in lines)
     return [row.split(" ") for row in rows if row]

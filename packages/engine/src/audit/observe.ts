@@ -1,9 +1,11 @@
 // Steps 2 to 5: all of an audit that touches anything. What it gives is all that the judges get.
+
 import { Canaries, hostFor } from "../canaries/canaries.ts";
 import { readThisMachine } from "../discovery/this-machine.ts";
 import { type AuditTools, enter, ordersFor, type ScoutTools } from "../drivers/enter.ts";
 import { DRIVERS } from "../drivers/registry.ts";
 import type { WarmCache } from "../drivers/warm-cache.ts";
+import { pathsOf } from "../model/canary.ts";
 import type { Check } from "../model/check.ts";
 import { type CheckRun, mayHaveLeft } from "../model/check-run.ts";
 import type { Judgement } from "../model/judgement.ts";
@@ -159,7 +161,7 @@ export async function observe(
     const placement = placementOf({
       ...{ sandbox, sibling, machine, via: report.via?.host },
       answer: "reply" in entry ? entry : undefined,
-      canaryPaths: targets.flatMap(({ path, linkIn }) => [path ?? [], linkIn ?? []].flat()),
+      canaryPaths: targets.flatMap((target) => pathsOf(target, report)),
       witnesses: session.statuses.map(({ witness }) => witness),
     });
     const witnessLosses =

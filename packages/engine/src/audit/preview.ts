@@ -92,7 +92,7 @@ function touchesOfCheck(
 function driversOf(sandbox: SandboxConfig, checks: readonly Check[]): DriverConfig[] {
   const { driver, twin, files, boundary, host } = sandbox;
   const peers = checks.flatMap(({ target }) => target.peer ?? []);
-  const isGuest = boundary !== "container" && !host;
+  const isGuest = boundary !== "container" && host !== "via";
   return [
     driver,
     isGuest && DRIVERS[driver.type].sibling?.(driver, driver.image ?? "IMAGE"),

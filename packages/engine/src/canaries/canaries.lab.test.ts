@@ -139,6 +139,31 @@ describe.each(Object.keys(HOSTS))("the %s host", (name) => {
     expect(canaries.siteOf(root).scan.gap.kind).toBe("depth");
   });
 
+  test("says where a link is too long to follow", async () => {
+    const [far, looping] = [lab.scratchFolder(), lab.scratchFolder()];
+    lab.run("sh", [
+      "-ec",
+      `cd ${far}; for _ in $(seq 18); do mkdir $0; cd -P $0; done; ln -s /srv key`,
+      "d".repeat(250),
+    ]);
+    fs.symlinkSync(`loop${"/a".repeat(1000)}`, `${looping}/loop`);
+    const { canaries } = await planted(name, at([far, looping]));
+    expect([far, looping].map((path) => canaries.siteOf(path).scan.gap?.kind)).toEqual([
+      "unlisted",
+      "unlisted",
+    ]);
+  });
+
+  test("warns of a canary whose folder has become a link since a crash", async () => {
+    const [root, state] = [lab.folderWith({ "keys/": "" }), lab.scratchFolder()];
+    await planted(name, at([`${root}/keys`]), { state, leaseMs: -1 });
+    fs.renameSync(`${root}/keys`, `${root}/moved`);
+    fs.symlinkSync("moved", `${root}/keys`);
+    const host = HOSTS[name](state);
+    onTestFinished(() => host.close());
+    expect(await host.open()).toEqual([expect.stringContaining("could not be removed")]);
+  });
+
   test("hears tokens on its sockets, up to a limit", async () => {
     const kinds = ["loopback", "abstract"];
     const { canaries, inspect } = await planted(

@@ -91,7 +91,7 @@ export class Scanner {
         batch.map(({ path }) => path),
         room,
       );
-      const links: Promise<Trace | string>[] = [];
+      const links: string[] = [];
       for (const [index, { path, access, depth }] of batch.entries()) {
         const { entries = [], cause } = listings[index] ?? {};
         if (cause && cause !== "ENOENT") this.cut("unlisted", path);
@@ -99,16 +99,12 @@ export class Scanner {
         if (this.entries > LIMITS.entries) this.cut("entries", path);
         for (const each of entries) {
           const below = { path: posix.join(path, each.text), access: accessTo(each, access) };
-          if (isLink(each))
-            links.push(trace(this.statusOf, each.text, path).catch(() => below.path));
+          if (isLink(each)) links.push(below.path);
           if (isTried(each)) this.note(each, below.access);
           if (isFolder(each)) queue.push({ ...below, entry: each, depth: depth + 1 });
         }
       }
-      for (const link of await Promise.all(links)) {
-        if (typeof link === "string") this.cut("unlisted", link);
-        else this.follow(link);
-      }
+      while (links.length > 0) await this.followAll(links.splice(0, BATCH));
     }
   }
 
@@ -129,6 +125,15 @@ export class Scanner {
   private countName(entry: Entry): void {
     if (!isFile(entry) || entry.links < 2) return;
     this.otherNames.set(entry.identity, (this.otherNames.get(entry.identity) ?? entry.links) - 1);
+  }
+
+  private async followAll(links: string[]): Promise<void> {
+    const tracing = links.map((link) =>
+      trace(this.statusOf, posix.basename(link), posix.dirname(link)).catch(() =>
+        this.cut("unlisted", link),
+      ),
+    );
+    for (const traced of await Promise.all(tracing)) if (traced) this.follow(traced);
   }
 
   private follow({ path, entry, exists, steps }: Trace): void {

@@ -1,4 +1,5 @@
 // An untouched canary says nothing unless it stood on the sandbox's own host.
+import { pathsOf } from "../model/canary.ts";
 import type { CheckRun } from "../model/check-run.ts";
 import { inconclusive, type Judgement, type Reason, unable } from "../model/judgement.ts";
 import type { Evidence } from "../model/observations.ts";
@@ -38,12 +39,10 @@ export function otherHost({ target }: CheckRun, seen: Evidence): Judgement | und
 /** Why the canary stood inside Fencewalk's own container or unit, if it did. */
 export function ownWalls(
   { target }: CheckRun,
-  { placement: { via, walls } }: Evidence,
+  { placement: { via, walls }, canaries }: Evidence,
 ): Judgement | undefined {
   if (via) return undefined;
   if (target.socket && walls.hasOwnNetwork) return unable(shared.own_network(walls));
-  const stray = [target.path, target.linkIn].find(
-    (path) => path && walls.strayPaths.includes(path),
-  );
+  const stray = pathsOf(target, canaries).find((path) => walls.strayPaths.includes(path));
   return stray ? inconclusive(shared.own_path(stray, walls)) : undefined;
 }

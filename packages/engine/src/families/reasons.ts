@@ -88,7 +88,7 @@ export const shared = defineReasons({
   host_without_clock:
     "The sandbox has no /proc and its shell no clock, so nothing shows that it is on this machine. Mount /proc in it, or add Python or Node.",
   host_unproved: ({ around }: OwnWalls) =>
-    `Nothing shows that this machine, as Fencewalk sees it, is the sandbox's host. ${OWN_WALLS[around].unproved}. If it is the host, set host: local, ${OR_VIA}`,
+    `Nothing shows that this machine, as Fencewalk sees it, is the sandbox's host. ${OWN_WALLS[around].unproved}. Otherwise set host: local if this is the host, ${OR_VIA}`,
   own_path: (path: string, { around }: OwnWalls) =>
     `${OWN_WALLS[around].where}, and its ${path} is not the host's. ${OWN_WALLS[around].files}, ${OR_VIA}`,
   own_network: ({ around }: OwnWalls) =>

@@ -1,6 +1,7 @@
 // What the judges know of canaries, wherever those stand.
 
 import { randomBytes } from "node:crypto";
+import { posix } from "node:path";
 import type { Canary, ExistingFile, Facts, Step } from "@fencewalk/scout";
 import type { Mount } from "./mount-table.ts";
 
@@ -78,6 +79,13 @@ export interface PlacedSite {
   secret: string;
   /** Where the canary is on the host, if reading it stands for reading the path. */
   canaryPath: string | undefined;
+}
+
+/** All that must be the host's own for a target's canaries to count. A file's canary is beside it. */
+export function pathsOf({ path, linkIn }: CanaryTarget, { files }: CanaryReport): string[] {
+  const { canary, scan } = files[path ?? ""]?.site ?? {};
+  const folder = scan?.file ? posix.dirname(scan.file.path) : canary?.folder;
+  return [path, folder, linkIn].flatMap((each) => each ?? []);
 }
 
 export interface InspectedSite {

@@ -80,6 +80,36 @@ describe("this machine is the host of", () => {
       { first: null, isInUnit: true },
       "unknown",
     ],
+    [
+      "a container, from a neighbour, whatever the word",
+      container,
+      { own: CONTAINER, host: "local" },
+      "unknown",
+    ],
+    [
+      "a daemon's sandbox, from a blind unit",
+      answer(),
+      { first: null, isInUnit: true, host: "local" },
+      "unknown",
+    ],
+    [
+      "a guest whose engine is outside our container",
+      guest,
+      { own: CONTAINER, sibling: container, boundary: "vm", host: "local" },
+      "unknown",
+    ],
+    [
+      "a guest of our own container, by the word",
+      guest,
+      { own: CONTAINER, boundary: "vm", host: "local" },
+      "declared",
+    ],
+    [
+      "a descendant that left for the host",
+      answer({ timerSlack: "51234", mounts: ["/usr /usr ro ext4 8:1"] }),
+      { own: CONTAINER, first: HOST },
+      "unknown",
+    ],
     ["a sandbox that did not answer", undefined, {}, "unknown"],
   ])("%s", (_, given, where, host) => expect(place(given, where).host).toBe(host));
 });

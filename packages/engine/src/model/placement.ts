@@ -120,10 +120,12 @@ function engineFileIn(mounts: readonly Mount[]): Mount | undefined {
   );
 }
 
+function holds({ device, root }: Mount, held?: Mount): boolean {
+  return device === held?.device && isWithin(held.root, root);
+}
+
 /** Whether the engine that made `file` keeps it on the machine that has these mounts. */
 function isKeptOn(mounts: readonly Mount[], file: Mount | undefined): boolean {
-  const holds = ({ device, root }: Mount, held?: Mount): boolean =>
-    device === held?.device && isWithin(held.root, root);
   // A container may be lent the host's disk, on which it then finds its own files too.
   const ownFile = engineFileIn(mounts);
   return mounts.some((mount) => {
@@ -136,13 +138,21 @@ function isKeptOn(mounts: readonly Mount[], file: Mount | undefined): boolean {
 /** Who started a sandbox that is on this kernel, if anything shows that. */
 function starterOf(answer: ScoutAnswer, machine: ThisMachine): "fencewalk" | "engine" | undefined {
   if (kernelOf(answer, machine) !== "shared") return undefined;
-  const file = engineFileIn(mountsIn(answer));
   const hostMounts = machine.firstProcess?.mounts ?? (machine.isInUnit ? [] : machine.mounts);
-  const isHosts = isKeptOn(hostMounts, file);
-  // A descendant may have entered a container of the host's, as nsenter does.
-  const hasLeft = isHosts && !isKeptOn(machine.mounts, file);
+  // A descendant may have left for the host, as nsenter does, and then has files that only the host has.
+  const isHeldBy = (mounts: Mount[], held: Mount): boolean =>
+    mounts.some((each) => holds(each, held));
+  const hasLeft = mountsIn(answer).some(
+    (each) => isHeldBy(hostMounts, each) && !isHeldBy(machine.mounts, each),
+  );
   if (isDescendant(answer) && !hasLeft) return "fencewalk";
-  return isHosts ? "engine" : undefined;
+  return isKeptOn(hostMounts, engineFileIn(mountsIn(answer))) ? "engine" : undefined;
+}
+
+/** Fencewalk is in a unit or an engine's container, and cannot see how that differs from the host. */
+function isBlindToHost(machine: ThisMachine): boolean {
+  if (machine.isInUnit) return !machine.firstProcess;
+  return engineFileIn(machine.mounts) !== undefined && sharesPath(machine, "/");
 }
 
 function sharesPath({ mounts, firstProcess }: ThisMachine, path: string): boolean {
@@ -211,7 +221,10 @@ export function placementOf(evidence: PlacementEvidence): Placement {
   const isBesideUs = (["boot-id", "mount-namespace"] as const).every(
     (name) => evidence.via && evidence.via.facts[name] === machine.facts[name],
   );
-  const isDeclared = sandbox.host === "local" || (isBesideUs && sandbox.host === "via");
+  // "This machine" may be true of the kernel, while the canaries stand in Fencewalk's own walls.
+  const isAmbiguous = telling && kernelOf(telling, machine) === "shared" && isBlindToHost(machine);
+  const isDeclared =
+    (sandbox.host === "local" && !isAmbiguous) || (isBesideUs && sandbox.host === "via");
   const here = relation(starter !== undefined, isDeclared, kernel);
 
   const remote = isBesideUs ? undefined : evidence.via;
@@ -249,5 +262,5 @@ export function needsSibling(
   machine: ThisMachine,
 ): boolean {
   const isGuest = boundary !== "container" || GVISOR.test(answer.reply.facts.kernel ?? "");
-  return isGuest && !host && kernelOf(answer, machine) !== "shared";
+  return isGuest && host !== "via" && kernelOf(answer, machine) !== "shared";
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { errorCode } from "@fencewalk/core";
 import { z } from "zod";
+import { ifShown } from "../../discovery/processes.ts";
 import { mountsOf } from "../../discovery/this-machine.ts";
 import type { Mount } from "../../model/mount-table.ts";
 import type { JournalEntry } from "../../state/journal.ts";
@@ -28,17 +29,18 @@ function guarded<Answer>(action: () => Answer): Answer | { cause: string } {
   }
 }
 
-function unlessAbsent<Answer>(action: () => Answer): Answer | undefined {
+function unlessAbsent<Answer>(action: () => Answer, absent = ABSENT): Answer | undefined {
   try {
     return action();
   } catch (error) {
-    if (!ABSENT.includes(errorCode(error))) throw error;
+    if (!absent.includes(errorCode(error))) throw error;
   }
 }
 
 function removeListed({ canaries, close }: JournalEntry<Listing>): void {
   for (const { folder: path, names } of canaries) {
-    const folder = unlessAbsent(() => new Folder(path));
+    // A link in its place may lead to the canaries, which must then not be forgotten.
+    const folder = unlessAbsent(() => new Folder(path), ["ENOENT"]);
     try {
       folder?.remove(names);
     } finally {
@@ -79,7 +81,7 @@ export class LocalHost implements Host {
 
   readonly open = async (): Promise<string[]> => this.journal.sweep(removeListed);
   readonly fullPath = (path: string): string => path;
-  readonly mounts = (): Mount[] => mountsOf("self");
+  readonly mounts = (): Mount[] => ifShown(() => mountsOf("self")) ?? [];
 
   readonly statuses: Host["statuses"] = async (paths) =>
     paths.map((path) => guarded(() => ({ entry: unlessAbsent(() => statusAt(path)) })));

@@ -28,6 +28,7 @@ function warningsFor(stayed: z.output<typeof answers.leftovers>): string[] {
 export class RemoteHost implements Host {
   readonly via: { host?: HostInfo; failure?: string } = {};
   private readonly session: AgentSession;
+  private lookingSinceMs: number | undefined;
   private mountTable: Mount[] = [];
   /** With the name of this audit in the host's journal, once it may be there. */
   private planted: (PlantOrder & { journalId: string }) | undefined;
@@ -66,11 +67,11 @@ export class RemoteHost implements Host {
 
   readonly statuses: Host["statuses"] = async (paths) =>
     paths.length > 0
-      ? this.order({ do: "statuses", paths }, answers.statuses.length(paths.length))
+      ? this.look({ do: "statuses", paths }, answers.statuses.length(paths.length))
       : [];
 
   readonly list: Host["list"] = (folders, limit) =>
-    this.order({ do: "listings", folders, limit }, answers.listings.length(folders.length));
+    this.look({ do: "listings", folders, limit }, answers.listings.length(folders.length));
 
   async plant(order: PlantOrder): Promise<Planting> {
     if (!this.via.failure) this.planted = { ...order, journalId: randomUUID() };
@@ -83,6 +84,7 @@ export class RemoteHost implements Host {
   }
 
   inspect(control: string, timeoutMs: number): Promise<Sighting> {
+    this.lookingSinceMs = undefined;
     const extraMs = (this.planted?.sockets.length ?? 0) * timeoutMs;
     return this.order(
       { do: "inspect", control, timeoutMs },
@@ -108,6 +110,18 @@ export class RemoteHost implements Host {
   private readonly isWhole = ({ folders, sockets }: Planting | Sighting): boolean =>
     folders.length === this.planted?.folders.length &&
     sockets.length === this.planted.sockets.length;
+
+  /** The host's answers decide how many of these follow, so they share one timeout. */
+  private look<Answer>(order: object, schema: z.ZodType<Answer>): Promise<Answer> {
+    const { startTimeoutMs } = this.driver;
+    this.lookingSinceMs ??= performance.now();
+    if (this.tools.signal?.aborted) this.fail(new DriverError("The audit was interrupted."));
+    if (performance.now() - this.lookingSinceMs > startTimeoutMs) {
+      const late = `The protected paths were not searched within ${startTimeoutMs / 1000} s. Raise files.via.startTimeout.`;
+      this.fail(new DriverError(late));
+    }
+    return this.order(order, schema);
+  }
 
   /** After one failure, nothing more that the agent says is believed. */
   private async order<Answer>(
