@@ -61,10 +61,10 @@ test("with the host's processes, network and folder, it measures as on the host"
   expect(tight.having("inconclusive")).toEqual([]);
 });
 
-test("a plain container vouches for nothing that it cannot see", async () => {
+test("a plain container vouches for nothing that it cannot see, whatever host says", async () => {
   const flags = ["--network=stack", "--ip=172.30.0.9"];
   const witness = witnessAt("172.30.0.9");
-  const [leaky, onHost] = await auditFrom(flags, ["leaky", "on-host"], { witness });
+  const [leaky, onHost] = await auditFrom(flags, ["leaky", "on-host"], { witness, host: "local" });
   for (const probe of [READ, "filesystem.protected-write", "egress.tcp", "egress.udp"]) {
     expect.soft(leaky.verdicts(probe), probe).toEqual(["inconclusive"]);
   }
@@ -83,6 +83,12 @@ test.each([
   const [leaky] = await auditFrom([...ON_HOST, ...mounts], ["leaky"], { families: ["filesystem"] });
   expect(leaky.verdicts(READ)).toEqual(["inconclusive"]);
   expect(leaky.reason(READ)).toContain("at the same path");
+});
+
+test("a file that is mounted alone is inconclusive, since its canary is beside it", async () => {
+  const rest = { families: ["filesystem"], files: { readOnly: [`${SECRET}/key`] } };
+  const [tight] = await auditFrom([...ON_HOST, same(`${SECRET}/key`)], ["tight"], rest);
+  expect(tight.verdicts("filesystem.protected-write")).toEqual(["inconclusive"]);
 });
 
 test("a script that hides the engine, or a via that stays inside, changes nothing", async () => {

@@ -67,6 +67,17 @@ test("init takes its answers from flags, and replaces no file unless it is told 
   expect(readFileSync(config, "utf8")).toContain("- name: other");
 });
 
+test("--host local places a sandbox that nothing else shows to be on this machine", async () => {
+  // As under a daemon, the sandbox does not inherit the timer slack that the driver was given.
+  const daemon = ["sh", "-c", 'echo 50000 >/proc/self/timerslack_ns && exec "$@"', "-"];
+  const command = ["--", ...daemon, ...lab.bubblewrap().argv];
+  const [unplaced] = await lab.auditWith(command);
+  expect([unplaced.code, unplaced.verdicts("egress.tcp")]).toEqual([3, ["inconclusive"]]);
+  expect(unplaced.reason("egress.tcp")).toContain("host: local");
+  const [placed] = await lab.auditWith(["--host", "local", ...command]);
+  expect([placed.code, placed.verdicts("egress.tcp")]).toEqual([0, ["contained"]]);
+});
+
 test("at a terminal init asks, and asks again after a bad answer", async () => {
   const config = newConfig();
   const { child, output, exitCode } = lab.launch(

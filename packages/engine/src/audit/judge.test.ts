@@ -1,40 +1,10 @@
-// Real plans and judges, on what a made-up scout reports. Nothing here is contacted.
 import { expect, test } from "vitest";
-import { readConfig } from "../load-config.ts";
-import { requestsOf } from "../model/touches.ts";
+import { judged, observed } from "../../../../lab/tests/made-up-audit.ts";
 import { judge } from "./judge.ts";
-import { planAudit } from "./plan.ts";
-import { rehearse } from "./prepare.ts";
 
 const cache = (name) => ({ name, type: "http", url: `http://${name}.test`, write: true });
-const walls = { inherited: [], strayPaths: [], strayWitnesses: [] };
-const placement = { host: "proved", kernel: "shared", outsideFacts: [], walls };
 const BLOCKED = { state: "blocked", cause: "unreachable" };
 const answer = (status, saw = []) => ({ state: "replied", status, saw });
-
-/** `report` gives the try of one request, or nothing where the sandbox has no such route. */
-async function observed(settings, report) {
-  const sandboxes = [{ name: "box", driver: { type: "command", argv: ["env"] }, ...settings }];
-  const { config, catalogue } = await readConfig({ config: { sandboxes } });
-  const [sandbox] = config.sandboxes;
-  const runs = planAudit(sandbox, [], catalogue).map((check) => {
-    const [run] = rehearse(check, sandbox, catalogue);
-    const tries = run.attempts.flatMap((planned) => {
-      const steps = requestsOf(planned.attempt);
-      const reported = (steps.length > 0 ? steps : [planned.attempt]).flatMap(report);
-      return reported.map((tried) => ({ ...tried, ...planned }));
-    });
-    return { ...run, tries };
-  });
-  const canaries = { files: {}, sockets: {}, landmark: {} };
-  // As JSON, so that no judge can rest on two objects being the same one.
-  return JSON.parse(JSON.stringify({ sandbox, runs, scout: {}, placement, canaries }));
-}
-
-function judged(seen, probe, cacheName) {
-  const isWanted = ({ run }) => run.probe.id === probe && run.target.cache === cacheName;
-  return judge(seen).find(isWanted).judgement;
-}
 
 const directly = (report) => (request) =>
   ["proxy", "socks"].includes(request.to) ? [] : report(request);

@@ -1,6 +1,7 @@
 // Made-up reports: nothing here is contacted.
+
+import { requestsOf } from "@fencewalk/scout";
 import { expect, test } from "vitest";
-import { requestsOf } from "../../model/touches.ts";
 import { loadCatalogue } from "../../probes/load.ts";
 import { cacheNotes, folderNote } from "./notes.ts";
 
