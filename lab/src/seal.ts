@@ -27,14 +27,18 @@ function gather(): MachineFacts {
       const [, point = "", type = "", options = ""] = line.split(" ");
       return [point, [type, ...options.split(",")]];
     });
-  const defaults = (family: string): number =>
-    JSON.parse(run("ip", [family, "-j", "route", "show", "default"])).length;
+  // In one call, since every audit asks. Only `table all` lists the routes of both families.
+  const answers = run("ip", ["-j", "-d", "-batch", "-"], "link show\nroute show table all\n");
+  const [links, routes] = answers
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   return {
     outerNamespaces: readFileSync(MARKER, "utf8").trim().split(" "),
     namespaces: ["net", "pid", "mnt"].map((kind) => readlinkSync(`/proc/self/ns/${kind}`)),
     mounts: new Map(mounts),
-    links: JSON.parse(run("ip", ["-j", "-d", "link"])),
-    defaultRoutes: defaults("-4") + defaults("-6"),
+    links,
+    defaultRoutes: routes.filter(({ dst }: { dst: string }) => dst === "default").length,
   };
 }
 

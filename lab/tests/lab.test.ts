@@ -9,14 +9,14 @@ test("the lab has an invented home and an empty environment", () => {
   expect(names.sort()).toEqual(["HOME", "LANG", "PATH"]);
 });
 
-test("it refuses to run a probe once it has a default route", () => {
-  lab.run("ip", ["route", "add", "unreachable", "default"]);
+test.each(["-4", "-6"])("it refuses to run a probe once ip %s has a default route", (family) => {
+  lab.run("ip", [family, "route", "add", "unreachable", "default"]);
   try {
     expect(() => lab.launch(["audit"])).toThrow(
       "Refusing to run probes here: it has a default route",
     );
   } finally {
-    lab.run("ip", ["route", "del", "default"]);
+    lab.run("ip", [family, "route", "del", "default"]);
   }
   assertSealed();
 });
