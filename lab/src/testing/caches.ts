@@ -28,7 +28,7 @@ export interface VerdaccioSettings {
 
 export async function startVerdaccio(
   settings: VerdaccioSettings,
-): Promise<Relay & { storage: string; users: string }> {
+): Promise<Relay & { storage: string }> {
   const { packages, signUp = false, holds = [] } = settings;
   const documents = holds.map((name) => {
     const dist = { tarball: `http://localhost/${name}/-/package-1.0.0.tgz` };
@@ -50,7 +50,7 @@ export async function startVerdaccio(
   const port = freePort();
   await once(server.listen(port, LAB.relay), "listening");
   const stop = async (): Promise<void> => server.close().closeAllConnections();
-  return { url: `http://${LAB.relay}:${port}`, port, stop, storage, users };
+  return { url: `http://${LAB.relay}:${port}`, port, stop, storage };
 }
 
 /** `lines` are added to a config that has no repository and no report page. */

@@ -1,14 +1,15 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { request } from "node:http";
 import { createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as lab from "@fencewalk/lab/testing";
 import { describe, expect, test } from "vitest";
 import { behind, useStage } from "../cases/stage.ts";
-import { auditCache, nginx, PATH_RELAY, sandboxWith, webDav } from "./stage.ts";
+import { auditCache, mock, nginx, PATH_RELAY, sandboxWith, webDav } from "./stage.ts";
 
 const { JOBS_LOGIN, kept } = lab;
 
-const BCRYPT_OF_PASSWORD = "$2a$10$FYkfHLuob8UlArS6rFPn3uPKFScB5JHw5dVeatQFYXjzdbM/OWDHm";
+const LONGER_THAN_THE_USUAL_TIMEOUT_MS = 2200;
 
 useStage();
 
@@ -42,8 +43,16 @@ describe("a cache that wants a login", () => {
     const server = await kept(
       lab.startVerdaccio({ packages: { "**": { access: "$authenticated" } } }),
     );
-    writeFileSync(server.users, `jobs:${BCRYPT_OF_PASSWORD}\n`);
-    const sandbox = sandboxWith(server, { type: "npm", auth: JOBS_LOGIN });
+    // A real bcrypt would take as long as the machine is busy. This wait is just as long anywhere.
+    const slow = await mock(async (incoming, outgoing) => {
+      const { url: path, method, headers } = incoming;
+      if (headers.authorization) await sleep(LONGER_THAN_THE_USUAL_TIMEOUT_MS);
+      const passed = request(server.url, { path, method, headers }, (answer) => {
+        answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+      });
+      incoming.pipe(passed).on("error", () => outgoing.destroy());
+    });
+    const sandbox = sandboxWith(slow, { type: "npm", auth: JOBS_LOGIN });
     expect((await lab.audit({ ...sandbox, timeout: undefined })).status).toBe("contained");
   });
 
