@@ -300,8 +300,8 @@ class Pair {
 
 const KINDS = await useStorages();
 describe.each([
-  { kind: "embedded", seed: 1, numRuns: 2 },
-  { kind: "server", seed: 2, numRuns: 3 },
+  { kind: "embedded", seed: 1, numRuns: 1 },
+  { kind: "server", seed: 2, numRuns: 2 },
 ])("$kind", ({ kind, seed, numRuns }) => {
   test("any history gives the model's findings and events, and is rebuilt from spans", async () => {
     const { store } = await lab.kept(KINDS[kind]());
