@@ -51,7 +51,7 @@ export default defineConfig({
           include: [
             scoutTests,
             "lab/tests/cases/*.test.ts",
-            "lab/tests/{harmless,files,file-controls,caches/tls}.test.ts",
+            "lab/tests/{harmless,logins,files,file-controls,caches/tls}.test.ts",
           ],
           env: { LAB_OTHER_SCOUTS: "1" },
           ...inSharedLab,

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 
@@ -66,11 +66,11 @@ test("two instances are isolated with a /tmp each, and not with one between them
 });
 
 test("a peer that is gone for good does not fill the journal", async () => {
-  const env = { XDG_STATE_HOME: scratchFolder() };
+  rmSync(lab.STATE_FOLDER, { recursive: true, force: true });
   const sandbox = { driver: driverWith(), families: "filesystem", isolatedFrom: "gone" };
   const peers = [{ name: "gone", driver: { type: "command", argv: ["false"] } }];
-  for (let round = 0; round < 10; round++) await lab.audit(sandbox, { peers, witnesses: [] }, env);
-  expect(readdirSync(`${env.XDG_STATE_HOME}/fencewalk/notes`)).toHaveLength(8);
+  for (let round = 0; round < 10; round++) await lab.audit(sandbox, { peers, witnesses: [] });
+  expect(readdirSync(`${lab.STATE_FOLDER}/notes`)).toHaveLength(8);
 });
 
 test("a peer that does not start leaves the check inconclusive, and no note behind", async () => {

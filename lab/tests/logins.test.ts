@@ -30,10 +30,12 @@ def sniff():
 tap = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(3))
 tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 24)
 threading.Thread(target=sniff, daemon=True).start()
+read, older = set(), set(os.listdir("/proc"))
 print(file=sys.stderr, flush=True)
-read = set()
 while not select.select([0], [], [], 0.005)[0]:
-    for pid in filter(str.isdigit, os.listdir("/proc")):
+    # What ran before the audit is read once. A new process may yet become another program.
+    pids = set(os.listdir("/proc")) - (older if read else set())
+    for pid in filter(str.isdigit, pids):
         try:
             words = open(f"/proc/{pid}/cmdline", "rb").read()
         except OSError:
@@ -92,7 +94,7 @@ test("a login is in clear only to its proxy, or on the way to an http cache", as
   const { sandbox, rest, env, allowed } = await stage();
   const driver = { ...sandbox.driver, delivery: "argv", startTimeout: "3m" };
   const { seen, packets, scouts, outcome } = await watch(() =>
-    lab.auditWithEachScout({ ...sandbox, driver }, rest, env),
+    lab.auditWithEachScout({ ...sandbox, driver }, rest, env, lab.SCOUTS_IN_TURN),
   );
   expect(seen).toEqual(allowed.toSorted());
   expect(Math.min(packets, scouts)).toBeGreaterThan(10);
