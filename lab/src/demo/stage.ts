@@ -33,7 +33,8 @@ function announce({ type, data }: ReceivedEvent): void {
 async function startService(config: object, token: string): Promise<void> {
   writeFileSync("/tmp/fencewalk.yaml", JSON.stringify(config));
   const command = ["/opt/fencewalk/bin/fencewalk.js", "serve", "--port", String(SERVICE_PORT)];
-  const service = spawn("node", command, {
+  // Optimizing the database's WebAssembly would cost more than three sandboxes ever gain from it.
+  const service = spawn("node", ["--liftoff-only", ...command], {
     cwd: "/tmp",
     env: { ...process.env, FENCEWALK_TOKEN: token },
   });
