@@ -1,10 +1,14 @@
 // Chromium, watched for what no page may do.
+import { readFileSync } from "node:fs";
 import { request } from "node:http";
-import { AxeBuilder } from "@axe-core/playwright";
+import { createRequire } from "node:module";
 import * as lab from "@fencewalk/lab/testing";
 import { chromium } from "playwright-core";
 import { expect } from "vitest";
 import { findProgram } from "../../scripts/set-up.mjs";
+
+const require = createRequire(import.meta.url);
+const AXE = require.resolve("axe-core/axe.min.js");
 
 /** The build that Playwright takes by default. It paints no window, and so costs less than half. */
 export const launchBrowser = () =>
@@ -33,18 +37,24 @@ export async function settled(page) {
   await page.waitForFunction(() => !document.querySelector(".loading"));
 }
 
+/** Loading axe costs more than a run, so a document keeps it. */
+async function runAxe(page, options) {
+  if (!(await page.evaluate(() => "axe" in window))) {
+    await page.evaluate(`${readFileSync(AXE, "utf8")}\n;0`);
+  }
+  return page.evaluate(async (given) => (await window.axe.run(given)).violations, {
+    resultTypes: ["violations"],
+    selectors: false,
+    ...options,
+  });
+}
+
 /** It passes axe in both themes, and fits a phone. The second theme differs only in its colours. */
 export async function expectFit(on, path) {
   await settled(on);
   for (const colorScheme of ["light", "dark"]) {
     await on.emulateMedia({ colorScheme });
-    const axe = new AxeBuilder({ page: on })
-      .setLegacyMode()
-      .options({ resultTypes: ["violations"] });
-    const { violations } = await (colorScheme === "dark"
-      ? axe.withRules("color-contrast")
-      : axe
-    ).analyze();
+    const violations = await runAxe(on, colorScheme === "dark" && { runOnly: "color-contrast" });
     const grave = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     const found = grave.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
     expect.soft(found, `${path}, ${colorScheme}`).toEqual([]);

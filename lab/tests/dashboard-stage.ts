@@ -15,8 +15,6 @@ export async function startStage(guest) {
   const mount = ["--ro-bind-try", appearing, `/mnt/${MARKUP}`];
   const rant = `printf '${FORMULA} ${MARKUP} \\033[31mred ${LONG_WORD}' >&2; exit 1`;
   const rarely = { schedule: "every 1h" };
-  const gate = lab.turnstile();
-  const argv = [...gate.enter, ...lab.bubblewrap({ guest, add: mount }).argv];
   const config = lab.writeConfig({
     witnesses: [lab.WITNESS],
     profiles: {
@@ -27,7 +25,7 @@ export async function startStage(guest) {
       },
     },
     sandboxes: [
-      { name: "agent", driver: { type: "command", argv }, schedule: "*/2 * * * * *" },
+      { name: "agent", driver: lab.bubblewrap({ guest, add: mount }), ...rarely },
       {
         name: "sealed",
         driver: lab.bubblewrap({ without: ["--seccomp"] }),
@@ -55,11 +53,11 @@ export async function startStage(guest) {
     receiver,
 
     /** One mistake, with a change inside the sandbox to go with it. */
-    loosen: () =>
-      gate.whileEmpty(() => {
-        mkdirSync(appearing, { recursive: true });
-        lab.firewall(guest, ["udp dport { 53, 123 } accept"]);
-      }),
+    loosen: async () => {
+      mkdirSync(appearing, { recursive: true });
+      lab.firewall(guest, ["udp dport { 53, 123 } accept"]);
+      await service.audit("agent");
+    },
     stop: async () => {
       await service.stop();
       receiver.close();

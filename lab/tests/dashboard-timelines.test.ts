@@ -1,7 +1,7 @@
 // What the dashboard paints as acceptances and pauses come and go: live, and over several days.
 import * as lab from "@fencewalk/lab/testing";
 import { openServerStorage } from "@fencewalk/store";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HOUR_MS, playAcceptanceStory, TRUTH } from "./acceptance-story.ts";
 import { NEVER } from "./api/client.ts";
 import { expectFit, greenThings, launchBrowser, openPage } from "./dashboard-browser.ts";
@@ -23,9 +23,10 @@ const config = lab.writeConfig({
 async function startDashboard(role, databaseUrl = lab.newDatabase()) {
   const env = { DATABASE_URL: databaseUrl, REDIS_URL: redis.url };
   const service = await lab.start([role, "--config", config], env);
-  afterAll(() => service.stop());
-  const { page, faults } = await openPage(browser, service.url);
-  await page.goto(`./#token=${lab.TOKEN}`);
+  const { page, faults, close } = await openPage(browser, service.url);
+  // An open page keeps asking, so it is open only during its group's tests.
+  beforeAll(async () => void (await page.goto(`./#token=${lab.TOKEN}`)));
+  afterAll(() => close().then(() => service.stop()));
   return {
     ...{ service, page, faults },
     visit: (path) => page.evaluate((to) => history.pushState(null, "", `/${to}`), path),
