@@ -13,7 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { root, runOrExit } from "./set-up.mjs";
+import { findProgram, root, runOrExit } from "./set-up.mjs";
 
 const DEBIAN_PACKAGES = [
   ...["bubblewrap", "busybox-static", "containerd", "containernetworking-plugins", "curl"],
@@ -101,6 +101,14 @@ export function ensureUnpacked(name) {
     const fetch = 'cd "$1" && apt-get -qq -o=APT::Sandbox::User=root download "$0"';
     runOrExit("sh", ["-c", `${fetch} && dpkg-deb --extract ./*.deb "$2"`, name, downloads, folder]);
   });
+}
+
+/** @returns {void} */
+export function exitUnlessRootOnDebian() {
+  if (process.getuid?.() === 0 && findProgram("apt-get")) return;
+  console.error("These tests take root on Debian, to give each lab its user ids and cgroups.");
+  console.error("Run them with sudo, in a virtual machine if need be. npm test needs no root.");
+  process.exit(2);
 }
 
 /** @returns {string[]} */

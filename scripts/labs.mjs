@@ -13,11 +13,17 @@ const LABS = Math.min(availableParallelism() + 1, 8);
 /** Up to this many run while they leave the machine idle. */
 const MAX_LABS = 2 * LABS;
 const IDLE_LOOK_MS = 2000;
-const IDLE_SHARE = 0.3;
+const IDLE_SHARE = 0.15;
 
 /** These take longest or wait most. If they started last, they would end with the machine to themselves. */
-const FIRST =
-  /faults\/(schedules|fleet|soak|alert-)|contract-(docker|kubernetes|podman)|via|own-container/;
+const FIRST = [
+  /contract-(docker|kubernetes|podman)|via|own-container/,
+  /faults\/(schedules|fleet|soak|alert-)/,
+  /^(dashboard|store|service|egress cases|scouts on caches)$/,
+];
+
+/** @type {(job: { name: string }) => number} */
+const startsFirst = ({ name }) => Number(FIRST.some((pattern) => pattern.test(name)));
 
 /** @returns {Promise<boolean>} */
 async function staysIdle() {
@@ -52,11 +58,10 @@ export async function runInLab(command, enter) {
 
 /**
  * Prints each job's output as it ends, and a tally. Says whether all passed.
- * @param {{ name: string, command: string[] }[]} jobs
- * @param {Enter} enter
+ * @param {{ name: string, command: string[], enter: Enter }[]} jobs
  * @returns {Promise<boolean>}
  */
-export async function runInLabs(jobs, enter) {
+export async function runInLabs(jobs) {
   const startedAtMs = performance.now();
   /** @type {string[]} */
   const failed = [];
@@ -64,15 +69,13 @@ export async function runInLabs(jobs, enter) {
   let busyInAll = 0;
   /** @type {Set<Promise<void>>} */
   const running = new Set();
-  for (const job of jobs.toSorted(
-    (a, b) => Number(FIRST.test(b.name)) - Number(FIRST.test(a.name)),
-  )) {
+  for (const job of jobs.toSorted((a, b) => startsFirst(b) - startsFirst(a))) {
     while (running.size >= LABS) {
       const isIdle = await Promise.race([...running, staysIdle()]);
       if (isIdle && running.size < MAX_LABS) break;
     }
     const begunAtMs = performance.now();
-    const run = runInLab([...TIMED, ...job.command], enter).then(({ passed, output }) => {
+    const run = runInLab([...TIMED, ...job.command], job.enter).then(({ passed, output }) => {
       const busy = Math.round(Number(TICKS.exec(output)?.[1]) / 100);
       busyInAll += busy;
       const wall = Math.round((performance.now() - begunAtMs) / 1000);

@@ -15,6 +15,24 @@ const FOR_A_SERVICE = {
   setpriv: "util-linux",
 };
 
+/** Those that the tests need besides. */
+export const FOR_THE_TESTS = {
+  "/usr/lib/nginx/modules/ngx_stream_module.so": "libnginx-mod-stream",
+  "apt-cacher-ng": "apt-cacher-ng",
+  busybox: "busybox-static",
+  "chromium-headless-shell": "chromium-headless-shell",
+  "docker-registry": "docker-registry",
+  "fc-list": "fontconfig",
+  microsocks: "microsocks",
+  "nc.openbsd": "netcat-openbsd",
+  nginx: "nginx-light",
+  openssl: "openssl",
+  pgbouncer: "pgbouncer",
+  prometheus: "prometheus",
+  promtool: "prometheus",
+  squid: "squid",
+};
+
 /**
  * Installs what is missing. Exits if this machine cannot have a lab.
  * @param {Record<string, string>} [more] Further programs, and their packages.

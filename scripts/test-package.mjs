@@ -86,12 +86,14 @@ async function test(name, install) {
   const file = `lab/package/${name}.test.ts`;
   const vitest = [`BUILT_IN=${root}`, "node", ...VITEST, "--project=package", file];
   const command = ["sh", "-c", UNPACK, "/srv/installed here", "env", ...vitest];
-  return runInLabs([{ name: file, command }], (words) => {
+  /** @type {import("./labs.mjs").Enter} */
+  const enter = (words) => {
     const input = openSync(archive, "r");
     const lab = enterLab(root, words, [input, "pipe", "pipe"]);
     closeSync(input);
     return lab;
-  });
+  };
+  return runInLabs([{ name: file, command, enter }]);
 }
 
 const ways = await Promise.allSettled([

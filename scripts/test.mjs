@@ -1,47 +1,73 @@
 // Other arguments go to Vitest: `npm test -- canaries` runs the files with that in their path.
-import { enterLab } from "../lab/machine/enter.mjs";
+import { enterEngineLab, enterLab } from "../lab/machine/enter.mjs";
 import { ensureBlankDatabases } from "./blank-databases.mjs";
+import { ensureDeployLayers } from "./deploy-layers.mjs";
+import { ensureEngineLayers, exitUnlessRootOnDebian } from "./engine-layers.mjs";
 import { runInLabs } from "./labs.mjs";
-import { prepareLab } from "./prepare-lab.mjs";
+import { FOR_THE_TESTS, prepareLab } from "./prepare-lab.mjs";
 import { selectTests, VITEST } from "./select-tests.mjs";
 import { build, ensureNodePackages, root, runOrExit } from "./set-up.mjs";
 import { jobsFor } from "./test-jobs.mjs";
 
-const PACKAGES = {
-  "/usr/lib/nginx/modules/ngx_stream_module.so": "libnginx-mod-stream",
-  "apt-cacher-ng": "apt-cacher-ng",
-  busybox: "busybox-static",
-  "chromium-headless-shell": "chromium-headless-shell",
-  "docker-registry": "docker-registry",
-  "fc-list": "fontconfig",
-  microsocks: "microsocks",
-  "nc.openbsd": "netcat-openbsd",
-  nginx: "nginx-light",
-  openssl: "openssl",
-  pgbouncer: "pgbouncer",
-  prometheus: "prometheus",
-  promtool: "prometheus",
-  squid: "squid",
+/** @typedef {import("./labs.mjs").Enter} Enter */
+
+/**
+ * The projects of each flag. With none, those of `npm test`. Several share one pool of labs.
+ * @type {Record<string, string[]>}
+ */
+const SUITES = {
+  "--all": ["engines", "faults", "unit", "lab", "scouts"],
+  "--deploy": ["deploy"],
+  "--engines": ["engines"],
+  "--faults": ["faults"],
+  "--scouts": ["scouts"],
 };
 
-/** With no flag for a suite, those of `npm test`. Several share one pool, in the order given. */
-const given = process.argv.slice(2);
-const suites = given.filter((word) => ["--faults", "--scouts"].includes(word));
-const projects = suites.length > 0 ? suites.map((flag) => flag.slice(2)) : ["lab", "unit"];
-const words = given.filter((word) => !suites.includes(word));
+/** @type {(project: string) => boolean} */
+const needsEngines = (project) => ["deploy", "engines"].includes(project);
 
+/** @returns {Promise<Enter>} */
+async function plainLab() {
+  prepareLab(FOR_THE_TESTS);
+  const env = ["env", `LAB_BLANK_DATABASES=${await ensureBlankDatabases()}`];
+  return (command, stdio) => enterLab(root, [...env, ...command], stdio);
+}
+
+/**
+ * @param {boolean} deploys
+ * @returns {Enter}
+ */
+function engineLab(deploys) {
+  const layers = [...ensureEngineLayers(), ...(deploys ? ensureDeployLayers() : [])];
+  return (command, stdio) => enterEngineLab(root, layers, command, stdio);
+}
+
+const given = process.argv.slice(2);
+const flagged = new Set(
+  given.flatMap((word) => (Object.hasOwn(SUITES, word) && SUITES[word]) || []),
+);
+const projects = flagged.size > 0 ? [...flagged] : ["unit", "lab"];
+const words = given.filter((word) => !Object.hasOwn(SUITES, word));
+
+if (projects.some(needsEngines)) {
+  exitUnlessRootOnDebian();
+  // The lab's users own nothing here, and must be able to read what is built and unpacked.
+  process.umask(0o022);
+}
 ensureNodePackages();
 if (words[0] === "--unit") {
   runOrExit("npm", ["run", "--silent", "build", "--workspace=@fencewalk/scout"]);
   runOrExit(process.execPath, [...VITEST, "--project=unit", ...words.slice(1)]);
 } else {
-  prepareLab(PACKAGES);
-  build();
-  const env = ["env", `LAB_BLANK_DATABASES=${await ensureBlankDatabases()}`];
   const { filesOf, options } = selectTests(projects, words);
-  const jobs = projects.flatMap((project) => jobsFor(project, filesOf(project), options));
-  const passed = await runInLabs(jobs, (command, stdio) =>
-    enterLab(root, [...env, ...command], stdio),
-  );
-  process.exitCode = passed ? 0 : 1;
+  // In this order, since a layer holds only what is not installed.
+  const plain = projects.every(needsEngines) ? undefined : await plainLab();
+  const withEngines = projects.some(needsEngines) ? engineLab(flagged.has("deploy")) : undefined;
+  // The deployment builds its own, from the Dockerfile.
+  if (projects.some((project) => project !== "deploy")) build();
+  const jobs = projects.flatMap((project) => {
+    const enter = /** @type {Enter} */ (needsEngines(project) ? withEngines : plain);
+    return jobsFor(project, filesOf(project), options).map((job) => ({ ...job, enter }));
+  });
+  process.exitCode = (await runInLabs(jobs)) ? 0 : 1;
 }
