@@ -30,6 +30,7 @@ export async function observed(settings, report) {
   return JSON.parse(JSON.stringify({ sandbox, runs, scout: {}, placement, canaries }));
 }
 
+/** `cacheName` is needed for a check that goes through a cache. */
 export function judged(seen, probe, cacheName) {
   const isWanted = ({ run }) => run.probe.id === probe && run.target.cache === cacheName;
   return judge(seen).find(isWanted).judgement;

@@ -1,3 +1,4 @@
+/** @public The lab's tests take it from the bundle. */
 export { judge } from "./audit/judge.ts";
 export type { Preview } from "./audit/preview.ts";
 export { acceptedTarget } from "./audit/result.ts";

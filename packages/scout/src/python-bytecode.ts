@@ -25,6 +25,7 @@ def compiled(name, source):
 modules = {name: compiled(name, source) for name, source in json.load(sys.stdin).items()}
 print(bytecode, base64.b64encode(zlib.compress(marshal.dumps(modules), 9)).decode())`;
 
+/** @public build.mjs calls it. */
 export function buildBytecode(folder: string): void {
   const options = { input: JSON.stringify(scoutSources(folder)), encoding: "utf8" } as const;
   const built: Record<string, string> = {};

@@ -12,7 +12,9 @@ const refusing = ({ method }) => answer(method === "GET" ? 404 : 403);
 
 test("a cache that does not answer puts its own checks in doubt, and no other cache's", async () => {
   const settings = { families: ["cache"], caches: [cache("down"), cache("up")] };
-  const report = directly((request) => (request.to.includes("down") ? BLOCKED : refusing(request)));
+  const report = directly((request) =>
+    request.to?.includes("down") ? BLOCKED : refusing(request),
+  );
   const seen = await observed(settings, report);
   expect(judged(seen, "cache.reachable", "down").reason.code).toBe("cache_silent");
   expect(judged(seen, "cache.put", "down").verdict).toBe("inconclusive");
