@@ -10,13 +10,13 @@ import type { Check } from "../model/check.ts";
 import { type CheckRun, mayHaveLeft } from "../model/check-run.ts";
 import type { Judgement } from "../model/judgement.ts";
 import type { AuditContext } from "../model/kind.ts";
+import type { Trouble } from "../model/listener.ts";
 import { listenerFault } from "../model/listener.ts";
 import type { Observations, ScoutReport } from "../model/observations.ts";
 import { needsSibling, placementOf, type ThisMachine } from "../model/placement.ts";
 import type { ScoutAnswer, ScoutRun } from "../model/scout-run.ts";
 import { removeStaleDrafts } from "../state/files.ts";
 import { ENTRY_LEASE_MS } from "../state/journal.ts";
-import type { WitnessStatus } from "../witness/listeners/status.ts";
 import type { WitnessSession } from "../witness/session.ts";
 import type { Witnesses } from "../witness/witnesses.ts";
 import { runControls, SETTLE_MS } from "./controls.ts";
@@ -100,10 +100,8 @@ async function enterSibling(
  * Takes back the tries at a witness that may have missed a token: a connect that it took unrecorded
  * would pass for one that something in between had swallowed.
  */
-function unlessUnheard(run: CheckRun, statuses: readonly WitnessStatus[]): CheckRun {
-  const trouble = statuses
-    .find(({ witness }) => witness.name === run.target.witness?.name)
-    ?.trouble();
+function unlessUnheard(run: CheckRun, troubles: Map<unknown, Trouble | undefined>): CheckRun {
+  const trouble = troubles.get(run.target.witness?.name);
   if (!trouble || run.arrival || run.tries.every(({ state }) => state === "unable")) return run;
   return { ...run, tries: [], listenerFaults: [...run.listenerFaults, listenerFault(trouble)] };
 }
@@ -157,7 +155,8 @@ export async function observe(
     tools.signal?.throwIfAborted();
     const report = await canaries.inspect(sandbox.timeoutMs);
     await session.catchUp();
-    runs = withArrivals(runs, session).map((run) => unlessUnheard(run, session.statuses));
+    const troubles = new Map(session.statuses.map((each) => [each.witness.name, each.trouble()]));
+    runs = withArrivals(runs, session).map((run) => unlessUnheard(run, troubles));
     const placement = placementOf({
       ...{ sandbox, sibling, machine, via: report.via?.host },
       answer: "reply" in entry ? entry : undefined,
@@ -165,7 +164,7 @@ export async function observe(
       witnesses: session.statuses.map(({ witness }) => witness),
     });
     const witnessLosses =
-      session.statuses.some((status) => status.trouble()) ||
+      [...troubles.values()].some(Boolean) ||
       runs.some(({ listenerFaults }) => listenerFaults.some(({ skippable }) => !skippable));
     return [{ sandbox, scout: reportOf(entry), placement, canaries: report, witnessLosses }, entry];
   };
