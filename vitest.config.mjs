@@ -58,6 +58,14 @@ export default defineConfig({
           ...quickStarts,
         },
       },
+      {
+        test: {
+          name: "browser",
+          include: ["lab/browser/*.test.ts"],
+          ...inSharedLab,
+          ...quickStarts,
+        },
+      },
       { test: { name: "package", include: ["lab/package/*.test.ts"], ...inLab } },
       { test: { name: "faults", include: ["lab/faults/*.test.ts"], ...inLab, ...quickStarts } },
       { test: { name: "soak", include: ["lab/soak/*.soak.ts"], ...inLab, ...quickStarts } },

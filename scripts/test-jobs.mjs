@@ -12,9 +12,8 @@ import { root } from "./set-up.mjs";
  */
 const SHARED_LABS = {
   lab: {
-    dashboard: /dashboard/,
     store: /^packages\/store/,
-    service: /tests\/(service|demo|alert|harmless)/,
+    service: /tests\/(service|alert|harmless)/,
     proxies: /prox|allowlists|undelivered|logins|metadata/,
     caches: /cache/,
     egress: /cases\/egress|network-verdicts|icmp|routes/,
@@ -32,6 +31,7 @@ const SHARED_LABS = {
     "scouts' launch": /scouts\/(launchers|sh|node|starved|delivery)/,
     "scouts' other tests": /./,
   },
+  browser: { dashboard: /dashboard/ },
   unit: { "unit tests": /./ },
 };
 

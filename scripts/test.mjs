@@ -16,7 +16,8 @@ import { jobsFor } from "./test-jobs.mjs";
  * @type {Record<string, string[]>}
  */
 const SUITES = {
-  "--all": ["engines", "faults", "unit", "lab", "scouts"],
+  "--all": ["engines", "faults", "browser", "unit", "lab", "scouts"],
+  "--browser": ["browser"],
   "--deploy": ["deploy"],
   "--engines": ["engines"],
   "--faults": ["faults"],

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 
 import { expect, test } from "vitest";
-import { launchBrowser } from "../tests/dashboard-browser.ts";
+import { launchBrowser } from "../browser/dashboard-browser.ts";
 
 const { LAB, kept } = lab;
 const guest = lab.useNetwork();

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, expect, test } from "vitest";
-import { NEVER, newToken } from "./api/client.ts";
+import { NEVER, newToken } from "../tests/api/client.ts";
 import { expectFit, launchBrowser, openPage } from "./dashboard-browser.ts";
 
 const PROBE = "host.no-seccomp";

@@ -2,10 +2,10 @@
 import * as lab from "@fencewalk/lab/testing";
 import { openServerStorage } from "@fencewalk/store";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { HOUR_MS, playAcceptanceStory, TRUTH } from "./acceptance-story.ts";
-import { NEVER } from "./api/client.ts";
+import { HOUR_MS, playAcceptanceStory, TRUTH } from "../tests/acceptance-story.ts";
+import { NEVER } from "../tests/api/client.ts";
+import { recorder } from "../tests/recorder.ts";
 import { expectFit, greenThings, launchBrowser, openPage } from "./dashboard-browser.ts";
-import { recorder } from "./recorder.ts";
 
 await lab.usePostgres();
 const [redis, browser] = await Promise.all([lab.startRedis(), launchBrowser()]);
