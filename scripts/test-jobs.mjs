@@ -7,15 +7,15 @@ import { root } from "./set-up.mjs";
 
 /**
  * By project, the name of each lab and the files that it takes. A file goes to the first that matches.
- * The labs start in this order, so the longest come first. A file that matches none is alone in its lab.
+ * The labs start in this order, so those that wait most come first, and the busy ones fill the end. A file that matches none is alone in its lab.
  * @type {Record<string, Record<string, RegExp>>}
  */
 const SHARED_LABS = {
   lab: {
-    store: /^packages\/store/,
     service: /tests\/(service|alert|harmless)/,
     proxies: /prox|allowlists|undelivered|logins|metadata/,
     caches: /cache/,
+    store: /^packages\/store/,
     egress: /cases\/egress|network-verdicts|icmp|routes/,
     API: /tests\/(api|orchestrator)/,
     commands: /tests\/(command-line|doctor|set-up|own-probes|low-ports)/,

@@ -47,7 +47,7 @@ const given = process.argv.slice(2);
 const flagged = new Set(
   given.flatMap((word) => (Object.hasOwn(SUITES, word) && SUITES[word]) || []),
 );
-const projects = flagged.size > 0 ? [...flagged] : ["unit", "lab"];
+const projects = flagged.size > 0 ? [...flagged] : ["lab", "unit"];
 const words = given.filter((word) => !Object.hasOwn(SUITES, word));
 
 if (projects.some(needsEngines)) {

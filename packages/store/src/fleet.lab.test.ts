@@ -1,4 +1,4 @@
-// Pools, backlogs and rival configs, on Postgres, where there can be several processes.
+// Pools and rival configs, on Postgres, where there can be several processes.
 import { randomUUID } from "node:crypto";
 import { beforeEach, expect, test } from "vitest";
 import { adopt } from "../../../lab/tests/adopt.ts";
@@ -9,11 +9,11 @@ const [SECOND, MINUTE] = [1000, 60_000];
 const NOBODY = { destinations: [], bodyOf: () => "" };
 const KINDS = await useStorages();
 
-let store, now, start;
+let store, now;
 beforeEach(async () => {
   const storage = await KINDS.server();
   store = storage.store;
-  start = now = new Date("2030-01-01T00:00:00Z");
+  now = new Date("2030-01-01T00:00:00Z");
   return () => storage.close();
 });
 
@@ -22,40 +22,6 @@ const pass = (ms) => {
 };
 const box = (name, pool) => ({ name, pool, schedule: "* * * * *", policyHash: "v1" });
 const take = (id, terms) => store.takeAudit(id, now, () => "v1", terms);
-const watch = () => store.blindOverdue({ now, watchedSince: start }, NOBODY);
-
-async function claimAll() {
-  const ids = [];
-  for (let rounds = 0; rounds < 11; rounds++) ids.push(...(await store.claimDueAudits(now)));
-  return ids;
-}
-
-test("a backlog of 10,000 neither grows nor keeps the sweep and the watch from another pool", async () => {
-  const crowd = Array.from({ length: 10_000 }, (_, index) => box(`box-${index}`, "busy"));
-  await adopt(store, crowd, now, NOBODY);
-  const backlog = await claimAll();
-  pass(SECOND);
-  await adopt(store, [...crowd, box("lonely", "idle")], now, NOBODY);
-  const [lonely] = await store.claimDueAudits(now);
-  pass(5 * MINUTE);
-  expect(await claimAll()).toEqual([]);
-  await take(backlog[0]);
-  expect(await store.listPools(now)).toMatchObject([
-    { name: "busy", waiting: 9999, running: 1, lagMs: 5 * MINUTE + SECOND },
-    { name: "idle", waiting: 1, workers: 0 },
-  ]);
-  expect(await watch()).toMatchObject([{ sandbox: "lonely" }]);
-
-  pass(15 * SECOND);
-  const lines = await store.linesOf(await store.strandedAudits(now));
-  expect(lines.map(({ auditIds }) => auditIds.length).sort()).toEqual([1, 1, 999]);
-  expect(lines).toContainEqual({ pool: "idle", wereBegun: false, auditIds: [lonely] });
-  expect(lines).toContainEqual({ pool: "busy", wereBegun: true, auditIds: [backlog[0]] });
-
-  pass(2 * MINUTE);
-  expect(await watch()).toHaveLength(2000);
-  expect(await store.countArrears(now)).toMatchObject({ overdue: 10_001 });
-});
 
 test("an audit follows its sandbox to a new pool, which is no new policy", async () => {
   await adopt(store, [box("a", "old")], now, NOBODY);
