@@ -1,7 +1,12 @@
 import { defineConfig } from "vitest/config";
 
 const labTests = ["lab/tests/**/*.test.ts", "packages/*/src/**/*.lab.test.ts"];
-const scoutTests = "lab/tests/scouts/*.test.ts";
+// The conformance suite, and the files that hold the three scouts' verdicts against each other.
+const scoutTests = [
+  "lab/tests/scouts/*.test.ts",
+  "lab/tests/{host-verdicts,isolation,metadata-providers,routes,undelivered}.test.ts",
+  "lab/tests/caches/{access,makers,writes}.test.ts",
+];
 
 // These only end a test that has failed, so they leave room for a slow and busy machine.
 const patience = {
@@ -40,7 +45,7 @@ export default defineConfig({
         test: {
           name: "lab",
           include: labTests,
-          exclude: [scoutTests],
+          exclude: scoutTests,
           ...inSharedLab,
           ...quickStarts,
         },
@@ -49,7 +54,7 @@ export default defineConfig({
         test: {
           name: "scouts",
           include: [
-            scoutTests,
+            ...scoutTests,
             "lab/tests/cases/*.test.ts",
             "lab/tests/{harmless,logins,files,file-controls,caches/tls}.test.ts",
           ],

@@ -19,7 +19,7 @@ const IDLE_SHARE = 0.15;
 const FIRST = [
   /contract-(docker|kubernetes|podman)|via|own-container/,
   /faults\/(schedules|fleet|soak|alert-)/,
-  /^(dashboard|egress cases|scouts on caches)$/,
+  /^(dashboard|egress cases|scouts on caches|scouts compared)$/,
 ];
 
 /** @type {(job: { name: string }) => number} */
