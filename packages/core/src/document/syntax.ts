@@ -38,16 +38,22 @@ export class SyntaxMistake extends Error {
   }
 }
 
-/**
- * The first half of the library's `parseDocument`, which cannot be stopped. A file within the size
- * limit can hold millions of brackets, each of which takes time and memory.
- */
-function* boundedTokens(text: string, lines: LineCounter): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
+/** A file within the size limit can hold millions of brackets. Counting costs far less than parsing. */
+function boundedLexemes(text: string): string[] {
+  const lexemes: string[] = [];
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     if (lexeme !== CST.SCALAR && !lexeme.startsWith(" ")) count += 1;
-    if (count > MAX_TOKENS) throw new SyntaxMistake(parser.offset, TOO_LONG);
+    if (count > MAX_TOKENS) throw new SyntaxMistake(0, TOO_LONG);
+    lexemes.push(lexeme);
+  }
+  return lexemes;
+}
+
+/** The first half of the library's `parseDocument`, which cannot be stopped. */
+function* boundedTokens(text: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  for (const lexeme of boundedLexemes(text)) {
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_DEPTH + 2) throw new SyntaxMistake(parser.offset, TOO_DEEP);
   }
