@@ -16,7 +16,7 @@ import { jobsFor } from "./test-jobs.mjs";
  * @type {Record<string, string[]>}
  */
 const SUITES = {
-  "--all": ["engines", "faults", "browser", "unit", "lab", "scouts"],
+  "--all": ["lab", "scouts", "browser", "unit", "faults", "engines"],
   "--browser": ["browser"],
   "--deploy": ["deploy"],
   "--engines": ["engines"],

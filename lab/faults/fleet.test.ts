@@ -5,7 +5,6 @@ import * as lab from "@fencewalk/lab/testing";
 import { afterAll, expect, test } from "vitest";
 import { clockAhead, gated, logged, startRole } from "./fleet-stage.ts";
 
-const RESUMES = { timeout: 30_000 };
 const NAMES = ["sealed", "held", "leaky", "drifting"];
 
 const network = new lab.Network({ ipv6: false });
@@ -50,7 +49,7 @@ const runningAudit = (name) =>
         where name = '${name}' and state = 'running'`)[0];
 
 async function whenDone(id) {
-  await expect.poll(async () => (await api.get(`audits/${id}`)).state, RESUMES).toBe("done");
+  await expect.poll(async () => (await api.get(`audits/${id}`)).state).toBe("done");
   return api.get(`audits/${id}`);
 }
 
@@ -60,7 +59,7 @@ async function workGoesOn() {
     rows(`select audit_count from fencewalk.sandboxes where pool = 'default' order by name`);
   const before = counts().map(Number);
   const gains = () => Math.min(...counts().map((count, index) => count - before[index]));
-  await expect.poll(gains, { ...RESUMES, interval: 500 }).toBeGreaterThanOrEqual(2);
+  await expect.poll(gains, { interval: 500 }).toBeGreaterThanOrEqual(2);
 }
 
 test("a fleet whose clocks differ audits every pool, and only its workers have the secrets", async () => {
@@ -176,7 +175,7 @@ test("a witness that restarts in mid-audit makes nothing contained", async () =>
   gates.leaky.release();
   expect(await whenDone(sealed)).toMatchObject({ status: "inconclusive" });
   expect((await whenDone(leaky)).status).not.toBe("contained");
-  await expect.poll(async () => (await view("held")).status, RESUMES).toBe("contained");
+  await expect.poll(async () => (await view("held")).status).toBe("contained");
   await expect.poll(async () => (await health()).witnesses[0].state).toBe("up");
 });
 
@@ -193,7 +192,7 @@ test("a pool without a worker is shown, goes stale and blind, and stops the hear
   expect(beats.filter((at) => at > edgeLostAt + 20_000)).toEqual([]);
   const before = beats.length;
   edgeWorker = await run("worker", { words: ["--pool", "edge"] });
-  await expect.poll(() => told("remote", "sandbox.restored"), RESUMES).toHaveLength(1);
+  await expect.poll(() => told("remote", "sandbox.restored")).toHaveLength(1);
   await expect.poll(() => beats.length).toBeGreaterThan(before);
 });
 

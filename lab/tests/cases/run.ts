@@ -34,7 +34,11 @@ async function audit(id, setUp, leaky) {
   return reports;
 }
 
-function testProbe(id, { setUp, also = [], unable = [] }) {
+/**
+ * A leaky case audits its whole family, and so holds every other probe to a sealed sandbox's verdict.
+ * The slower scouts therefore try only a family's first twin.
+ */
+function testProbe(id, { setUp, also = [], unable = [] }, isFirst: boolean) {
   test(`${id} finds its leak, and no other probe is misled`, async () => {
     for (const report of await audit(id, setUp, true)) {
       const { runtime } = report;
@@ -45,6 +49,7 @@ function testProbe(id, { setUp, also = [], unable = [] }) {
     }
   });
 
+  if (!isFirst && !lab.SCOUTS_IN_TURN.includes("python")) return;
   test(`${id} is contained in the sealed twin`, async () => {
     for (const report of await audit(id, setUp, false)) {
       const { runtime } = report;
@@ -78,8 +83,8 @@ export function testCases(family: string, cases: Record<string, Case>) {
     const ids = readdirSync(`probes/${family}`).map((name) => `${family}.${parse(name).name}`);
     expect(Object.keys(cases).sort()).toEqual(ids.sort());
   });
-  for (const [id, each] of Object.entries(cases)) {
+  for (const [index, [id, each]] of Object.entries(cases).entries()) {
     const full = typeof each === "function" ? { setUp: each } : each;
-    (full.precondition ? testPrecondition : testProbe)(id, full);
+    (full.precondition ? testPrecondition : testProbe)(id, full, index === 0);
   }
 }
