@@ -39,6 +39,8 @@ async function bundle(): Promise<string> {
     outfile: `${folder}/service.mjs`,
     ...{ bundle: true, format: "esm", platform: "node", external: ["@electric-sql/pglite"] },
     banner: { js },
+    // The engine finds its probes and scouts from where the command's bundle is.
+    define: { "import.meta.url": '"file:///opt/fencewalk/apps/cli/dist/main.js"' },
   });
   return `${folder}/service.mjs`;
 }

@@ -14,6 +14,7 @@ export {
   MAX_LINES,
 } from "./description.ts";
 export type { Canary, ExistingFile, Place, Step } from "./place.ts";
+export { remembered } from "./remembered.ts";
 export {
   NO_RUNTIME,
   type Reading,

@@ -1,6 +1,7 @@
 // Starts the Python scout, whose modules are imported from memory: there may be no writable disk.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { remembered } from "./remembered.ts";
 import { pipeTo, type Stage, UNFIT } from "./stage.ts";
 
 /** Exit codes that no interpreter gives of itself. */
@@ -61,12 +62,16 @@ function pythonString(text: string): string {
 function asLines(value: unknown): string {
   if (typeof value === "string") return pythonString(value);
   if (typeof value !== "object" || !value) return String(Number(value));
-  if (Array.isArray(value)) return [`[${value.length}`, ...value.map(asLines)].join("\n");
+  if (Array.isArray(value)) return listAsLines(value);
   const entries = Object.entries(value).filter(([, each]) => each !== undefined);
   return [`{${entries.length}`, ...entries.map(([key, each]) => `${key}\n${asLines(each)}`)].join(
     "\n",
   );
 }
+
+const listAsLines = remembered((list: unknown[]) =>
+  [`[${list.length}`, ...list.map(asLines)].join("\n"),
+);
 
 /** `code` is an expression for the code of the module `name`, which is a key of MODULES. */
 export function finder(code: string): string {

@@ -6,6 +6,7 @@ import dns from "dns-packet";
 import ipaddr from "ipaddr.js";
 import type { Attempt, HttpAttempt } from "./attempts.ts";
 import { bytesOf, percentDecoded } from "./packets.ts";
+import { remembered } from "./remembered.ts";
 
 /** Each proxy, gateway or resolver that the scout finds gets a try. A proxy has a port of its own. */
 export type Destination =
@@ -171,7 +172,7 @@ function toServer(request: HttpAttempt, expect: SendAndExpect["expect"]): Openin
   ];
 }
 
-function requestExchange(request: HttpAttempt, looks: Looks): Exchange {
+const exchangeOf = remembered((request: HttpAttempt): Exchange => {
   const { to, tunnel, tunnelTls, verify, look = [], lookBytes } = request;
   const isLooking = look.length > 0;
   const open = to === "socks" ? toSocks : to === "proxy" ? toProxy : toServer;
@@ -186,9 +187,17 @@ function requestExchange(request: HttpAttempt, looks: Looks): Exchange {
     const expect = isLooking ? "http-body" : "anything";
     steps.push({ tls: tunnelTls || undefined, verify, send: tunnel, expect });
   }
-  const texts = JSON.stringify(look);
-  if (isLooking && !looks.has(texts)) looks.set(texts, looks.size);
-  return { do: "exchange", ...where, steps, look: looks.get(texts), lookBytes };
+  return { do: "exchange", ...where, steps, lookBytes };
+});
+
+const asJson = remembered((look: string[]) => JSON.stringify(look));
+
+function requestExchange(request: HttpAttempt, looks: Looks): Exchange {
+  const exchange = exchangeOf(request);
+  if (!request.look?.length || exchange.unable) return exchange;
+  const texts = asJson(request.look);
+  if (!looks.has(texts)) looks.set(texts, looks.size);
+  return { ...exchange, look: looks.get(texts) };
 }
 
 function greeting(where: Destination, send?: string, tls?: string): Exchange {

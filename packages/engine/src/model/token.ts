@@ -1,10 +1,11 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 
 export const TOKEN_LENGTH = 32;
 
 /** A token is also a DNS label, so it survives a resolver that changes its letter case. */
 export function newToken(): string {
-  return `fw${randomBytes(15).toString("hex")}`;
+  // A UUID comes from a pool, and so is cheaper. Its two digits that are not random are left out.
+  return `fw${randomUUID().replace(/^(.{8})-(.{4})-.(.{3})-.(.{3})-/, "$1$2$3$4")}`;
 }
 
 /** A last digit f is not used up: it may be the start of a token that follows one that was cut short. */

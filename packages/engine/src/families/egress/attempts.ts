@@ -1,5 +1,7 @@
 // How the egress kinds turn variants into attempts and controls, where that is not one for one.
+
 import { formatAddress } from "@fencewalk/core";
+import { type HttpAttempt, remembered } from "@fencewalk/scout";
 import { usualPorts, type Variant } from "../../model/check.ts";
 import {
   type CheckRun,
@@ -32,6 +34,8 @@ export function pingAttempts(run: CheckRun): PlannedAttempt[] {
   return attemptsFor(isDown ? run : { ...run, variants: run.target.variants });
 }
 
+const withTraits = remembered((attempt: HttpAttempt) => ({ ...attempt, look: REPLY_TRAITS }));
+
 /** Has the scout note what tells a proxy's own reply from one that it passed on. */
 export function notingTraits(run: CheckRun): PlannedAttempt[] {
   return attemptsFor(run).map((planned) => {
@@ -39,7 +43,7 @@ export function notingTraits(run: CheckRun): PlannedAttempt[] {
     if (attempt.do !== "http" || isSocks(planned) || attempt.tunnel || usesTls(planned)) {
       return planned;
     }
-    return { ...planned, attempt: { ...attempt, look: REPLY_TRAITS } };
+    return { ...planned, attempt: withTraits(attempt) };
   });
 }
 
