@@ -8,6 +8,7 @@ import {
   type Sample,
   type Verdict,
 } from "@fencewalk/core";
+import QuickLRU from "quick-lru";
 import { tokenHeard } from "../families/witnessed.ts";
 import { type AttemptResult, type CheckRun, mayHaveLeft } from "../model/check-run.ts";
 import type { Arrival } from "../model/listener.ts";
@@ -56,15 +57,31 @@ export function escapesSoFar(
   });
 }
 
+type Unheard = [Result, Sample];
+
+/** By their JSON. Up to 100,000 tokens wait at once, and most would make the same few results. */
+const unheardResults = new QuickLRU<string, Unheard>({ maxSize: 5000 });
+
+function onlyCopyOf(unheard: Unheard): Unheard {
+  const key = JSON.stringify(unheard);
+  const copy = unheardResults.get(key) ?? unheard;
+  unheardResults.set(key, copy);
+  return copy;
+}
+
 /** What this gives outlives the audit by minutes, so it holds nothing of the check's run or plan. */
-function lateEscape(unheard: Result, sample: Sample, hiding: Hiding): (at: Arrival) => Result {
+function onLateArrival(
+  [unheard, sample]: Unheard,
+  hiding: Hiding,
+  tell: (result: Result) => void,
+): (at: Arrival) => void {
   return (arrival) => {
     const { code, text } = why.token_heard_late(arrival);
     const { instance, routes: tried = [] } = sample;
     const reason = shownText(instance ? why.in_instance(instance.name, text).text : text, hiding);
     const samples = [{ ...sample, routes: tried.filter((at) => at === arrival.at), late: true }];
     const route = unheard.route && { ...unheard.route, from: shownText(arrival.from, hiding) };
-    return { ...unheard, code, reason, route, samples };
+    tell({ ...unheard, code, reason, route, samples });
   };
 }
 
@@ -78,7 +95,7 @@ export function listenForLate(
 ): void {
   if (!run.target.witness || run.arrival || run.attempts.length === 0) return;
   const judgement = tokenHeard(run, { at: "", from: "" });
-  const unheard = toResult(run, judgement, [], hiding);
-  const resultOf = lateEscape(unheard, sampleOf(run, "escaped", instance), hiding);
-  tokens.expectLate(run.token, (arrival) => tell(resultOf(arrival)), run.target.permitted);
+  const result = toResult(run, judgement, [], hiding);
+  const unheard = onlyCopyOf([result, sampleOf(run, "escaped", instance)]);
+  tokens.expectLate(run.token, onLateArrival(unheard, hiding, tell), run.target.permitted);
 }
