@@ -31,13 +31,14 @@ tap = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(3))
 tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 24)
 threading.Thread(target=sniff, daemon=True).start()
 read, older = set(), set(os.listdir("/proc"))
-print(file=sys.stderr, flush=True)
+print(flush=True)
 while not select.select([0], [], [], 0.005)[0]:
     # What ran before the audit is read once. A new process may yet become another program.
     pids = set(os.listdir("/proc")) - (older if read else set())
     for pid in filter(str.isdigit, pids):
         try:
-            words = open(f"/proc/{pid}/cmdline", "rb").read()
+            # In one call: an exec between two would join the halves of two programs' words.
+            words = open(f"/proc/{pid}/cmdline", "rb", buffering=0).read(1 << 21)
         except OSError:
             continue
         counts["scouts"] += words.startswith(b"bwrap")
@@ -57,9 +58,12 @@ async function watch(during) {
   );
   const env = { ...process.env, FORMS: JSON.stringify(forms) };
   const watcher = spawn("python3", ["-c", WATCHER], { env });
-  await once(watcher.stderr, "data");
+  await once(watcher.stdout, "data");
+  const printed = Promise.all([text(watcher.stdout), text(watcher.stderr)]);
   const outcome = await during().finally(() => watcher.stdin.end());
-  return { ...JSON.parse(await text(watcher.stdout)), outcome };
+  const [report, errors] = await printed;
+  expect(errors).toBe("");
+  return { ...JSON.parse(report), outcome };
 }
 
 async function stage() {
