@@ -7,7 +7,8 @@ import { root } from "./set-up.mjs";
 
 /**
  * By project, the name of each lab and the files that it takes. A file goes to the first that matches.
- * The labs start in this order, so those that wait most come first, and the busy ones fill the end. A file that matches none is alone in its lab.
+ * The labs start in this order, so those that wait most come first, and the busy ones fill the end.
+ * A file that matches none is alone in its lab.
  * @type {Record<string, Record<string, RegExp>>}
  */
 const SHARED_LABS = {

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { joinMounts } from "../discovery/mounts.ts";
 import { enter, ordersFor, type ScoutTools } from "../drivers/enter.ts";
-import type { CheckRun } from "../model/check-run.ts";
+import { type CheckRun, takeTries } from "../model/check-run.ts";
 import type { AuditContext, FollowUp } from "../model/kind.ts";
 import { describedMounts } from "../model/mount-table.ts";
 import type { ScoutAnswer } from "../model/scout-run.ts";
@@ -45,9 +45,7 @@ export async function followMounts(
     if (attempts.length === 0) return doubt ? { ...run, controlFault: doubt } : run;
     if ("failure" in second) return { ...run, controlFault: why.mounts_unfollowed(second.failure) };
     const added = attempts.map((each, at) => ({ ...each, id: run.attempts.length + at }));
-    const tries = added.flatMap((planned) =>
-      (reports.next().value ?? []).map((tried) => ({ ...tried, ...planned })),
-    );
+    const tries = takeTries(added, reports);
     // In another instance, the same path may be another mount.
     if (!isDeepStrictEqual(wantedNow[index], wanted[index])) {
       return { ...run, controlFault: why.mounts_changed };

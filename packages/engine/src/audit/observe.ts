@@ -7,7 +7,7 @@ import { DRIVERS } from "../drivers/registry.ts";
 import type { WarmCache } from "../drivers/warm-cache.ts";
 import { pathsOf } from "../model/canary.ts";
 import type { Check } from "../model/check.ts";
-import { type CheckRun, mayHaveLeft } from "../model/check-run.ts";
+import { type CheckRun, mayHaveLeft, takeTries } from "../model/check-run.ts";
 import type { Judgement } from "../model/judgement.ts";
 import type { AuditContext } from "../model/kind.ts";
 import type { Trouble } from "../model/listener.ts";
@@ -40,15 +40,17 @@ function withArrivals(runs: readonly CheckRun[], session: WitnessSession): Check
   });
 }
 
+function aimsAtWitness({ target, attempts }: CheckRun): boolean {
+  return !!target.witness && attempts.length > 0;
+}
+
 /** Step 3: enters the sandbox once, for all the checks' attempts. */
 async function attempt(
   prepared: readonly CheckRun[],
   { sandbox, tools, warmCache }: ObserveOptions,
   session: WitnessSession,
 ): Promise<[ScoutRun, CheckRun[]]> {
-  const witnessed = prepared.filter(
-    ({ target, attempts }) => target.witness && attempts.length > 0,
-  );
+  const witnessed = prepared.filter(aimsAtWitness);
   await session.expect(witnessed.map(({ token, target: { permitted } }) => ({ token, permitted })));
   const attempts = prepared.flatMap((run) => run.attempts.map((each) => each.attempt));
   const orders = { ...ordersFor(sandbox, attempts), isAudit: true };
@@ -59,12 +61,7 @@ async function attempt(
     warmCache,
   );
   const reports = ("reply" in entry ? entry.reply.reports : []).values();
-  const runs = prepared.map((run) => ({
-    ...run,
-    tries: run.attempts.flatMap((planned) =>
-      (reports.next().value ?? []).map((tried) => ({ ...tried, ...planned })),
-    ),
-  }));
+  const runs = prepared.map((run) => ({ ...run, tries: takeTries(run.attempts, reports) }));
   return [entry, withArrivals(runs, session)];
 }
 
@@ -74,7 +71,7 @@ function awaitTokens(
   session: WitnessSession,
 ): Promise<void> {
   const onTheirWay = runs
-    .filter(({ target, attempts }) => target.witness && attempts.length > 0)
+    .filter(aimsAtWitness)
     .filter(({ tries }) => "failure" in entry || tries.some(mayHaveLeft));
   const tokens = onTheirWay.map(({ token }) => token);
   return session.waitFor(tokens, SETTLE_MS);

@@ -29,6 +29,16 @@ export interface PlannedAttempt {
 /** An attempt has one for each proxy, resolver or path that the scout found for it. */
 export type AttemptResult = Try & PlannedAttempt;
 
+/** Takes the next of a reply's reports for each attempt. */
+export function takeTries(
+  attempts: PlannedAttempt[],
+  reports: Iterator<Try[], undefined>,
+): AttemptResult[] {
+  return attempts.flatMap((planned) =>
+    (reports.next().value ?? []).map((tried) => ({ ...tried, ...planned })),
+  );
+}
+
 /** Something that must work from outside before a block inside means anything. */
 export interface Control {
   /** Checks share the controls that have the same key. */
