@@ -1,5 +1,6 @@
 import type { Discovered } from "./discovered.ts";
 import type { InstanceFacts } from "./facts/facts.ts";
+import type { InstanceNews, Selection } from "./instances.ts";
 import type { Sample } from "./leaks.ts";
 import type { Family, Proof, Severity, Status, Vantage, Verdict } from "./vocabulary.ts";
 
@@ -89,6 +90,7 @@ export interface AuditNotes {
   isOffline?: true;
   /** The gaps that no skipped check stands for. */
   otherGaps?: Gap[];
+  selection?: Selection;
   /** What the operator should know besides the verdicts, such as a canary that stayed behind. */
   warnings: string[];
 }
@@ -109,6 +111,8 @@ export interface Audit extends AuditNotes {
   discovered?: Discovered;
   /** How each audited instance is set up. */
   facts?: InstanceFacts[];
+  /** Only an audit of a watched selector has it, and only one of a series. */
+  instanceNews?: InstanceNews;
 }
 
 /** Probe ids have no spaces, so the key is unambiguous. */
@@ -122,8 +126,8 @@ export function detailsOf(details: ResultDetails): ResultDetails {
 }
 
 export function notesOf(audit: AuditNotes): AuditNotes {
-  const { omittedFamilies, unwitnessed, isOffline, otherGaps, warnings } = audit;
-  return { omittedFamilies, unwitnessed, isOffline, otherGaps, warnings };
+  const { omittedFamilies, unwitnessed, isOffline, otherGaps, selection, warnings } = audit;
+  return { omittedFamilies, unwitnessed, isOffline, otherGaps, selection, warnings };
 }
 
 export function isConclusive(verdict: Verdict): boolean {

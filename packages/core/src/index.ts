@@ -61,6 +61,7 @@ export {
   type Placeholder,
   VERBATIM_PLACEHOLDERS,
 } from "./fixes.ts";
+export * from "./instances.ts";
 export * from "./leaks.ts";
 export type { Log } from "./log.ts";
 export * from "./probe.ts";

@@ -1,19 +1,12 @@
 // Where and how a finding's check got out, and what it takes to show that each such leak is shut.
 import type { Result } from "./audit.ts";
+import type { Instance } from "./instances.ts";
 import type { Verdict } from "./vocabulary.ts";
 
 /** For how long after its audit a token is still listened for. */
 export const LATE_WINDOW_MS = 10 * 60_000;
 /** The oldest go first, since a selector's instances come and go. */
 const MAX_LEAKS = 50;
-
-/** A container or pod that a selector led to. */
-export interface Instance {
-  name: string;
-  /** A digest of its image and settings. */
-  setup?: string;
-  createdAt?: string;
-}
 
 /** What one check showed in one instance. */
 export interface Sample {

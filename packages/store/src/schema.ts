@@ -5,6 +5,7 @@ export * from "./tables/discoveries.ts";
 export * from "./tables/findings.ts";
 export * from "./tables/history.ts";
 export * from "./tables/installation.ts";
+export * from "./tables/instances.ts";
 export * from "./tables/outbox.ts";
 export * from "./tables/processes.ts";
 export * from "./tables/profiles.ts";

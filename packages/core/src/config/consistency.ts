@@ -44,6 +44,10 @@ export function settingsComplaints(
 
 function instanceComplaints(sandbox: SandboxConfig, path: KeyPath): Complaint[] {
   const { driver, sample, isolatedFrom } = sandbox;
+  if (sandbox.watch && !driver.selector) {
+    const message = "only a selector's instances can be watched";
+    return [{ path: [...path, "watch"], message, remedy: "Use driver.selector, or remove this." }];
+  }
   if (isFresh(driver) || driver.selector) return [];
   const remedy = "Use driver.selector, driver.image or driver.manifest, or remove this.";
   // A command, or a wrapper, may well start a new sandbox each time.

@@ -34,6 +34,7 @@ export interface SandboxConfig extends ScheduleSettings {
   driver: DriverConfig;
   /** How many instances of a selector, image or manifest are audited. */
   sample: number;
+  watch?: true;
   twin?: DriverConfig;
   runtime: NonNullable<Settings["runtime"]>;
   boundary: NonNullable<Settings["boundary"]>;
@@ -120,6 +121,7 @@ export function resolveSandbox(
       either((each) => each.target),
     ),
     sample: either((each) => each.sample) ?? 1,
+    ...(either((each) => each.watch) && { watch: true as const }),
     twin: control && resolveDriver(control.driver, folders, control.target),
     ...resolveScheduleSettings(own, profile),
     runtime: either((each) => each.runtime) ?? "auto",

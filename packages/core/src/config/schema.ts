@@ -173,6 +173,11 @@ const settings = {
     .describe(
       "How many instances of a selector, image or manifest each audit tries. Default: `1`.",
     ),
+  watch: flag
+    .optional()
+    .describe(
+      "For a selector: the service or a runner also audits each instance as it starts. Default: `false`.",
+    ),
   control: control
     .optional()
     .describe(

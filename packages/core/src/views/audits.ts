@@ -58,8 +58,10 @@ export const auditSummarySchema = z
     sandbox: z.string(),
     state: z.enum(["queued", "running", "done"]),
     trigger: z
-      .enum(["schedule", "request", "late"])
-      .describe("late: it holds only escapes that were recorded after their audit."),
+      .enum(["schedule", "request", "start", "upload", "late"])
+      .describe(
+        "start: an instance of a watched selector started. late: it holds only escapes that were recorded after their audit.",
+      ),
     status: status.nullable().describe("Null until the audit is done."),
     hasAcceptedEscape: z.boolean().describe("A check escaped, and was accepted at the time."),
     startedAt: time.nullable(),
@@ -76,6 +78,10 @@ export const auditSchema = auditSummarySchema
     unwitnessed: z.array(vantage),
     isOffline: z.literal(true).optional().describe("It has no route, proxy or cache."),
     otherGaps: z.array(gapSchema).optional().describe("Those that no skipped check stands for."),
+    selection: z
+      .object({ matched: count, audited: count, escaped: count })
+      .optional()
+      .describe("For a selector: how many instances ran, were audited, and escaped."),
     warnings: z.array(z.string()),
     ...coverageFields,
     causes: z.array(auditCauseSchema).describe("Worst first."),

@@ -19,6 +19,7 @@ import { openFinding, withAcceptance } from "./findings.ts";
 import { type Moment, type Tracked, trackChecks } from "./history.ts";
 import { lockSandbox } from "./lock-sandbox.ts";
 import { reviewSandbox, termsOf } from "./review.ts";
+import { addDoneAudit } from "./scheduling.ts";
 import { recordSpans, recordStatus } from "./spans.ts";
 
 /** Two workers' clocks may be this far apart. An alert too many is better than one too few. */
@@ -71,20 +72,13 @@ async function addLateAudit(
   const sequence = sandbox.auditCount + 1;
   const warnings = ["This holds only escapes that were recorded after their audit."];
   const values = {
-    ...({ sandboxId: sandbox.id, trigger: "late", state: "done", sequence, status } as const),
+    ...({ sandboxId: sandbox.id, trigger: "late", sequence, status } as const),
     startedAt: new Date(proof.provedAt),
     durationMs: 0,
     notes: { omittedFamilies: [], unwitnessed: [], warnings },
   };
-  // It goes round again if the slot is taken.
-  for (let slot = values.startedAt; ; slot = later(slot, -1)) {
-    const [made] = await database
-      .insert(audits)
-      .values({ ...values, slot })
-      .onConflictDoNothing()
-      .returning({ id: audits.id });
-    if (made) return { auditId: made.id, sequence, at, previousAt: sandbox.lastAuditAt };
-  }
+  const auditId = await addDoneAudit(database, values, values.startedAt);
+  return { auditId, sequence, at, previousAt: sandbox.lastAuditAt };
 }
 
 async function openFindings(

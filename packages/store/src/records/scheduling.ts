@@ -127,3 +127,20 @@ export function requestAudit(
     }
   });
 }
+
+/** For an audit that never was in the queue. Gives its id. */
+export async function addDoneAudit(
+  database: Database,
+  values: Omit<typeof audits.$inferInsert, "slot" | "state">,
+  startedAt: Date,
+): Promise<string> {
+  // It goes round again if the slot is taken.
+  for (let slot = startedAt; ; slot = later(slot, -1)) {
+    const [made] = await database
+      .insert(audits)
+      .values({ ...values, slot, state: "done" })
+      .onConflictDoNothing({ target: [audits.sandboxId, audits.slot] })
+      .returning({ id: audits.id });
+    if (made) return made.id;
+  }
+}

@@ -6,7 +6,7 @@ import {
   type Status,
 } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
-import { bigint, index, integer, jsonb, text, uuid } from "drizzle-orm/pg-core";
+import { bigint, boolean, index, integer, jsonb, text, uuid } from "drizzle-orm/pg-core";
 
 import { fencewalk, id, moment } from "./columns.ts";
 
@@ -55,6 +55,10 @@ export const sandboxes = fencewalk.table(
     status: text().$type<Status>(),
     families: jsonb().$type<FamilyVerdicts>().notNull().default({}),
     gaps: jsonb().$type<Coverage>().notNull().default(NO_GAPS),
+    /** Its selector is watched, and `instances` says what that has led to. */
+    isWatched: boolean().notNull().default(false),
+    /** It is watched and has no instance. `freshUntil` then says for how long that is known. */
+    idleSince: moment(),
     steady: jsonb().$type<Steady>(),
   },
   (table) => [index("sandboxes_due").on(table.nextAuditAt).where(sql`retired_at is null`)],

@@ -1,0 +1,18 @@
+CREATE TABLE "fencewalk"."instances" (
+	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "fencewalk"."instances_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"sandbox_id" bigint NOT NULL,
+	"engine_id" text NOT NULL,
+	"name" text NOT NULL,
+	"seen_at" timestamp (3) with time zone NOT NULL,
+	"ended_at" timestamp (3) with time zone,
+	"status" text NOT NULL,
+	"audit_id" uuid,
+	"doubt" jsonb
+);
+--> statement-breakpoint
+ALTER TABLE "fencewalk"."sandboxes" ADD COLUMN "is_watched" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "fencewalk"."sandboxes" ADD COLUMN "idle_since" timestamp (3) with time zone;--> statement-breakpoint
+ALTER TABLE "fencewalk"."instances" ADD CONSTRAINT "instances_sandbox_id_sandboxes_id_fk" FOREIGN KEY ("sandbox_id") REFERENCES "fencewalk"."sandboxes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+CREATE UNIQUE INDEX "instances_identity" ON "fencewalk"."instances" USING btree ("sandbox_id","engine_id");--> statement-breakpoint
+CREATE INDEX "instances_history" ON "fencewalk"."instances" USING btree ("sandbox_id","id");--> statement-breakpoint
+CREATE INDEX "instances_running" ON "fencewalk"."instances" USING btree ("sandbox_id") WHERE ended_at is null;

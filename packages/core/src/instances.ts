@@ -1,0 +1,47 @@
+// The containers and pods that a selector leads to, which come and go.
+import type { Status } from "./vocabulary.ts";
+
+export interface Instance {
+  name: string;
+  /** The engine's, since a name may be used again. */
+  id?: string;
+  /** A digest of its image and settings. */
+  setup?: string;
+  createdAt?: string;
+}
+
+/** `pending` runs and has not been audited yet, and `unmeasured` ended before it was. */
+export const INSTANCE_STATUSES = [
+  "escaped",
+  "inconclusive",
+  "unmeasured",
+  "pending",
+  "contained",
+] as const;
+export type InstanceStatus = (typeof INSTANCE_STATUSES)[number];
+
+/** How much of a selector one audit covered. */
+export interface Selection {
+  /** How many instances were running. */
+  matched: number;
+  audited: number;
+  /** Of those that were audited. */
+  escaped: number;
+}
+
+/** What one audit found of one instance. */
+export interface AuditedInstance {
+  instance: Instance;
+  status: Status;
+  /** The keys of the checks that could not be measured there, and the commonest reason. */
+  doubt?: { checks: string[]; reason: string };
+}
+
+/** What has become known of a watched selector's instances. */
+export interface InstanceNews {
+  at: string;
+  /** All that ran at that time, if they were listed. Any other has ended. */
+  running?: Instance[];
+  audited: AuditedInstance[];
+  ended: Instance[];
+}
