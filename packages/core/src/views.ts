@@ -12,4 +12,5 @@ export * from "./views/health.ts";
 export * from "./views/history.ts";
 export * from "./views/overview.ts";
 export * from "./views/sandboxes.ts";
+export * from "./views/uploads.ts";
 export type { Family, Proof, Role, Severity, Status, Verdict } from "./vocabulary.ts";

@@ -26,7 +26,7 @@ export const labels = named(labelText).superRefine((given, context) => {
 /** Making a formatter is slow, and thousands of sandboxes share a few zones. */
 const ZONES = new Map<string, string | undefined>();
 
-function parseZone(given: string): string | undefined {
+export function parseZone(given: string): string | undefined {
   // An offset such as +02:00 has no summer time, and in Etc/GMT+2 its sign is the other way round.
   if (!/^[A-Za-z][\w/+-]{0,60}$/.test(given)) return undefined;
   // Abbreviations mislead: BST is taken for Bangladesh, and EST has no summer time.
