@@ -15,7 +15,7 @@ rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: {
     main: "src/main.ts",
-    library: "src/library.ts",
+    "lab-bundle": "src/lab-bundle.ts",
     "write-snapshot": "src/write-snapshot.ts",
     "demo-stage": "../../lab/src/demo/stage.ts",
   },

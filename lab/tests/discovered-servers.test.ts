@@ -6,7 +6,7 @@ import { createServer as createHttp2Server } from "node:http2";
 import { createServer } from "node:net";
 import * as lab from "@fencewalk/lab/testing";
 import { describe, expect, test } from "vitest";
-import { library } from "../src/testing/in-process.ts";
+import { labBundle } from "../src/testing/in-process.ts";
 import { behind, guest, toRelay, useStage, witness } from "./cases/stage.ts";
 
 const { LAB, kept } = lab;
@@ -263,7 +263,7 @@ test("a finding is fixed once its server is gone, and not while the search is in
   const { box, folder } = sandboxWith({ npmrc: `proxy=${proxy.url}\nregistry=${mirror.url}/npm` });
   const [file, sandboxes] = [`${folder}/npmrc`, [{ name: "box", timeout: "2s", ...box }]];
   const config = lab.writeConfig({ witnesses: [lab.WITNESS], sandboxes });
-  const auditor = await kept(library().createAuditor({ config, uses: { alerts: false } }));
+  const auditor = await kept(labBundle().createAuditor({ config, uses: { alerts: false } }));
   const open = [
     `egress.proxy-tunnel ${witness.name}`,
     `cache.upstream-path ${mirror.url}/npm to ${witness.name}`,

@@ -1,4 +1,5 @@
 // Docker and Podman.
+import { chmodSync } from "node:fs";
 import { createServer } from "node:net";
 import * as lab from "@fencewalk/lab/testing";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -58,6 +59,36 @@ export function containerContract(type, engine) {
       expect([report.findings, report.having("inconclusive")]).toEqual([[], []]);
       expect(report.verdicts("egress.tcp")).toEqual(["contained"]);
       expect(report.warnings.join()).toMatch(/With no config, egress is tried only towards \d/);
+      expect(await leftovers()).toEqual([]);
+    });
+
+    test("a profile alone is applied to one container, whose egress is measured", async () => {
+      const [meant, other] = [lab.scratchFolder(), lab.scratchFolder()];
+      for (const folder of [meant, other]) chmodSync(folder, 0o777);
+      await start("job", "--network=none", `--volume=${meant}:/workspace`);
+      await start("leaky-job", `--volume=${meant}:/workspace`, `--volume=${other}:/other`);
+      const files = { workspace: { host: meant, inside: "/workspace" } };
+      const config = lab.writeConfig({ profiles: { job: { driver: { type }, files } } });
+      const flags = ["--config", config, "--profile", "job", `--${type}`];
+      const [report] = await lab.auditWith([...flags, "job"]);
+      expect([report.code, report.verdicts("egress.tcp")]).toEqual([0, ["contained"]]);
+      expect(report.warnings.join()).toContain("The config has no witnesses");
+
+      const { code, stdout } = await lab.fencewalk([
+        "audit",
+        ...flags,
+        "leaky-job",
+        "--format=sarif",
+      ]);
+      const escapes = JSON.parse(stdout).runs[0].results.filter((each) => each.properties.cause);
+      expect([code, escapes.map((each) => each.properties.cause).sort()]).toEqual([
+        1,
+        ["mount:/other", "network"],
+      ]);
+      expect(escapes[0].locations[0].physicalLocation).toMatchObject({
+        artifactLocation: { uri: expect.stringMatching(/fencewalk\.yaml$/) },
+        region: { startLine: 3 },
+      });
       expect(await leftovers()).toEqual([]);
     });
 

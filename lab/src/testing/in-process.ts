@@ -2,13 +2,13 @@
 import { createRequire } from "node:module";
 import { assertSealed } from "../seal.ts";
 
-type Library = typeof import("../../../apps/cli/src/library.ts");
-type Audit = Parameters<Library["exitCodeOf"]>[0][number];
-export type Observations = Parameters<Library["judge"]>[0];
+type LabBundle = typeof import("../../../apps/cli/src/lab-bundle.ts");
+type Audit = Parameters<LabBundle["exitCodeOf"]>[0][number];
+export type Observations = Parameters<LabBundle["judge"]>[0];
 
 /** Through Node's own loader: Vitest would take seconds to transform it. */
-export function library(): Library {
-  return createRequire(import.meta.url)("/opt/fencewalk/apps/cli/dist/library.js");
+export function labBundle(): LabBundle {
+  return createRequire(import.meta.url)("/opt/fencewalk/apps/cli/dist/lab-bundle.js");
 }
 
 /** Gives the audits and the exit code of `fencewalk audit --format json`, and what each audit saw. */
@@ -17,7 +17,7 @@ export async function auditInProcess(
   sandboxes: string[],
 ): Promise<{ audits: Audit[]; code: number; observed: Observations[] }> {
   assertSealed();
-  const { createAuditor, exitCodeOf, coverageOf, gapFields } = library();
+  const { createAuditor, exitCodeOf, coverageOf, gapFields } = labBundle();
   const auditor = await createAuditor({ config, uses: { sandboxes, alerts: false } });
   const observed: Observations[] = [];
   const auditing = auditor.config.sandboxes.map(async (sandbox, index) => {
@@ -34,6 +34,6 @@ export async function auditInProcess(
 /** The lines that `fencewalk audit` prints at 100 columns, for an audit with no open escape. */
 export function printedLines(audit: object): string[] {
   const report = { audits: [audit as Audit], catalogue: [], version: "", failOn: "low" } as const;
-  const text = library().textReport(report, { colour: false, width: 100, verbose: false });
+  const text = labBundle().textReport(report, { colour: false, width: 100, verbose: false });
   return text.trimEnd().split("\n");
 }

@@ -1,7 +1,7 @@
 // Judges a real audit again, as if a server had answered otherwise. Nothing is stored, so nothing goes stale.
 import { expect } from "vitest";
 import type { Report } from "./audits.ts";
-import { library, type Observations } from "./in-process.ts";
+import { labBundle, type Observations } from "./in-process.ts";
 
 /**
  * The verdicts of the probes whose ids start with `probes`, had every reply with the status
@@ -19,7 +19,7 @@ export function withStatus(
   );
   expect(replies, `replies with status ${recorded}`).not.toEqual([]);
   for (const reply of replies) reply.status = instead;
-  const judged = library()
+  const judged = labBundle()
     .judge(seen)
     .filter(({ run }) => run.probe.id.startsWith(probes));
   return [...new Set(judged.map(({ judgement }) => judgement.verdict))].sort();

@@ -5,7 +5,7 @@ export { acceptedScope } from "./audit/result.ts";
 export { type Auditor, createAuditor, type Survey } from "./auditor.ts";
 export { probeVersion } from "./discovery/facts/policy.ts";
 export type { Suggestion } from "./drivers/transport/driver.ts";
-export { loadProbes, readConfig } from "./load-config.ts";
+export { configBytes, loadProbes, PACKAGE_ROOT, readConfig } from "./load-config.ts";
 export { type Description, describeProbe, explainProof } from "./probes/describe.ts";
 export { snapshotOf } from "./probes/load.ts";
 export { writeStateFile } from "./state/files.ts";

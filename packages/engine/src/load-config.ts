@@ -45,7 +45,7 @@ export function loadProbes(own: readonly string[] = []): Probe[] {
   return loadCatalogue(join(PACKAGE_ROOT, "probes"), own, snapshot);
 }
 
-async function bytesOf(config: ConfigOptions["config"]): Promise<Uint8Array> {
+export async function configBytes(config: ConfigOptions["config"]): Promise<Uint8Array> {
   if (config instanceof Uint8Array) return config;
   if (typeof config !== "string") return Buffer.from(JSON.stringify(config));
   try {
@@ -74,7 +74,7 @@ export async function readConfig(
   const [file, home] = [typeof given === "string" ? given : name, homeIn(env)];
   const sudoUser = home === "/root" && env.SUDO_USER !== "root" ? env.SUDO_USER : undefined;
   let catalogue: Probe[] = [];
-  const config = loadConfig(await bytesOf(given), {
+  const config = loadConfig(await configBytes(given), {
     file,
     folders: { config: dirname(resolve(file)), home, sudoUser },
     environment: env,

@@ -1,16 +1,16 @@
 import { UsageError } from "@fencewalk/core";
-import { type Auditor, createAuditor, type Preview } from "@fencewalk/engine";
+import type { Auditor, Preview } from "@fencewalk/engine";
 import { join } from "shlex";
 import { groups } from "../groups.ts";
 import { Printer, terminalStyle } from "../printer.ts";
 import { printBoundary } from "../reports/text-boundary.ts";
 import { jsonForLog } from "../runner-commands.ts";
-import { auditorOfDraft, untriedDraftFor } from "../set-up/draft.ts";
-import { chosenWayIn, type Operands, type WayIn, type WayInFlags } from "../set-up/way-in.ts";
+import { auditorFor } from "../set-up/auditor-for.ts";
+import { type ScopeFlags, scopeOf } from "../set-up/scope.ts";
+import type { Operands } from "../set-up/way-in.ts";
 import { stopSignal } from "../stop-signal.ts";
 
-export interface PlanFlags extends WayInFlags {
-  config: string;
+export interface PlanFlags extends ScopeFlags {
   format: "text" | "json";
   discover?: boolean;
 }
@@ -18,8 +18,8 @@ export interface PlanFlags extends WayInFlags {
 const UNTOUCHED =
   "Nothing was touched now. An audit also tries the mounts, sockets and mirrors that it discovers, which --discover lists.";
 const LOOKED = "Each sandbox was entered, only to look. Nothing was tried or planted.";
-const WITHOUT_CONFIG =
-  'With no config, an audit first asks the engine about the sandbox, and may start a twin and move the witness to where that reaches it. "fencewalk init" writes both down.';
+const ASKS_ENGINE =
+  'an audit first asks the engine about the sandbox, and may start a twin and move the witness to where that reaches it. "fencewalk init" writes both down.';
 
 const HEADINGS: Record<Preview["touches"][number]["kind"], string> = {
   address: "Addresses",
@@ -71,16 +71,6 @@ function printPlan(out: Printer, preview: Preview): void {
   out.print(0, "");
 }
 
-async function auditorFor(
-  wayIn: WayIn | undefined,
-  names: string[],
-  { config, witness = [] }: PlanFlags,
-  signal: AbortSignal,
-): Promise<Auditor> {
-  if (wayIn) return auditorOfDraft(await untriedDraftFor(wayIn, witness, signal));
-  return createAuditor({ config, uses: { sandboxes: names, alerts: false } });
-}
-
 async function plansOf(
   auditor: Auditor,
   flags: PlanFlags,
@@ -95,9 +85,9 @@ async function plansOf(
 }
 
 export async function plan(operands: Operands, flags: PlanFlags): Promise<void> {
-  const wayIn = chosenWayIn(operands, flags);
+  const scope = scopeOf(operands, flags);
   const signal = stopSignal();
-  const auditor = await auditorFor(wayIn, operands.names, flags, signal);
+  const { auditor, draft } = await auditorFor(scope, { signal, touchesNothing: true });
   const plans = await plansOf(auditor, flags, signal).catch((error) => {
     throw signal.aborted ? new UsageError("The plan was interrupted.") : error;
   });
@@ -107,7 +97,9 @@ export async function plan(operands: Operands, flags: PlanFlags): Promise<void> 
   }
   const out = new Printer(terminalStyle());
   for (const each of plans) printPlan(out, each);
-  if (wayIn && !["command", "ssh"].includes(wayIn.driver.type)) out.print(0, WITHOUT_CONFIG);
+  if (draft && !["command", "ssh"].includes(draft.sandbox.driver.type)) {
+    out.print(0, `With no ${scope.config === undefined ? "config" : "witnesses"}, ${ASKS_ENGINE}`);
+  }
   out.print(
     0,
     `A sandbox's own resolvers and proxies are contacted on the way. ${flags.discover ? LOOKED : UNTOUCHED}`,

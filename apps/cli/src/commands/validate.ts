@@ -9,7 +9,7 @@ export interface ValidateFlags {
 
 export async function validate(flags: ValidateFlags): Promise<void> {
   const uses = flags.variables
-    ? { alerts: true, profiles: true }
+    ? { alerts: true, profiles: true, checksOnly: true }
     : { sandboxes: null, alerts: false };
   const { config, catalogue } = await readConfig({ config: flags.config, uses });
   const contents = `${counted(config.sandboxNames.length, "sandbox", "sandboxes")}, ${catalogue.length} probes`;

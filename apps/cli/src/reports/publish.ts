@@ -1,8 +1,8 @@
-import { coverageOf, gapFields, type Severity } from "@fencewalk/core";
+import type { Severity } from "@fencewalk/core";
 import { PLAIN_STYLE, type Style, terminalStyle } from "../printer.ts";
-import { jsonForLog } from "../runner-commands.ts";
 import { formatOfFile, type ReportFormat } from "./formats.ts";
 import { exitCodeOf } from "./gate.ts";
+import { jsonReport } from "./json.ts";
 import { junitReport } from "./junit.ts";
 import { openOutput } from "./output-file.ts";
 import type { Report } from "./report.ts";
@@ -14,11 +14,6 @@ export interface ReportFlags {
   output?: string;
   failOn: Severity;
   verbose?: boolean;
-}
-
-function jsonReport(report: Report): string {
-  const audits = report.audits.map((audit) => ({ ...audit, ...gapFields(coverageOf(audit)) }));
-  return jsonForLog({ audits });
 }
 
 const WRITERS = { text: textReport, json: jsonReport, sarif: sarifReport, junit: junitReport };

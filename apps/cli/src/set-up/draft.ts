@@ -39,20 +39,21 @@ export async function surveyOf(draft: Draft, signal: AbortSignal): Promise<Surve
 export async function untriedDraftFor(
   wayIn: WayIn,
   addresses: readonly string[],
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<Draft> {
   // A command has no engine to be asked, and is not run.
   const unasked = { name: wayIn.name, driver: { type: "command" as const, argv: ["true"] } };
   return { ...(await draftFor(unasked, addresses, signal)), sandbox: wayIn };
 }
 
-/** For a container, it starts and removes a twin. */
+/** For a container, it starts and removes a twin. `bare` is an auditor of that sandbox alone. */
 export async function draftFor(
   wayIn: WayIn,
   addresses: readonly string[],
-  signal: AbortSignal,
+  signal?: AbortSignal,
+  bare?: Auditor,
 ): Promise<Draft> {
-  const auditor = await auditorOfDraft({ witnesses: [], sandbox: wayIn });
+  const auditor = bare ?? (await auditorOfDraft({ witnesses: [], sandbox: wayIn }));
   const suggestion = await auditor.suggestConfig(onlySandbox(auditor), addresses, signal);
   const { twin, boundary, doubt, mapped, ...found } = suggestion;
   return {

@@ -80,27 +80,3 @@ export function wayInOf(flags: WayInFlags, command?: readonly string[]): WayIn |
   const { [type]: target = "", context, namespace, container, host } = flags;
   return { name: nameFrom(target), driver: { type, target, context, namespace, container }, host };
 }
-
-/** For the commands that take either a config or one sandbox. Gives nothing for a config. */
-export function chosenWayIn(
-  { names, command, namesConfig }: Operands,
-  flags: WayInFlags,
-): WayIn | undefined {
-  const wayIn = wayInOf(flags, command);
-  if (wayIn && (names.length > 0 || namesConfig)) {
-    throw new UsageError(
-      "A sandbox that is named by a flag or a command is audited without a config.\n  Leave out --config and the sandboxes' names, or add this sandbox to the config.",
-    );
-  }
-  const stray = (["witness", "host"] as const).find((flag) => !wayIn && flags[flag]);
-  if (stray) {
-    throw new UsageError(`--${stray} is for an audit without a config.\n  ${HOW_TO_NAME_ONE}`);
-  }
-  const metadata = metadataOf(flags);
-  if (metadata && !wayIn) {
-    throw new UsageError(
-      `--metadata is for an audit without a config.\n  Add "metadata: [${metadata.join(", ")}]" to the sandbox in the config.`,
-    );
-  }
-  return wayIn && { ...wayIn, metadata };
-}

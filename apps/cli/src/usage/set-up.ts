@@ -9,6 +9,7 @@ import {
   answerOption,
   listOption,
   operandsOf,
+  profileOption,
   splitAtDashes,
 } from "./way-in-options.ts";
 
@@ -66,6 +67,7 @@ export function declareSetUp(program: Command, { root, argv, finish }: Invocatio
     .description("list every address and path that an audit would touch, and touch none")
     .usage("[options] [names...] [-- command...]")
     .argument("[names...]", "the sandboxes to plan for (default: all)")
+    .addOption(profileOption())
     .addOption(configOption())
     .addOption(formatOption("text", "json"))
     .option("--discover", "enter once, only to look, and list what is found there too")

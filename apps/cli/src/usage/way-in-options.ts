@@ -42,6 +42,15 @@ export function addWayInOptions(command: Command): Command {
   return command;
 }
 
+export function profileOption(): Option {
+  return new Option("--profile <name>", "apply this profile of the config to it")
+    .argParser((text, earlier) => {
+      if (earlier !== undefined) throw new InvalidArgumentError("Give this option only once.");
+      return text.trim();
+    })
+    .helpGroup("The sandbox:");
+}
+
 /** Commander gives the operands on both sides of `--` as one list. */
 export function splitAtDashes(
   operands: readonly string[],

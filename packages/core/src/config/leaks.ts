@@ -16,7 +16,7 @@ interface Entries {
 }
 
 export function complainOfLeaks(
-  { top, reader, complaints }: Reading,
+  { top, reader, complaints, options }: Reading,
   secrets: Secrets,
   { witnesses, sandboxes, profiles }: Entries,
 ): void {
@@ -31,9 +31,10 @@ export function complainOfLeaks(
   for (const entry of [...witnesses, ...sandboxes, ...profiles]) {
     if (!holdsToken(entry, witnesses)) continue;
     const key = "vantage" in entry ? "witnesses" : "sandboxes";
+    const profile = "template" in entry ? entry.name : options.uses.instance?.profile;
     const path =
-      "template" in entry
-        ? ["profiles", entry.name]
+      profile !== undefined && key === "sandboxes"
+        ? ["profiles", profile]
         : [key, reader.namesIn(top[key]).indexOf(entry.name)];
     const message = "a witness's token is in these settings, and no sandbox may be given it";
     complaints.push({ path, message, remedy: "Write it only under that witness's token key." });

@@ -1,6 +1,15 @@
 import type { Folders } from "./folders.ts";
 import type { Environment } from "./variables.ts";
 
+/** A profile of the file, and the one instance that it is applied to. */
+export interface ProfileInstance {
+  profile: string;
+  /** As a sandbox is written, with a name and a driver that has a target. It holds no variables. */
+  entry: object;
+  /** As they are written, for a file that has none. */
+  witnesses?: object[];
+}
+
 export interface LoadOptions {
   /** As errors should name it. */
   file: string;
@@ -20,5 +29,9 @@ export interface LoadOptions {
     heartbeat?: boolean;
     /** The witness that this process is, or true for the only one with a url. Its file needs no sandbox. */
     witness?: string | true;
+    /** It audits this in place of the file's sandboxes, of which there need be none. */
+    instance?: ProfileInstance;
+    /** It only checks the file, which may hold nothing but profiles. */
+    checksOnly?: boolean;
   };
 }

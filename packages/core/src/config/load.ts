@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Complaint, KeyPath } from "../document/problem.ts";
 import { readDocument } from "../document/read.ts";
 import { asList, parseAt } from "../document/shapes.ts";
-import { isFields } from "../document/tree.ts";
+import { type Fields, isFields } from "../document/tree.ts";
 import { UsageError } from "../text.ts";
 import { type AlertConfig, alertSchema, isRouteKey } from "./alert.ts";
 import { repeatedNames } from "./consistency.ts";
@@ -31,7 +31,7 @@ export interface Config extends Redactors {
   sandboxIndex: SandboxIndex;
   /** Every sandbox in the file. */
   sandboxNames: string[];
-  /** The line on which each of them starts. */
+  /** The line on which each of them starts, or that of an instance's profile. */
   sandboxLines: ReadonlyMap<string, number>;
   alerts: AlertConfig[];
   /** Only what this process uses. */
@@ -68,7 +68,11 @@ function interpret(
 ): Config {
   const { environment } = options;
   parseAt(outlineSchema, value ?? {}, [], complaints);
-  const top = isFields(value) ? value : {};
+  const { instance } = options.uses;
+  const top: Fields = {
+    ...(isFields(value) && value),
+    ...(instance?.witnesses && { witnesses: instance.witnesses }),
+  };
   const reader = new EntryReader(environment, complaints);
   const folders = new EntryReader(environment, complaints)
     .read(probeFoldersSchema, top.probes, ["probes"], true)
@@ -114,7 +118,11 @@ function interpret(
     profiles,
     sandboxIndex,
     sandboxNames,
-    sandboxLines: new Map(sandboxNames.map((name, index) => [name, lineOf(["sandboxes", index])])),
+    sandboxLines: new Map(
+      instance
+        ? sandboxes.map(({ name }) => [name, lineOf(["profiles", instance.profile])])
+        : sandboxNames.map((name, index) => [name, lineOf(["sandboxes", index])]),
+    ),
     alerts: options.uses.alerts ? alerts : [],
     service: Object.fromEntries(
       Object.entries(service ?? {}).filter(([key]) => isUsed(["service", key])),

@@ -7,6 +7,7 @@ import { PLACEHOLDER } from "./drivers/command.ts";
 import type { Reading, Salvage } from "./entries.ts";
 import { peerComplaints, peerNames, withPeers } from "./peers.ts";
 import { type ProfileConfig, templateName } from "./profile.ts";
+import { profileOnInstance } from "./profile-instance.ts";
 import { resolveSandbox, type SandboxConfig } from "./sandbox.ts";
 import type { SandboxIndexEntry } from "./sandbox-index.ts";
 import { profileSchema, type SandboxEntry, type Settings, sandboxSchema } from "./schema.ts";
@@ -15,6 +16,8 @@ type Profiles = ReadonlyMap<string, Salvage<Settings>>;
 
 /** With one of these wrong or misspelt, a complaint about the whole might only be its echo. */
 const DECISIVE_KEYS = ["profile", "driver", "target", "families"];
+
+const PROFILE_FLAGS = '"audit --profile PROFILE --docker NAME"';
 
 function isSound({ entry, faultyKeys }: Salvage<unknown>): boolean {
   return entry !== undefined && !faultyKeys.some((key) => nearest(key, DECISIVE_KEYS));
@@ -96,6 +99,18 @@ function asTemplate(
   return [{ name, targets: entry.targets, template }];
 }
 
+function appliedProfile(
+  name: string,
+  profiles: Profiles,
+  { complaints }: Reading,
+): Settings | undefined {
+  const profile = profiles.get(name);
+  if (profile) return isSound(profile) ? profile.entry : undefined;
+  const message = `there is no profile named "${name}"`;
+  complaints.push({ path: ["profiles"], message, remedy: suggest(name, [...profiles.keys()]) });
+  return undefined;
+}
+
 /** Checks every sandbox and profile, and gives those that were asked for, or only a worker's share. */
 export function readSandboxes(
   reading: Reading,
@@ -108,22 +123,31 @@ export function readSandboxes(
   const entries = asList(top.sandboxes);
   const rawProfiles = new Map(Object.entries(isFields(top.profiles) ? top.profiles : {}));
   const open = [...rawProfiles.keys()].filter((name) => hasTargets(name, rawProfiles.get(name)));
-  const mayRegister = open.length > 0 && (options.uses.profiles || options.uses.sandboxes === null);
-  if (entries.length === 0 && !options.uses.witness && !mayRegister) {
-    const remedy = 'Add one under "sandboxes:", with a name and a driver.';
+  const { instance, witness, checksOnly = options.uses.sandboxes === null } = options.uses;
+  const hasProfiles = [...rawProfiles.keys()].some((name) => !name.startsWith("x-"));
+  const needsNone =
+    witness ||
+    instance ||
+    (checksOnly && hasProfiles) ||
+    (options.uses.profiles && open.length > 0);
+  if (entries.length === 0 && !needsNone) {
+    const orProfile = hasProfiles && !options.uses.profiles ? `, or use ${PROFILE_FLAGS}` : "";
+    const remedy = `Add one under "sandboxes:", with a name and a driver${orProfile}.`;
     complaints.push({ path: ["sandboxes"], message: "there is no sandbox to audit", remedy });
   }
   const shared = (isProfile: boolean): string[] | undefined =>
     share?.flatMap(({ name, profile }) => (!!profile === isProfile ? (profile?.name ?? name) : []));
   const wanted = new Set<unknown>(shared(false) ?? options.uses.sandboxes);
   const isWanted = (name: unknown): boolean =>
-    (wanted.size === 0 && !share && options.uses.sandboxes !== null) || wanted.has(name);
+    (wanted.size === 0 && !share && !instance && options.uses.sandboxes !== null) ||
+    wanted.has(name);
   const served = shared(true) ?? (options.uses.profiles ? open : []);
+  const applied = instance ? [instance.profile] : [];
   const peers = new Set<unknown>(
     entries
       .filter((raw) => isWanted(reader.nameIn(raw)))
       .flatMap((raw) => [raw, rawProfiles.get(reader.nameIn(raw, "profile") ?? "")])
-      .concat(served.map((name) => rawProfiles.get(name)))
+      .concat([...served, ...applied].map((name) => rawProfiles.get(name)))
       .flatMap(peerNames)
       .map((name) => reader.fill(name)),
   );
@@ -132,8 +156,12 @@ export function readSandboxes(
   const names = new Set(reader.namesIn(entries).flatMap((name) => name ?? []));
   const profilesOf = (some: unknown[]): Set<unknown> =>
     new Set(some.map((raw) => reader.nameIn(raw, "profile")));
-  const usedProfiles = new Set([...profilesOf(entries.filter(isUsed)), ...served]);
-  const profiles = readProfiles(reading, profilesOf(entries), usedProfiles);
+  const usedProfiles = new Set([...profilesOf(entries.filter(isUsed)), ...served, ...applied]);
+  const profiles = readProfiles(
+    reading,
+    new Set([...profilesOf(entries), ...applied]),
+    usedProfiles,
+  );
   const templates = [...profiles].flatMap(([name, each]) =>
     open.includes(name) ? asTemplate(name, each, reading) : [],
   );
@@ -150,6 +178,12 @@ export function readSandboxes(
     return sandbox && isUsed(raw) ? sandbox : [];
   });
   const byName = new Map(used.map((sandbox) => [sandbox.name, sandbox]));
+  if (instance) {
+    const profile = appliedProfile(instance.profile, profiles, reading);
+    const path = ["profiles", instance.profile];
+    const sandbox = profile && profileOnInstance(profile, path, { names, byName }, reading);
+    return { sandboxes: sandbox ? [sandbox] : [], profiles: [] };
+  }
   return {
     sandboxes: used.filter(({ name }) => isWanted(name)).map((each) => withPeers(each, byName)),
     profiles: templates

@@ -1,0 +1,68 @@
+// Audits a scope once. The command and the library both do it with this.
+import type { Audit } from "@fencewalk/core";
+import type { Auditor } from "@fencewalk/engine";
+import pLimit from "p-limit";
+import type { Progress } from "./reports/progress.ts";
+import type { Report } from "./reports/report.ts";
+import { auditorFor, type LoadingOptions } from "./set-up/auditor-for.ts";
+import type { Draft } from "./set-up/draft.ts";
+import type { Scope } from "./set-up/scope.ts";
+
+const CONCURRENT_AUDITS = 4;
+
+export interface RunOptions extends Pick<LoadingOptions, "signal" | "env"> {
+  /** Is given the number of sandboxes, once that is known. */
+  showProgress?(total: number): Progress;
+}
+
+export interface Outcome extends Pick<Report, "audits" | "catalogue" | "source"> {
+  /** Closed by now. It has the config that was used. */
+  auditor: Auditor;
+}
+
+async function auditAll(auditor: Auditor, { signal, showProgress }: RunOptions): Promise<Audit[]> {
+  const { sandboxes } = auditor.config;
+  const limit = pLimit(CONCURRENT_AUDITS);
+  const progress = showProgress?.(sandboxes.length);
+  // Every audit gets to remove its canaries, even if another has failed.
+  const outcomes = await Promise.allSettled(
+    sandboxes.map((sandbox) => {
+      const audit = (): Promise<Audit> => auditor.audit(sandbox, { signal });
+      return limit(() => progress?.track(sandbox.name, audit) ?? audit());
+    }),
+  );
+  progress?.stop();
+  await auditor.close();
+  return outcomes.map((outcome) => {
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
+  });
+}
+
+function withLimits(audit: Audit, { witnesses, doubt }: Draft, { config }: Scope): Audit {
+  // Until the sandbox can be entered, nothing else is worth telling.
+  if (!audit.runtime) return audit;
+  const addresses = witnesses.map(({ address }) => address).join(", ");
+  const limits =
+    config === undefined
+      ? `With no config, egress is tried only towards ${addresses}. "fencewalk init" writes one.`
+      : `The config has no witnesses, so egress is tried only towards ${addresses}.`;
+  // It explains checks that could not be measured. Controls that held have settled it.
+  const isBlind = audit.results.some(({ verdict }) => verdict === "inconclusive");
+  return { ...audit, warnings: [...(doubt && isBlind ? [doubt] : []), limits, ...audit.warnings] };
+}
+
+/** Throws a UsageError for a bad config. Once the signal has aborted, it cleans up and rejects. */
+export async function runAudits(scope: Scope, options: RunOptions): Promise<Outcome> {
+  options.signal?.throwIfAborted();
+  const { auditor, draft } = await auditorFor(scope, options);
+  const audits = await auditAll(auditor, options);
+  options.signal?.throwIfAborted();
+  const { config: file } = scope;
+  return {
+    auditor,
+    audits: draft ? audits.map((audit) => withLimits(audit, draft, scope)) : audits,
+    catalogue: auditor.catalogue,
+    source: typeof file === "string" ? { file, lines: auditor.config.sandboxLines } : undefined,
+  };
+}
