@@ -14,5 +14,6 @@ ALTER TABLE "fencewalk"."sandboxes" ADD COLUMN "is_watched" boolean DEFAULT fals
 ALTER TABLE "fencewalk"."sandboxes" ADD COLUMN "idle_since" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "fencewalk"."instances" ADD CONSTRAINT "instances_sandbox_id_sandboxes_id_fk" FOREIGN KEY ("sandbox_id") REFERENCES "fencewalk"."sandboxes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE UNIQUE INDEX "instances_identity" ON "fencewalk"."instances" USING btree ("sandbox_id","engine_id");--> statement-breakpoint
-CREATE INDEX "instances_history" ON "fencewalk"."instances" USING btree ("sandbox_id","id");--> statement-breakpoint
+CREATE INDEX "instances_history" ON "fencewalk"."instances" USING btree ("sandbox_id","status","seen_at","id");--> statement-breakpoint
+CREATE INDEX "instances_ends" ON "fencewalk"."instances" USING btree ("sandbox_id","status","ended_at");--> statement-breakpoint
 CREATE INDEX "instances_running" ON "fencewalk"."instances" USING btree ("sandbox_id") WHERE ended_at is null;

@@ -21,6 +21,8 @@ tests:
           series: 'fencewalk_findings_open{severity="high",family="cache",instance="b"}',
           values: 0x9 1x10,
         }
+      - { series: 'fencewalk_instances_last_day{status="contained"}', values: 90x20 }
+      - { series: 'fencewalk_instances_last_day{status="unmeasured"}', values: 9x9 11x10 }
       - { series: fencewalk_sandboxes_blind, values: 0x9 1x10 }
       - { series: fencewalk_sandboxes_overdue, values: 0x9 1x10 }
       - { series: 'fencewalk_queue_lag_seconds{pool="far"}', values: 2x9 90x10 }
@@ -41,6 +43,7 @@ tests:
           - { labels: '{alertname="FencewalkEscape"}', value: 1 }
           - { labels: '{alertname="FencewalkSandboxesBlind"}', value: 1 }
           - { labels: '{alertname="FencewalkAuditsOverdue"}', value: 1 }
+          - { labels: '{alertname="FencewalkInstancesMissed"}', value: 1 }
           - { labels: '{alertname="FencewalkQueueBehind"}', value: 1 }
           - { labels: '{alertname="FencewalkWitnessDown"}', value: 1 }
           - { labels: '{alertname="FencewalkDestinationFailing"}', value: 1 }

@@ -42,6 +42,16 @@ groups:
         annotations:
           summary: "Sandboxes whose audit is overdue: {{ $value }}."
 
+      # An idle sandbox is no cause for alarm, but jobs that come and go without a verdict are.
+      - alert: FencewalkInstancesMissed
+        expr: >
+          sum(max by (status) (fencewalk_instances_last_day{status=~"unmeasured|inconclusive"}))
+          / sum(max by (status) (fencewalk_instances_last_day)) > 0.1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the last day's instances got no verdict."
+
       - alert: FencewalkQueueBehind
         expr: max by (pool) (fencewalk_queue_lag_seconds) > 60
         for: 5m

@@ -40,9 +40,17 @@ function sandboxMeasures({ sandboxes, findings }: Totals): Measure[] {
     ],
     [
       "oldest_audit_timestamp_seconds",
-      "The oldest of the sandboxes' last audits.",
+      "The oldest of the sandboxes' last audits, but for idle ones.",
       moment(sandboxes.oldestAuditAt),
     ],
+  ];
+}
+
+function instanceMeasures({ instances: { running, lastDay } }: Totals): Measure[] {
+  const byStatus = Object.entries(lastDay).map(([status, count]): Sample => [{ status }, count]);
+  return [
+    ["instances_running", "Containers and pods of watched sandboxes that run.", only(running)],
+    ["instances_last_day", "Those that ran in the last 24 hours, by status.", byStatus],
   ];
 }
 
@@ -120,6 +128,7 @@ export async function readMetrics(service: Service): Promise<Registry> {
   ]);
   const measures = [
     ...sandboxMeasures(totals),
+    ...instanceMeasures(totals),
     ...deliveryMeasures(totals, destinations, now),
     ...serviceMeasures(health),
   ];

@@ -4,6 +4,7 @@ import {
   forgetSilentProcesses,
   heartbeat,
   overdueWatch,
+  pruneEndedInstances,
   pruner,
   queueDueAudits,
   queueStrandedAudits,
@@ -24,6 +25,7 @@ const choresUntil = (stop: AbortSignal) => [
   { what: "forget silent processes", everyMs: 5 * 60_000, run: forgetSilentProcesses },
   { what: "send the heartbeat", everyMs: 3000, run: heartbeat(stop) },
   { what: "prune unchanged audits", everyMs: 0, run: pruner() },
+  { what: "prune ended instances", everyMs: 60_000, run: pruneEndedInstances },
   {
     what: "maintain the database",
     everyMs: 5 * 60_000,

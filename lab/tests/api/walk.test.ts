@@ -38,6 +38,7 @@ const LEAST_ROLES = {
     "GET /sandboxes",
     "GET /sandboxes/{name}",
     "GET /sandboxes/{name}/audits",
+    "GET /sandboxes/{name}/instances",
     "GET /sandboxes/{name}/timeline",
     "GET /trend",
     "GET /session",

@@ -91,6 +91,8 @@ export interface AuditNotes {
   /** The gaps that no skipped check stands for. */
   otherGaps?: Gap[];
   selection?: Selection;
+  /** Its selector is watched and had no instance, so it has no results. */
+  isIdle?: true;
   /** What the operator should know besides the verdicts, such as a canary that stayed behind. */
   warnings: string[];
 }
@@ -126,8 +128,8 @@ export function detailsOf(details: ResultDetails): ResultDetails {
 }
 
 export function notesOf(audit: AuditNotes): AuditNotes {
-  const { omittedFamilies, unwitnessed, isOffline, otherGaps, selection, warnings } = audit;
-  return { omittedFamilies, unwitnessed, isOffline, otherGaps, selection, warnings };
+  const { omittedFamilies, unwitnessed, isOffline, otherGaps, selection, isIdle, warnings } = audit;
+  return { omittedFamilies, unwitnessed, isOffline, otherGaps, selection, isIdle, warnings };
 }
 
 export function isConclusive(verdict: Verdict): boolean {

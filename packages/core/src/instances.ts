@@ -20,6 +20,9 @@ export const INSTANCE_STATUSES = [
 ] as const;
 export type InstanceStatus = (typeof INSTANCE_STATUSES)[number];
 
+/** Instances are counted if they ran at any time in this long before now. */
+export const RECENT_INSTANCES_MS = 24 * 3_600_000;
+
 /** How much of a selector one audit covered. */
 export interface Selection {
   /** How many instances were running. */

@@ -24,6 +24,7 @@ export const CURRENT_STATES = [
   "paused",
   "accepted",
   "contained",
+  "idle",
   "skipped",
   "retired",
 ] as const;
@@ -54,6 +55,14 @@ export interface Doubts {
   paused: boolean;
   stale: boolean;
   blind: boolean;
+  /** It is watched and has no instance, so its last audit was of one that has ended. */
+  idle: boolean;
+}
+
+/** Of instances that have ended, only the findings still count. */
+function idleState(verdict: Verdict | null, finding: FindingState): CurrentState {
+  if (finding === "open") return verdict === "escaped" ? verdict : finding;
+  return finding ?? (verdict === "skipped" ? verdict : "idle");
 }
 
 /**
@@ -63,10 +72,10 @@ export interface Doubts {
 export function currentState(
   verdict: Verdict | null,
   finding: FindingState,
-  { retired, paused, stale, blind }: Doubts,
+  { retired, paused, stale, blind, idle }: Doubts,
 ): CurrentState {
   if (retired) return "retired";
-  const measured = verdict && measuredState(verdict, finding);
+  const measured = idle ? idleState(verdict, finding) : verdict && measuredState(verdict, finding);
   if (measured === "escaped" || measured === "open" || measured === "skipped") return measured;
   if (paused) return "paused";
   if (measured === null) return "unaudited";
@@ -74,7 +83,7 @@ export function currentState(
   return blind && measured !== "inconclusive" ? "blind" : measured;
 }
 
-/** Of several things at one moment. What was skipped or retired hides nothing else. */
+/** Of several things at one moment. What is idle, skipped or retired hides nothing else. */
 export function worstState<State extends CurrentState>(
   states: readonly State[],
 ): State | undefined {

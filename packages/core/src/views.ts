@@ -10,6 +10,7 @@ export * from "./views/fields.ts";
 export * from "./views/findings.ts";
 export * from "./views/health.ts";
 export * from "./views/history.ts";
+export * from "./views/instances.ts";
 export * from "./views/overview.ts";
 export * from "./views/sandboxes.ts";
 export * from "./views/uploads.ts";

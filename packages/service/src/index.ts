@@ -14,6 +14,7 @@ export { joinFleet } from "./join-fleet.ts";
 export { poolsOf } from "./presence.ts";
 export type { ProcessRole } from "./process-identity.ts";
 export { pruner, retentionMs } from "./prune-audits.ts";
+export { pruneEndedInstances } from "./prune-instances.ts";
 export { queueDueAudits, queueRequestedAudit, queueStrandedAudits } from "./queue-audits.ts";
 export { recordProofs } from "./record-proofs.ts";
 export { reloadConfig } from "./reload-config.ts";

@@ -71,7 +71,7 @@ describe.each(Object.keys(KINDS))("%s", (kind) => {
     const { sandboxes, findings, gaps } = overviewSchema.parse(await store.getOverview(at(610)));
     expect(sandboxes).toEqual({
       ...{ total: 7, stale: 2, overdue: 2, blind: 1, paused: 1 },
-      byStatus: { escaped: 2, inconclusive: 1, stale: 1, unaudited: 1, contained: 2 },
+      byStatus: { escaped: 2, inconclusive: 1, stale: 1, unaudited: 1, contained: 2, idle: 0 },
       byState: expect.objectContaining({ escaped: 2, paused: 1, accepted: 1, contained: 1 }),
       ...{ oldestAuditAt: at(1).toISOString(), newestAuditAt: at(603).toISOString() },
     });

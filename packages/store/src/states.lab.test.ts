@@ -100,7 +100,7 @@ describe("now", async () => {
   const host = { verdict: "contained", family: "host", probe: "host.root-user" };
 
   test("views, filters and counts agree on every state", async () => {
-    const names = CURRENT_STATES.filter((each) => !["skipped", "blind"].includes(each));
+    const names = CURRENT_STATES.filter((each) => !["skipped", "blind", "idle"].includes(each));
     await fleet.configure(names, at(0), daily);
     await fleet.audited("stale", at(0), { known: "escaped", host });
     const verdicts = {

@@ -44,6 +44,7 @@ import {
   presentToken,
   revokeToken,
 } from "./records/tokens.ts";
+import { pruneInstances } from "./retention/instances.ts";
 import { pruneAudits } from "./retention/prune.ts";
 
 async function ping(database: Database): Promise<void> {
@@ -79,6 +80,7 @@ const OPERATIONS = {
   findAilment,
   recordAudit,
   pruneAudits,
+  pruneInstances,
   replayDelivery,
   replayParked,
   listDestinations,

@@ -1,7 +1,8 @@
-import { pageSchema, sandboxSchema } from "@fencewalk/core/views";
+import { INSTANCE_STATUSES } from "@fencewalk/core";
+import { instanceSchema, pageSchema, sandboxSchema } from "@fencewalk/core/views";
 import { sandboxFilters } from "../filters.ts";
 import { operation } from "../operation.ts";
-import { NO_SANDBOX, pageQuery, sandboxParams } from "../parameters.ts";
+import { NO_SANDBOX, pageQuery, sandboxParams, someOf } from "../parameters.ts";
 import { found } from "../problem.ts";
 
 export const sandboxRoutes = [
@@ -25,5 +26,19 @@ export const sandboxRoutes = [
     answer: { schema: sandboxSchema },
     handle: async ({ service, params }) =>
       found(await service.store.getSandbox(params.name, service.clock.now()), NO_SANDBOX),
+  }),
+  operation({
+    method: "get",
+    path: "/sandboxes/{name}/instances",
+    operationId: "listInstances",
+    summary: "List the containers or pods of a watched sandbox, newest first",
+    role: "viewer",
+    params: sandboxParams,
+    query: pageQuery.extend({
+      status: someOf(INSTANCE_STATUSES).optional().describe("One or several, with commas."),
+    }),
+    answer: { schema: pageSchema(instanceSchema) },
+    handle: async ({ service, params, query }) =>
+      found(await service.store.listInstances(params.name, query), NO_SANDBOX),
   }),
 ];

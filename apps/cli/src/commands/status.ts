@@ -2,6 +2,7 @@ import {
   CURRENT_STATES,
   fleetState,
   type HealthView,
+  type MissedInstances,
   type OverviewView,
   type Page,
   type SandboxView,
@@ -32,19 +33,36 @@ function doubtOf({ sandboxes: { total, byState }, problems }: State): string | u
   if (total === 0) return "there is no sandbox";
   const state = fleetState(byState);
   if (state === "paused") return `${counted(byState.paused, "sandbox is", "sandboxes are")} paused`;
-  if (state !== "contained" && state !== "accepted") return "not every sandbox is measured";
+  if (!["contained", "accepted", "idle"].includes(state)) return "not every sandbox is measured";
   // Results can stay fresh for a day after the last worker has gone.
   return problems.length > 0 ? "the service has a problem" : undefined;
 }
 
-function verdictOf(given: State): Status {
+/** `idle` only if every sandbox is, since nothing is contained then. */
+function verdictOf(given: State): Status | "idle" {
   const state = fleetState(given.sandboxes.byState);
   if (state === "escaped" || state === "open") return "escaped";
-  return doubtOf(given) ? "inconclusive" : "contained";
+  if (doubtOf(given)) return "inconclusive";
+  return given.sandboxes.byStatus.idle === given.sandboxes.total ? "idle" : "contained";
+}
+
+function missedLines(missed: MissedInstances[]): string[] {
+  const lines = missed.slice(0, SHOWN).map(({ sandbox, unmeasured, inconclusive }) => {
+    const parts = [
+      unmeasured > 0 && `${counted(unmeasured, "instance")} ended unmeasured`,
+      inconclusive > 0 && `${counted(inconclusive, "instance was", "instances were")} inconclusive`,
+    ];
+    const command = `fencewalk sandboxes instances ${sandbox} --status unmeasured,inconclusive`;
+    return `In ${sandbox}, ${parts.filter(Boolean).join(" and ")} in the last 24 hours. See "${command}".`;
+  });
+  const rest = missed.length - SHOWN;
+  return rest > 0
+    ? [...lines, `Likewise in ${counted(rest, "more sandbox", "more sandboxes")}.`]
+    : lines;
 }
 
 function printState(page: AnswerPage, state: State): void {
-  const { sandboxes, causes, findings, gaps, problems, parkedDeliveries } = state;
+  const { sandboxes, causes, findings, gaps, problems, missedInstances, parkedDeliveries } = state;
   const now = Date.parse(state.asOf);
   const counts = CURRENT_STATES.flatMap((each) =>
     each !== "retired" && sandboxes.byState[each] > 0 ? `${sandboxes.byState[each]} ${each}` : [],
@@ -54,13 +72,16 @@ function printState(page: AnswerPage, state: State): void {
     findings.open > 0
       ? `${counted(causes.open, "cause")} open, with ${counted(findings.open, "finding")}, the oldest found ${ago(findings.oldestOpenedAt, now)}`
       : "A check escaped in a sandbox's last audit";
+  const isAccepted = fleetState(sandboxes.byState) === "accepted";
+  const calm = isAccepted ? "Every open finding is accepted" : "No open finding";
+  const orIdle = sandboxes.byStatus.idle > 0 ? " or idle" : "";
   const headline = {
     escaped: stateCell("escaped", `${open}.`),
     inconclusive: stateCell("inconclusive", `No open finding, but ${doubtOf(state)}.`),
-    contained:
-      fleetState(sandboxes.byState) === "accepted"
-        ? stateCell("accepted", "Every open finding is accepted, and all else is contained.")
-        : stateCell("contained", "No open finding, and every sandbox is contained."),
+    contained: isAccepted
+      ? stateCell("accepted", `${calm}, and all else is contained${orIdle}.`)
+      : stateCell("contained", `${calm}, and every sandbox is contained${orIdle}.`),
+    idle: stateCell("idle", `${calm}, and nothing to measure: every sandbox is idle.`),
   };
   page.print(0, page.paint(...headline[verdictOf(state)]));
   if (sandboxes.total > 0) {
@@ -81,7 +102,7 @@ function printState(page: AnswerPage, state: State): void {
   }
   const parked =
     parkedDeliveries > 0 ? [`${counted(parkedDeliveries, "alert")} could not be delivered.`] : [];
-  for (const problem of [...problems, ...parked]) {
+  for (const problem of [...problems, ...parked, ...missedLines(missedInstances)]) {
     page.print(0, `${page.paint("yellow", "Warning:")} ${problem}`, 2);
   }
 }
@@ -131,5 +152,5 @@ export async function status(flags: RemoteFlags): Promise<number> {
       printSome<SandboxView>(page, view.unmeasured, sandboxesTable, "sandboxes");
     },
   );
-  return EXIT[verdict];
+  return verdict === "idle" ? 0 : EXIT[verdict];
 }

@@ -19,6 +19,7 @@ const STATE_LOOKS: Record<CurrentState, { mark: string; format: Format }> = {
   stale: UNKNOWN,
   unaudited: UNKNOWN,
   paused: UNKNOWN,
+  idle: { ...LOOKS.skipped, mark: "o" },
   retired: LOOKS.skipped,
 };
 

@@ -24,10 +24,12 @@ export function findingsTable(page: AnswerPage, findings: FindingView[]): void {
   );
 }
 
-function sandboxNotes({ paused, stale, state, blindReason, profile, target }: SandboxView): string {
+function sandboxNotes(sandbox: SandboxView): string {
+  const { paused, stale, state, idleSince, blindReason, profile, target } = sandbox;
   return [
     paused && state !== "paused" && "paused",
     stale && (state === "escaped" || state === "open") && "stale",
+    idleSince !== null && !stale && state !== "retired" && `no instance since ${ago(idleSince)}`,
     profile !== null && `registered: ${profile}, ${target}`,
     blindReason !== null && `blind: ${blindReason}`,
   ]

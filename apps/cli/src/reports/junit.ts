@@ -5,9 +5,9 @@ import {
   coverageLine,
   instanceLines,
   measuredNothing,
-  NOTHING_MEASURED,
   probeOf,
   type Report,
+  whyNothingMeasured,
 } from "./report.ts";
 
 /** XML 1.0 has no way to write these, not even as references. */
@@ -40,7 +40,7 @@ function casesOf(audit: Audit, report: Report): Outcome[] {
     ...outcomeOf(result, audit, report),
   }));
   // A suite of skipped tests would be shown as passed.
-  const error = { $message: NOTHING_MEASURED, $type: "inconclusive" };
+  const error = { $message: whyNothingMeasured(audit), $type: "inconclusive" };
   const whole = { $classname: audit.sandbox, $name: "audit", error };
   return measuredNothing(audit) ? [...cases, whole] : cases;
 }

@@ -21,7 +21,10 @@ export interface Report {
   source?: { file: string; lines: ReadonlyMap<string, number> };
 }
 
-export const NOTHING_MEASURED = "Nothing was measured: every check was skipped.";
+export function whyNothingMeasured({ isIdle }: Audit): string {
+  const why = isIdle ? "it is idle, as its selector has no instance" : "every check was skipped";
+  return `Nothing was measured: ${why}.`;
+}
 
 export function measuredNothing(audit: Audit): boolean {
   return audit.results.every((result) => result.verdict === "skipped");

@@ -15,7 +15,13 @@ import { groups } from "../groups.ts";
 import { jsonForLog } from "../runner-commands.ts";
 import { evidenceOf } from "./causes.ts";
 import { exitCodeOf, isFinding } from "./gate.ts";
-import { coverageLine, measuredNothing, NOTHING_MEASURED, probeOf, type Report } from "./report.ts";
+import {
+  coverageLine,
+  measuredNothing,
+  probeOf,
+  type Report,
+  whyNothingMeasured,
+} from "./report.ts";
 import { literalMessage, messageWithFix } from "./sarif-message.ts";
 import { INCONCLUSIVE_RULE, probeRule, RATINGS, unmeasuredRule } from "./sarif-rules.ts";
 import { isAimless } from "./text-gaps.ts";
@@ -96,7 +102,7 @@ function inconclusiveResults(audit: Audit, report: Report): Sarif.Result[] {
   const causes = groups(unsure, (result) => result.reason).map(
     (group) => `${group[0].reason} (${[...new Set(group.map(({ probe }) => probe))].join(", ")})`,
   );
-  if (measuredNothing(audit)) causes.push(NOTHING_MEASURED);
+  if (measuredNothing(audit)) causes.push(whyNothingMeasured(audit));
   if (causes.length === 0) return [];
   return [
     {

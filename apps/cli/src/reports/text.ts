@@ -2,7 +2,7 @@ import { type Audit, applies, plainText, SEVERITIES, VERDICTS } from "@fencewalk
 import { counted } from "../counted.ts";
 import { openCauses } from "./causes.ts";
 import { isAtLeast, isFinding } from "./gate.ts";
-import { instanceLines, measuredNothing, NOTHING_MEASURED, type Report } from "./report.ts";
+import { instanceLines, measuredNothing, type Report, whyNothingMeasured } from "./report.ts";
 import { printBoundary } from "./text-boundary.ts";
 import { printEscapes } from "./text-escapes.ts";
 import { isMountGap, printByReason, printGaps, printUnmeasured } from "./text-gaps.ts";
@@ -38,7 +38,7 @@ function printHeadline(page: Page, audit: Audit): void {
 function printNotes(page: Page, audit: Audit): void {
   printGaps(page, audit);
   for (const line of instanceLines(audit)) page.print(0, line, 2);
-  if (measuredNothing(audit)) page.print(0, NOTHING_MEASURED);
+  if (measuredNothing(audit)) page.print(0, whyNothingMeasured(audit));
   for (const warning of audit.warnings) {
     page.print(0, `${page.paint("yellow", "Warning:")} ${warning}`, 2);
   }
@@ -51,6 +51,10 @@ function printAccepted(page: Page, { causes }: Audit): void {
 }
 
 function printAudit(page: Page, audit: Audit, { catalogue }: Report): void {
+  if (audit.isIdle) {
+    page.print(0, `${page.paint("bold", audit.sandbox)}: ${whyNothingMeasured(audit)}`);
+    return;
+  }
   const isBrief = audit.status === "contained" && !page.verbose;
   const top = page.lines.length;
   printHeadline(page, audit);

@@ -51,7 +51,7 @@ function wholeNumber(text: string): number {
 }
 
 const STATUS_CODES = `
-Exit codes: 0 all contained, 1 a finding is open, 2 bad usage or token, 3 something is not measured`;
+Exit codes: 0 all contained or idle, 1 a finding is open, 2 bad usage or token, 3 something is not measured`;
 
 export function declareStatusAndFindings(program: Command, { finish }: Invocation): void {
   remoteCommand(program.command("status"))
@@ -105,6 +105,15 @@ export function declareSandboxes(program: Command, { root, finish }: Invocation)
     .action(async (options) => {
       const { listSandboxes } = await import("../commands/sandboxes.ts");
       await listSandboxes(options);
+    });
+  remoteCommand(sandboxes.command("instances"))
+    .description("list the containers or pods of a watched sandbox, newest first")
+    .addArgument(sandboxArgument())
+    .option("--status <statuses>", "such as escaped,unmeasured")
+    .option("--limit <number>", "how many at most", wholeNumber, 100)
+    .action(async (name, options) => {
+      const { listInstances } = await import("../commands/instances.ts");
+      await listInstances(name, options);
     });
   remoteCommand(sandboxes.command("add"))
     .description("register a sandbox from a profile that has targets")

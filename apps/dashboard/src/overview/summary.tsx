@@ -5,6 +5,7 @@ import { useByClock } from "../api/clock.ts";
 import { useHealth } from "../api/shared.ts";
 import { DoubtContext } from "../components/badge.tsx";
 import { Banner } from "../components/banner.tsx";
+import { sandboxPath } from "../components/links.tsx";
 import { Warning } from "../components/notice.tsx";
 import { givenHealth, headlineOf, outdated } from "../rules/headline.ts";
 import { counted, sandboxCount } from "../rules/words.ts";
@@ -49,6 +50,13 @@ export function Ailments({ overview }: { overview: OverviewView }): ReactNode {
       href: "/sandboxes?blind=true",
       link: "See why",
     },
+    ...overview.missedInstances
+      .slice(0, MAX_PROBLEMS)
+      .map(({ sandbox, unmeasured, inconclusive }) => ({
+        text: `${counted(unmeasured + inconclusive, "instance")} of ${sandbox} got no verdict in the last 24 hours.`,
+        href: `/${sandboxPath(sandbox)}?instances=${unmeasured > 0 ? "unmeasured" : "inconclusive"}`,
+        link: "See which",
+      })),
     overview.parkedDeliveries > 0 && {
       text: `${counted(overview.parkedDeliveries, "alert was", "alerts were")} not delivered.`,
       href: "/deliveries?state=parked",

@@ -14,7 +14,7 @@ import { Panel, useTitle } from "../components/layout.tsx";
 import { ProbeLink, SandboxLink } from "../components/links.tsx";
 import { Empty, Warning } from "../components/notice.tsx";
 import { Ago } from "../components/time.tsx";
-import { hasCause } from "../rules/audit-outcome.ts";
+import { hasCause, selectionOf, TRIGGERS } from "../rules/audit-outcome.ts";
 import { groupBy, groupResults, type ResultGroup } from "../rules/grouping.ts";
 import { auditState } from "../rules/states.ts";
 import { counted, dated, fineDuration, matches } from "../rules/words.ts";
@@ -113,9 +113,9 @@ function Audit({ audit }: { audit: AuditView }): ReactNode {
               , <Ago at={startedAt} /> ({dated(startedAt)})
             </>
           )}
-          . It was {trigger === "request" ? "requested" : "scheduled"}
+          . It {TRIGGERS[trigger].clause}
           {durationMs !== null && `, and took ${fineDuration(durationMs)}`}
-          {runtime && ` with the ${runtime} scout`}.
+          {runtime && ` with the ${runtime} scout`}. {selectionOf(audit)}
         </p>
       </Banner>
       {gaps.length > 0 && (

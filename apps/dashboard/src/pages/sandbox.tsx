@@ -13,9 +13,10 @@ import { sandboxPath } from "../components/links.tsx";
 import { Doubt, Loaded } from "../components/loaded.tsx";
 import { Ago, Due, Moment } from "../components/time.tsx";
 import { AuditHistory } from "../sandboxes/audit-history.tsx";
-import { OpenNote, SandboxBadges, SandboxWarning } from "../sandboxes/badges.tsx";
+import { IdleNote, OpenNote, SandboxBadges, SandboxWarning } from "../sandboxes/badges.tsx";
 import { BoundaryPanel } from "../sandboxes/boundary.tsx";
 import { SandboxControls } from "../sandboxes/controls.tsx";
+import { InstancesPanel } from "../sandboxes/instances.tsx";
 import { Timeline } from "../timeline/check-timeline.tsx";
 import { type Range, RangePicker, useRange } from "../timeline/range.tsx";
 import { PageOf } from "./not-found.tsx";
@@ -108,6 +109,7 @@ function Sandbox({ sandbox }: { sandbox: SandboxView }): ReactNode {
             Audited <Ago at={lastAuditAt} />
           </Link>
         )}
+        <IdleNote sandbox={sandbox} />
         <OpenNote sandbox={sandbox} />
       </Banner>
       <SandboxWarning sandbox={sandbox} />
@@ -115,6 +117,7 @@ function Sandbox({ sandbox }: { sandbox: SandboxView }): ReactNode {
         <OpenCausesPanel causes={causes} sandbox={name} />
         <SetUp sandbox={sandbox} />
       </div>
+      {sandbox.instances && <InstancesPanel sandbox={name} counts={sandbox.instances} />}
       <BoundaryPanel sandbox={sandbox} />
       {range && <History sandbox={sandbox} range={range} open={open} />}
       <AuditHistory sandbox={name} />

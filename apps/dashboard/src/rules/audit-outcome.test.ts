@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { outcomeOf } from "./audit-outcome.ts";
+import { outcomeOf, selectionOf } from "./audit-outcome.ts";
 
 const result = (target, verdict, accepted = false) => ({ probe: "p", target, verdict, accepted });
 const [shut, known] = [result("shut", "contained"), result("known", "escaped", true)];
@@ -36,4 +36,19 @@ test("a cause that a check also got out by is not said to have no escape", () =>
   expect(outcomeOf({ status: "escaped", results }, { causeId: "proxy:two" })).toBe(
     "1 check escaped by this cause",
   );
+});
+
+test.each([
+  [{ matched: 4, audited: 4, escaped: 1 }, "Checks escaped in 1 of 4 instances."],
+  [{ matched: 9, audited: 1, escaped: 0 }, "It covered 1 instance. It left out 8 more."],
+  [undefined, ""],
+])("the selection %j is told as %j", (selection, told) => {
+  expect(selectionOf({ selection })).toBe(told);
+});
+
+test("an idle audit is not told as inconclusive, nor as the end of a cause's escapes", () => {
+  const audit = { status: "inconclusive", results: [], isIdle: true };
+  for (const check of [undefined, { causeId: "network" }]) {
+    expect(outcomeOf(audit, check)).toBe("no instance was running, so nothing was measured");
+  }
 });

@@ -10,6 +10,7 @@ function overview(byState, { open = 0, accepted = 0, ...findings } = {}, sandbox
     asOf: at,
     sandboxes: {
       total: Object.values(byState).reduce((sum, count) => sum + count, 0),
+      byStatus: { idle: byState.idle ?? 0 },
       byState: { ...Object.fromEntries(CURRENT_STATES.map((each) => [each, 0])), ...byState },
       ...{
         overdue: byState.stale ?? 0,
@@ -53,6 +54,12 @@ test.each([
     overview({ unaudited: 1, inconclusive: 1 }),
   ],
   ["blind", "There is no current answer for 1 sandbox.", overview({ blind: 1 }, {}, { blind: 1 })],
+  ["idle", "No instance is running, so there is nothing to measure.", overview({ idle: 2 })],
+  [
+    "contained",
+    "No probe gets out of any of 2 sandboxes that run.",
+    overview({ contained: 2, idle: 7 }),
+  ],
   ["paused", "1 sandbox is paused.", overview({ paused: 1 })],
   ["paused", "2 of 4 sandboxes are paused.", overview({ paused: 2, accepted: 1, contained: 1 })],
   [

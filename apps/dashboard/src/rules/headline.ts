@@ -10,6 +10,9 @@ export interface Headline {
   detail: string;
 }
 
+/** Nothing needs action. */
+const QUIET: State[] = ["contained", "accepted", "paused", "idle"];
+
 function place({ findings }: OverviewView, leaking: readonly string[]): string {
   const names = [...new Set(leaking)].sort();
   // The names come from another request, which may be a moment behind.
@@ -21,8 +24,12 @@ function place({ findings }: OverviewView, leaking: readonly string[]): string {
 
 function freshness({ sandboxes }: OverviewView, nowMs: number): string {
   const { oldestAuditAt, newestAuditAt } = sandboxes;
-  if (!oldestAuditAt || !newestAuditAt) return "No audit has finished yet.";
-  const [newest, oldest] = [ago(newestAuditAt, nowMs), ago(oldestAuditAt, nowMs)];
+  if (!newestAuditAt) {
+    return sandboxes.byStatus.idle > 0
+      ? "No instance has been audited yet."
+      : "No audit has finished yet.";
+  }
+  const [newest, oldest] = [ago(newestAuditAt, nowMs), ago(oldestAuditAt ?? newestAuditAt, nowMs)];
   if (newest === oldest) return `Last audited ${newest}.`;
   return `The newest result came ${newest}, the oldest ${oldest}.`;
 }
@@ -81,14 +88,20 @@ export function headlineOf(
   }
   const apart =
     causes.accepted > 0 ? `, apart from ${counted(causes.accepted, "accepted cause")}` : "";
+  // Of an idle one, neither good nor bad is known.
+  const { idle } = sandboxes.byStatus;
+  const idlers = idle > 0 ? [`${counted(idle, "sandbox is", "sandboxes are")} idle.`] : [];
+  const measured = sandboxes.total - sandboxes.paused - idle;
   if (state === "paused") {
-    const rest =
-      sandboxes.paused < sandboxes.total ? [`No probe gets out of the rest${apart}.`] : [];
-    return told(...doubts.toReversed(), ...rest);
+    const rest = measured > 0 ? [`No probe gets out of the rest${apart}.`] : [];
+    return told(...doubts.toReversed(), ...idlers, ...rest);
   }
-  if (state !== "contained" && state !== "accepted") return told(...doubts);
-  const where = sandboxes.total === 1 ? "the sandbox" : `any of ${sandboxCount(sandboxes.total)}`;
-  return told(`No probe gets out of ${where}${apart}.`);
+  if (!QUIET.includes(state)) return told(...doubts);
+  if (measured === 0)
+    return told("No instance is running, so there is nothing to measure.", ...idlers);
+  const where = measured === 1 ? "the sandbox" : `any of ${sandboxCount(measured)}`;
+  const running = idle === 0 ? "" : measured === 1 ? " that runs" : " that run";
+  return told(`No probe gets out of ${where}${running}${apart}.`, ...idlers);
 }
 
 /**
@@ -97,8 +110,7 @@ export function headlineOf(
  */
 export function givenHealth(headline: Headline, problems: readonly string[] | undefined): Headline {
   const { state, sentence, detail } = headline;
-  const isQuiet = state === "contained" || state === "accepted" || state === "paused";
-  if (!isQuiet || problems?.length === 0) return headline;
+  if (!QUIET.includes(state) || problems?.length === 0) return headline;
   if (!problems) return state === "paused" ? headline : { ...headline, state: "unknown" };
   return {
     state: "ailing",

@@ -4,7 +4,7 @@ import type { Page } from "@fencewalk/core/views";
 export const TIERS = [
   "escaped,open",
   "inconclusive,blind,stale,unaudited,paused",
-  "accepted,contained",
+  "accepted,contained,idle",
 ];
 
 export type LoadTier<Item> = (query: {

@@ -2,7 +2,8 @@ import { measuredState } from "@fencewalk/core/states";
 import type { AuditSummary, CauseView, HealthView, ProcessView } from "@fencewalk/core/views";
 
 export type Tone = "bad" | "warn" | "good" | "accepted" | "plain";
-export type Shape = "cross" | "check" | "query" | "alert" | "dash" | "ring" | "wave" | "pause";
+export type Shape =
+  "cross" | "check" | "query" | "alert" | "dash" | "ring" | "wave" | "pause" | "dots";
 
 export interface Look {
   word: string;
@@ -23,6 +24,8 @@ const LOOKS = {
   accepted: look("Accepted", "accepted", "wave"),
   blind: look("Blind", "warn", "alert"),
   paused: look("Paused", "plain", "pause"),
+  idle: look("Idle", "plain", "dots"),
+  unmeasured: look("Unmeasured", "warn", "ring"),
   open: look("Open", "bad", "cross"),
   fixed: look("Fixed", "good", "check"),
   retired: look("Retired", "plain", "dash"),
@@ -54,7 +57,8 @@ export function lookOf(state: State, isDoubted = false): Look {
 }
 
 /** As it was recorded, whatever has been accepted or revoked since. */
-export function auditState({ state, status, hasAcceptedEscape }: AuditSummary): State {
+export function auditState({ state, status, hasAcceptedEscape, isIdle }: AuditSummary): State {
+  if (isIdle) return "idle";
   if (!status) return state === "queued" ? "queued" : "running";
   return measuredState(status, hasAcceptedEscape && status !== "escaped" ? "accepted" : null);
 }

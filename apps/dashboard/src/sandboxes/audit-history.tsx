@@ -9,6 +9,7 @@ import { sandboxPath } from "../components/links.tsx";
 import { Empty } from "../components/notice.tsx";
 import { PagedTable } from "../components/paged-table.tsx";
 import type { Column } from "../components/table.tsx";
+import { TRIGGERS } from "../rules/audit-outcome.ts";
 import { auditState } from "../rules/states.ts";
 import { dated, fineDuration } from "../rules/words.ts";
 
@@ -23,7 +24,7 @@ const COLUMNS: Column<AuditSummary>[] = [
   },
 
   { head: "Took", cell: ({ durationMs }) => durationMs !== null && fineDuration(durationMs) },
-  { head: "Trigger", kind: "bare", cell: ({ trigger }) => trigger },
+  { head: "Trigger", kind: "bare", cell: ({ trigger }) => TRIGGERS[trigger].word },
 ];
 
 export function AuditHistory({ sandbox }: { sandbox: string }): ReactNode {

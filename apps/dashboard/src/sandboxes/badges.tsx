@@ -6,9 +6,10 @@ import { Warning } from "../components/notice.tsx";
 import { Ago } from "../components/time.tsx";
 
 export function SandboxBadges({ sandbox }: { sandbox: SandboxView }): ReactNode {
-  const { state, stale, blind, paused } = sandbox;
+  const { state, stale, blind, paused, idleSince } = sandbox;
   const states = new Set<CurrentState>([state]);
   if (stale && !paused && state !== "retired") states.add("stale");
+  if (idleSince && !stale && state !== "retired") states.add("idle");
   if (blind) states.add("blind");
   if (paused) states.add("paused");
   return (
@@ -36,7 +37,13 @@ export function SandboxWarning({ sandbox }: { sandbox: SandboxView }): ReactNode
       ) : (
         <>
           <strong>
-            {name} was last audited <Ago at={lastAuditAt} />.
+            {lastAuditAt ? (
+              <>
+                {name} was last audited <Ago at={lastAuditAt} />.
+              </>
+            ) : (
+              `${name} was idle when last seen.`
+            )}
           </strong>{" "}
           {paused
             ? "It is paused, so nothing is known of it now. Resume it for a current result."
@@ -51,4 +58,14 @@ export function SandboxWarning({ sandbox }: { sandbox: SandboxView }): ReactNode
 export function OpenNote({ sandbox }: { sandbox: SandboxView }): ReactNode {
   if (sandbox.state !== "open") return null;
   return <p>A finding is open, and stays so until audits confirm its fix.</p>;
+}
+
+export function IdleNote({ sandbox }: { sandbox: SandboxView }): ReactNode {
+  const { idleSince, stale, retiredAt } = sandbox;
+  if (!idleSince || stale || retiredAt) return null;
+  return (
+    <p>
+      It went idle <Ago at={idleSince} />: no instance is running. The next is audited as it starts.
+    </p>
+  );
 }

@@ -64,6 +64,10 @@ export const auditSummarySchema = z
       ),
     status: status.nullable().describe("Null until the audit is done."),
     hasAcceptedEscape: z.boolean().describe("A check escaped, and was accepted at the time."),
+    isIdle: z
+      .literal(true)
+      .optional()
+      .describe("Its watched selector had no instance. It is inconclusive, and has no results."),
     startedAt: time.nullable(),
     durationMs: count.nullable(),
     policyHash: z.string().nullable(),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { causeSchema } from "./causes.ts";
 import { fields } from "./fields.ts";
 import { findingSchema } from "./findings.ts";
+import { missedInstancesSchema } from "./instances.ts";
 import { sandboxStatusSchema } from "./sandboxes.ts";
 
 const { time, count, severity } = fields;
@@ -27,7 +28,11 @@ export const overviewSchema = z
       overdue: count.describe("Those that are stale, and not paused."),
       blind: count,
       paused: count,
-      oldestAuditAt: time.nullable().describe("The oldest of the sandboxes' last audits."),
+      oldestAuditAt: time
+        .nullable()
+        .describe(
+          "The oldest of the sandboxes' last audits, but for those that are known to be idle.",
+        ),
       newestAuditAt: time.nullable(),
     }),
     causes: z.object({
@@ -44,6 +49,11 @@ export const overviewSchema = z
       worst: findingSchema.nullable().describe("The newest of the most severe."),
     }),
     gaps: z.array(gapSchema).describe("What is not covered, the most widespread first."),
+    missedInstances: z
+      .array(missedInstancesSchema)
+      .describe(
+        "The watched sandboxes with instances of the last 24 hours that have no verdict, the most first.",
+      ),
     parkedDeliveries: count.describe("Alerts that were given up, and wait for a replay."),
   })
   .meta({ id: "Overview" });

@@ -2,12 +2,15 @@ import { z } from "zod";
 import { discoveredSchema } from "./discovered.ts";
 import { fields } from "./fields.ts";
 import { coverageFields } from "./gaps.ts";
+import { instanceCountsSchema } from "./instances.ts";
 
 const { time, count, family, verdict, currentState } = fields;
 
 export const sandboxStatusSchema = z
-  .enum(["escaped", "inconclusive", "stale", "unaudited", "contained"])
-  .describe("stale stands in for a status that is overdue, unless that status is escaped.");
+  .enum(["escaped", "inconclusive", "stale", "unaudited", "contained", "idle"])
+  .describe(
+    "stale stands in for a status that is overdue, unless that status is escaped. idle is a watched selector with no instance, which reads escaped while a finding is open and not accepted.",
+  );
 export type SandboxStatus = z.infer<typeof sandboxStatusSchema>;
 
 export const sandboxSchema = z
@@ -21,6 +24,11 @@ export const sandboxSchema = z
     blindSince: time.nullable(),
     blindReason: z.string().nullable(),
     paused: z.boolean().describe("Its schedule is suspended, and nextAuditAt is null."),
+    watched: z.boolean().describe("Each instance of its selector is audited as it starts."),
+    idleSince: time.nullable().describe("Null unless it is watched, and has no instance."),
+    instances: instanceCountsSchema
+      .optional()
+      .describe("For one that is watched. Only getSandbox gives it."),
     schedule: z.string(),
     timezone: z.string(),
     lastAuditAt: time.nullable(),

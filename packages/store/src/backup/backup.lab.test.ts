@@ -46,6 +46,8 @@ beforeAll(async () => {
   const sql = postgres(source);
   await sql`update fencewalk.acceptances set reason = ${ODD}`;
   await sql`update fencewalk.checks set last_fix = 'null'::jsonb where last_fix is null and id = 1`;
+  await sql`insert into fencewalk.instances (sandbox_id, engine_id, name, seen_at, status)
+    values (1, 'c0ffee', ${ODD}, now(), 'escaped')`;
   await sql`select setval('fencewalk.sandboxes_id_seq', 41)`;
   await sql.unsafe(`alter database ${source.split("/").at(-1)} set datestyle = 'SQL, DMY'`);
   await sql.end();
@@ -63,6 +65,7 @@ test("every table comes back equal, under a new id, and the record goes on", asy
   expect(await store.installationId()).toBe(ownId);
   const [{ installation, ...expected }, got] = [await tablesIn(source), await tablesIn(url)];
   expect(got).toEqual({ ...expected, installation: [expect.any(String)] });
+  expect(got.instances).toHaveLength(1);
   expect(got.installation).not.toEqual(installation);
   const keys = "select count(*) from pg_constraint where contype = 'f'";
   expect(lab.sqlOn(url, keys)).toBe(lab.sqlOn(source, keys));

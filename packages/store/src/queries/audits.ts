@@ -7,7 +7,7 @@ import {
   type Page,
   type Result,
 } from "@fencewalk/core";
-import { and, desc, eq, gt, isNotNull, isNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNotNull, isNull, lt, lte, not, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { audits, checks, discoveries, sandboxes, spans } from "../schema.ts";
 import { causesOfResults } from "./causes.ts";
@@ -15,6 +15,9 @@ import { afterNumber, iso, type PageRequest, toPage } from "./page.ts";
 import type { Search } from "./search.ts";
 
 type Row = typeof audits.$inferSelect;
+
+/** It found no instance. It has a sequence number, but the spans that cover that are not its own. */
+export const isIdleAudit = sql<boolean>`(${audits.notes} ->> 'isIdle' is not null)`;
 
 function auditSummary(row: Row, sandbox: string, hasAcceptedEscape: boolean): AuditSummary {
   const { id, state, trigger, status, durationMs, policyHash, runtime } = row;
@@ -25,6 +28,7 @@ function auditSummary(row: Row, sandbox: string, hasAcceptedEscape: boolean): Au
     trigger,
     status,
     hasAcceptedEscape,
+    ...(row.notes?.isIdle && { isIdle: true }),
     startedAt: iso(row.startedAt),
     durationMs,
     policyHash,
@@ -66,6 +70,7 @@ export async function listAudits(
     .innerJoin(spans, and(eq(spans.checkId, checks.id), coversAny(oldest, newest), spans.accepted))
     .where(eq(checks.sandboxId, sandbox.id));
   const hasAcceptedEscape = (row: Row): boolean => {
+    if (row.notes?.isIdle) return false;
     const at = row.sequence ?? 0;
     return accepted.some(({ from, to }) =>
       row.trigger === "late" ? from === at : from <= at && at < (to ?? Infinity),
@@ -83,8 +88,13 @@ async function resultsAt(
   database: Database,
   { sandboxId, trigger }: Row,
   sequence: number,
-  lastSequence: number,
 ): Promise<Result[]> {
+  const [next] = await database
+    .select({ sequence: audits.sequence })
+    .from(audits)
+    .where(and(eq(audits.sandboxId, sandboxId), gt(audits.sequence, sequence), not(isIdleAudit)))
+    .orderBy(audits.sequence)
+    .limit(1);
   const covers =
     trigger === "late" ? eq(spans.fromSequence, sequence) : coversAny(sequence, sequence);
   const rows = await database
@@ -95,7 +105,7 @@ async function resultsAt(
     .orderBy(checks.probe, checks.id);
   const results = rows.map(({ check: { probe, family, target }, span }): Result => {
     const { severity, verdict, proof, accepted } = span;
-    const isLast = sequence + 1 === (span.toSequence ?? lastSequence + 1);
+    const isLast = (span.toSequence ?? Infinity) <= (next?.sequence ?? Infinity);
     const reason = (isLast && span.lastReason) || span.reason;
     const details = (isLast && span.lastDetails) || span.details;
     // An escape that 0.1.0 recorded stands under its probe, as its finding does.
@@ -115,7 +125,6 @@ export async function getAudit(
     .select({
       audit: audits,
       name: sandboxes.name,
-      auditCount: sandboxes.auditCount,
       discovered: discoveries.discovered,
     })
     .from(audits)
@@ -132,7 +141,9 @@ export async function getAudit(
   if (!row) return undefined;
   const { sequence, sandboxId, slot, startedAt } = row.audit;
   const results =
-    sequence === null ? [] : await resultsAt(database, row.audit, sequence, row.auditCount);
+    sequence === null || row.audit.notes?.isIdle
+      ? []
+      : await resultsAt(database, row.audit, sequence);
   const notes = row.audit.notes ?? { omittedFamilies: [], unwitnessed: [], warnings: [] };
   const hasAcceptedEscape = results.some(({ accepted }) => accepted);
   return {

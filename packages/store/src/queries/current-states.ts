@@ -17,9 +17,15 @@ import { idList, timeAt } from "./fragments.ts";
 const STATE_BY_INPUTS = new Map<string, CurrentState>(
   [...VERDICTS, null].flatMap((verdict) =>
     FINDING_STATES.flatMap((finding) =>
-      Array.from({ length: 16 }, (_, bits) => {
+      Array.from({ length: 32 }, (_, bits) => {
         const has = (bit: number): boolean => (bits & bit) > 0;
-        const doubts = { retired: has(1), paused: has(2), stale: has(4), blind: has(8) };
+        const doubts = {
+          retired: has(1),
+          paused: has(2),
+          stale: has(4),
+          blind: has(8),
+          idle: has(16),
+        };
         return [`${verdict} ${finding} ${bits}`, currentState(verdict, finding, doubts)] as const;
       }),
     ),
@@ -27,8 +33,9 @@ const STATE_BY_INPUTS = new Map<string, CurrentState>(
 );
 
 export function isStaleAt(now: Date): SQL {
-  const { status, freshUntil } = sandboxes;
-  return sql`(${status} is not null and coalesce(${freshUntil} <= ${timeAt(now)}, true))`;
+  const { status, idleSince, freshUntil } = sandboxes;
+  return sql`((${status} is not null or ${idleSince} is not null)
+    and coalesce(${freshUntil} <= ${timeAt(now)}, true))`;
 }
 
 /** An acceptance that has run out counts no longer, though the scheduler has yet to see it. */
@@ -38,9 +45,15 @@ function isAcceptedAt(now: Date): SQL {
 
 const openFindings = sql`${findings} join ${checks} own on own.id = check_id and resolved_at is null`;
 
+/** Whether a sandbox, or one of its families, has an open finding that is not accepted. */
+export function hasOpenFindingAt(now: Date, family?: Family): SQL {
+  return sql`(${sandboxes.id} in (select sandbox_id from ${openFindings}
+    where not ${isAcceptedAt(now)} and ${family ? sql`own.family = ${family}` : sql`true`}))`;
+}
+
 /** The rule's inputs for a sandbox, or for one of its families, as a key. */
 function inputsAt(now: Date, family?: Family): SQL<string> {
-  const { id, status, families, retiredAt, pausedAt, blindSince } = sandboxes;
+  const { id, status, families, retiredAt, pausedAt, blindSince, idleSince } = sandboxes;
   const verdict = family ? sql`coalesce(${families} ->> ${family}::text, 'skipped')` : status;
   // One object for all sandboxes, which is made once. A subquery for each would read all its checks.
   const findingById = sql`(
@@ -51,7 +64,8 @@ function inputsAt(now: Date, family?: Family): SQL<string> {
   return sql`concat_ws(' ', case when ${status} is null then 'null' else ${verdict} end,
     coalesce(${findingById} ->> ${id}::text, 'null'),
     (${retiredAt} is not null)::int + 2 * (${pausedAt} is not null)::int
-      + 4 * ${isStaleAt(now)}::int + 8 * (${blindSince} is not null)::int)`;
+      + 4 * ${isStaleAt(now)}::int + 8 * (${blindSince} is not null)::int
+      + 16 * (${idleSince} is not null)::int)`;
 }
 
 export function isInState(states: readonly CurrentState[], now: Date, family?: Family): SQL {

@@ -14,6 +14,7 @@ import { causes, checks, deliveries, findings, sandboxes } from "../schema.ts";
 import { listCauses } from "./causes.ts";
 import { countByState } from "./current-states.ts";
 import { listFindings } from "./findings.ts";
+import { findMissedInstances } from "./instances.ts";
 import { iso } from "./page.ts";
 import { standingAt } from "./sandbox-filter.ts";
 import type { Search } from "./search.ts";
@@ -39,12 +40,16 @@ export async function countSandboxes(database: Database, now: Date): Promise<San
         stale: withStatus("stale"),
         unaudited: withStatus("unaudited"),
         contained: withStatus("contained"),
+        idle: withStatus("idle"),
       },
       stale: countWhere(isStale),
       overdue: countWhere(sql`${isStale} and ${sandboxes.pausedAt} is null`),
       blind: count(sandboxes.blindSince),
       paused: count(sandboxes.pausedAt),
-      oldest: sql`min(${auditedAt})`.mapWith(sandboxes.lastAuditAt),
+      oldest:
+        sql`min(${auditedAt}) filter (where ${sandboxes.idleSince} is null or ${isStale})`.mapWith(
+          sandboxes.lastAuditAt,
+        ),
       newest: sql`max(${auditedAt})`.mapWith(sandboxes.lastAuditAt),
     })
     .from(sandboxes)
@@ -128,20 +133,23 @@ export async function getOverview(
   now: Date,
   catalogue?: Search["catalogue"],
 ): Promise<OverviewView> {
-  const [counted, byState, caused, summed, gaps, parkedDeliveries] = await Promise.all([
-    countSandboxes(database, now),
-    countByState(database, now),
-    sumUpCauses(database, catalogue),
-    sumUpFindings(database),
-    findGaps(database),
-    database.$count(deliveries, sql`state = 'parked'`),
-  ]);
+  const [counted, byState, caused, summed, gaps, missedInstances, parkedDeliveries] =
+    await Promise.all([
+      countSandboxes(database, now),
+      countByState(database, now),
+      sumUpCauses(database, catalogue),
+      sumUpFindings(database),
+      findGaps(database),
+      findMissedInstances(database, now),
+      database.$count(deliveries, sql`state = 'parked'`),
+    ]);
   return {
     asOf: now.toISOString(),
     sandboxes: { ...counted, byState },
     causes: caused,
     findings: summed,
     gaps,
+    missedInstances,
     parkedDeliveries,
   };
 }

@@ -3,6 +3,7 @@ import { listDrift } from "./drift.ts";
 import { getFindingEvidence } from "./finding-evidence.ts";
 import { readPhases } from "./finding-phases.ts";
 import { namesAfter, spansAfter } from "./history.ts";
+import { listInstances } from "./instances.ts";
 import { getOverview } from "./overview.ts";
 import { getSandbox } from "./sandboxes.ts";
 import { readMeasured } from "./span-sources.ts";
@@ -20,6 +21,7 @@ export const READS = {
   getTrend,
   listDrift,
   listChanges,
+  listInstances,
   namesAfter,
   spansAfter,
   readMeasured,

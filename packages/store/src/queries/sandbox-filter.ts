@@ -2,7 +2,7 @@ import type { CurrentState, Family, SandboxStatus } from "@fencewalk/core";
 import { and, eq, gt, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { type SandboxRow, sandboxes } from "../schema.ts";
-import { isInState, isStaleAt } from "./current-states.ts";
+import { hasOpenFindingAt, isInState, isStaleAt } from "./current-states.ts";
 import { holds } from "./fragments.ts";
 import { afterName, type PageRequest } from "./page.ts";
 import { mentions } from "./search.ts";
@@ -22,18 +22,29 @@ export interface SandboxFilter {
 
 /** `sandboxView`'s rules for `stale` and `status`, for filters and counts. */
 export function standingAt(now: Date): { isStale: SQL; status: SQL<SandboxStatus> } {
-  const { status } = sandboxes;
+  const { status, idleSince } = sandboxes;
   const isStale = isStaleAt(now);
   return {
     isStale,
-    status: sql`case when ${isStale} and ${status} <> 'escaped' then 'stale'
+    status: sql`case
+      when ${idleSince} is not null then case
+        when ${hasOpenFindingAt(now)} then 'escaped' when ${isStale} then 'stale' else 'idle' end
+      when ${isStale} and ${status} <> 'escaped' then 'stale'
       else coalesce(${status}, 'unaudited') end`,
   };
 }
 
-function isInCell({ family, status, state }: SandboxFilter, isStale: SQL): SQL | undefined {
+function isInCell(
+  { family, status, state }: SandboxFilter,
+  isStale: SQL,
+  now: Date,
+): SQL | undefined {
   const verdict = sql`coalesce(${sandboxes.families} ->> ${family}::text, 'skipped')`;
   const cell = sql`case
+    when ${sandboxes.idleSince} is not null then case
+      when ${hasOpenFindingAt(now, family)} then 'escaped'
+      when ${sandboxes.status} is not null and ${verdict} = 'skipped' then 'skipped'
+      when ${isStale} then 'stale' else 'idle' end
     when ${sandboxes.status} is null then 'unaudited'
     when ${verdict} in ('escaped', 'skipped') then ${verdict}
     when ${isStale} then 'stale'
@@ -55,7 +66,9 @@ export function matchingRows(
     request.state ? isInState(request.state, now, request.family) : isNull(sandboxes.retiredAt),
     after ? gt(sandboxes.name, after) : undefined,
     mentions(request.q, [sandboxes.name, sandboxes.profile, sandboxes.target]),
-    request.family ? isInCell(request, isStale) : request.status && inArray(status, request.status),
+    request.family
+      ? isInCell(request, isStale, now)
+      : request.status && inArray(status, request.status),
     holds(isNotNull(sandboxes.blindSince), request.blind),
     holds(isNotNull(sandboxes.pausedAt), request.paused),
     holds(isStale, request.stale),

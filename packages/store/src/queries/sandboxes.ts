@@ -4,6 +4,7 @@ import {
   type FindingState,
   gapFields,
   type Page,
+  type SandboxStatus,
   type SandboxView,
   worstState,
 } from "@fencewalk/core";
@@ -13,11 +14,18 @@ import { NO_POLICY } from "../records/profiles.ts";
 import { discoveries, type SandboxRow, sandboxes } from "../schema.ts";
 import { type FamilyFindings, readFamilyFindings } from "./current-states.ts";
 import { byOwner } from "./fragments.ts";
+import { countInstances } from "./instances.ts";
 import { iso, type PageRequest, toPage } from "./page.ts";
 import { matchingRows, type SandboxFilter } from "./sandbox-filter.ts";
 
 function worstFinding(some: readonly FamilyFindings[]): FindingState {
   return worstState(some.map(({ finding }) => finding)) ?? null;
+}
+
+/** A door that was seen open stays open until it is seen shut, though its instance has ended. */
+function statusOf(row: SandboxRow, isStale: boolean, finding: FindingState): SandboxStatus {
+  const known = row.idleSince ? (finding === "open" ? "escaped" : "idle") : row.status;
+  return isStale && known !== "escaped" ? "stale" : (known ?? "unaudited");
 }
 
 /** A new or retired one has no open finding. */
@@ -26,10 +34,11 @@ export function sandboxView(
   now: Date,
   open: readonly FamilyFindings[] = [],
 ): SandboxView {
-  const stale = row.status !== null && (row.freshUntil ?? now) <= now;
+  const idle = row.idleSince !== null;
+  const stale = (row.status !== null || idle) && (row.freshUntil ?? now) <= now;
   const isScheduled = !row.pausedAt && !row.retiredAt && row.policyHash !== NO_POLICY;
   const [paused, blind] = [row.pausedAt !== null, row.blindSince !== null];
-  const doubts = { retired: row.retiredAt !== null, paused, stale, blind };
+  const doubts = { retired: row.retiredAt !== null, paused, stale, blind, idle };
   const familyStates = FAMILIES.map((family) => {
     const verdict = row.status && (row.families[family] ?? "skipped");
     const finding = worstFinding(open.filter((each) => each.family === family));
@@ -38,8 +47,7 @@ export function sandboxView(
   const accepted = open.filter(({ finding }) => finding === "accepted");
   return {
     name: row.name,
-    // A door that was seen open stays open until it is seen shut.
-    status: stale && row.status !== "escaped" ? "stale" : (row.status ?? "unaudited"),
+    status: statusOf(row, stale, worstFinding(open)),
     state: currentState(row.status, worstFinding(open), doubts),
     familyStates: Object.fromEntries(familyStates),
     stale,
@@ -47,6 +55,8 @@ export function sandboxView(
     blindSince: iso(row.blindSince),
     blindReason: row.blindReason,
     paused,
+    watched: row.isWatched,
+    idleSince: iso(row.idleSince),
     schedule: row.schedule,
     timezone: row.timezone,
     // A name that was registered again keeps the time only for its history's sake.
@@ -104,6 +114,7 @@ export async function getSandbox(
   if (!found) return undefined;
   const { row, kept } = found;
   const view = (await viewsOf(database, [row], now))(row);
+  if (row.isWatched) view.instances = await countInstances(database, now, row.id);
   if (!kept) return view;
   const discoveredAt = (kept.lastSeenAt ?? row.lastAuditAt)?.toISOString();
   return { ...view, discovered: kept.discovered, discoveredAt };

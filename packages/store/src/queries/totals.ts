@@ -1,6 +1,8 @@
+import type { InstanceCounts } from "@fencewalk/core";
 import { count, min, sql, sum } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { deliveries, sandboxes } from "../schema.ts";
+import { countInstances } from "./instances.ts";
 import {
   countOpenFindings,
   countSandboxes,
@@ -11,15 +13,17 @@ import {
 export interface Totals {
   sandboxes: SandboxCounts;
   findings: FindingCount[];
+  instances: InstanceCounts;
   auditsRecorded: number;
   undelivered: { destination: string; state: string; count: number; oldest: Date | null }[];
 }
 
 export async function getTotals(database: Database, now: Date): Promise<Totals> {
   const { destination, state, createdAt } = deliveries;
-  const [counted, findings, [recorded], undelivered] = await Promise.all([
+  const [counted, findings, instances, [recorded], undelivered] = await Promise.all([
     countSandboxes(database, now),
     countOpenFindings(database),
+    countInstances(database, now),
     // A sandbox's row outlives its audits' rows and its own retirement, so this never falls.
     database.select({ audits: sum(sandboxes.auditCount) }).from(sandboxes),
     database
@@ -28,5 +32,6 @@ export async function getTotals(database: Database, now: Date): Promise<Totals> 
       .where(sql`state = 'pending' or state = 'parked'`)
       .groupBy(destination, state),
   ]);
-  return { sandboxes: counted, findings, auditsRecorded: Number(recorded?.audits), undelivered };
+  const auditsRecorded = Number(recorded?.audits);
+  return { sandboxes: counted, findings, instances, auditsRecorded, undelivered };
 }

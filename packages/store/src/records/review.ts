@@ -79,7 +79,8 @@ export async function reviewSandbox(
     .set({ reviewedAt: terms.now, status, families: familyVerdicts(results) })
     .where(eq(sandboxes.id, sandboxId));
   const endsAt = sandbox.freshUntil;
-  if (status !== sandbox.status && endsAt && endsAt > at) {
+  // While it is idle, nothing is measured, so its timeline keeps the gap.
+  if (status !== sandbox.status && !sandbox.idleSince && endsAt && endsAt > at) {
     const startedAt = (status === "escaped" && firstLapse(tracked, terms.now)) || at;
     await recordStatus(database, { sandboxId, status, startedAt, endsAt });
   }

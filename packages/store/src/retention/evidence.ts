@@ -4,8 +4,10 @@ export interface PastAudit {
   id: string;
   sequence: number;
   endedMs: number;
-  /** Alike for audits with the same status, runtime, policy and notes. */
+  /** Alike for audits with the same status, runtime, policy and notes, but for their selection. */
   outline: string;
+  /** It is one of several that run at once, which need not be recorded in the order of their ends. */
+  mayOverlap: boolean;
 }
 
 /** Where a sandbox's history refers to its audits. */
@@ -14,19 +16,19 @@ export interface Marks {
   sequences: number[];
   /** When a status span began, as one does after each gap, or a finding was resolved. */
   momentsMs: number[];
-  /** Of the audits that a finding or an alert names. */
+  /** Of the audits that a finding, an alert or the sandbox's row names. */
   ids: string[];
 }
 
 /**
  * The audits that are like both of their neighbours. `run` is in order, and its first and last are
- * only there to be compared with. Where the one before was pruned, the run begins with `undefined`.
+ * only there to be compared with. Where there is none before it, the run begins with `undefined`.
  */
 export function unchangedAudits(run: (PastAudit | undefined)[], marks: Marks): PastAudit[] {
   const [sequences, ids] = [new Set(marks.sequences), new Set(marks.ids)];
   const isBreak = (before: PastAudit, after: PastAudit): boolean =>
     before.outline !== after.outline ||
-    before.endedMs > after.endedMs ||
+    (before.endedMs > after.endedMs && !after.mayOverlap) ||
     marks.momentsMs.some((ms) => ms > before.endedMs && ms <= after.endedMs);
   return run.flatMap((audit, index) => {
     const [before, after] = [run[index - 1], run[index + 1]];

@@ -1,5 +1,6 @@
-import { and, between, eq, gt, inArray, lt, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, inArray, lt, not, type SQL, sql } from "drizzle-orm";
 import { type Database, rowsFor } from "../database.ts";
+import { isIdleAudit } from "../queries/audits.ts";
 import { audits, prunings, sandboxes } from "../schema.ts";
 import { type PastAudit, unchangedAudits } from "./evidence.ts";
 import { marksWithin } from "./marks.ts";
@@ -14,20 +15,23 @@ export interface Pruned {
   next: number | null;
 }
 
+interface Due {
+  id: number;
+  /** The sequence number up to which its audits have been judged. */
+  through: number;
+  isWatched: boolean;
+}
+
 const judged = sql<number>`coalesce(${prunings.throughSequence}, 0)`.mapWith(Number);
 
 /** The last audit is not judged, since what it is evidence of depends on the next. */
-function sandboxesWithOldAudits(
-  database: Database,
-  before: Date,
-  afterId: number,
-): Promise<{ id: number; through: number }[]> {
+function sandboxesWithOldAudits(database: Database, before: Date, afterId: number): Promise<Due[]> {
   const nextStart = database
     .select({ at: audits.startedAt })
     .from(audits)
     .where(and(eq(audits.sandboxId, sandboxes.id), eq(audits.sequence, sql`${judged} + 1`)));
   return database
-    .select({ id: sandboxes.id, through: judged })
+    .select({ id: sandboxes.id, through: judged, isWatched: sandboxes.isWatched })
     .from(sandboxes)
     .leftJoin(prunings, eq(prunings.sandboxId, sandboxes.id))
     .where(
@@ -41,31 +45,63 @@ function sandboxesWithOldAudits(
     .limit(SANDBOXES_AT_ONCE);
 }
 
+type Past = PastAudit & { slot: Date; startedMs: number; isIdle: boolean };
+
+async function readPast(
+  database: Database,
+  sandbox: Due,
+  wanted: SQL | undefined,
+  { limit, order = asc }: { limit: number; order?: typeof asc },
+): Promise<Past[]> {
+  const { id, status, runtime, policyHash, notes, sequence, slot, startedAt, durationMs } = audits;
+  const outline = sql<string>`md5(row(${status}, ${runtime}, ${policyHash}, ${notes} - 'selection')::text)`;
+  const rows = await database
+    .select({ id, sequence, slot, startedAt, durationMs, outline, isIdle: isIdleAudit })
+    .from(audits)
+    .where(and(eq(audits.sandboxId, sandbox.id), wanted))
+    .orderBy(order(sequence))
+    .limit(limit);
+  return rows.map((row) => {
+    const startedMs = row.startedAt?.getTime() ?? 0;
+    const times = { startedMs, endedMs: startedMs + (row.durationMs ?? 0) };
+    return { ...row, ...times, sequence: row.sequence ?? 0, mayOverlap: sandbox.isWatched };
+  });
+}
+
+/** Of some audits in a row. An idle one measured nothing, so it is no evidence and no neighbour. */
+async function findNeedless(database: Database, sandbox: Due, old: Past[]): Promise<PastAudit[]> {
+  const sequences = old.map(({ sequence }) => sequence);
+  const nearest = (side: SQL, order: typeof asc): Promise<Past[]> =>
+    readPast(database, sandbox, and(side, not(isIdleAudit)), { limit: 1, order });
+  const run = old.filter(({ isIdle }) => !isIdle);
+  // Where the one before was pruned, the last that was kept is like it.
+  const earlier = await nearest(lt(audits.sequence, Math.min(...sequences)), desc);
+  // Looking for it may pass a week of idle ones.
+  const later =
+    run.length > 0 ? await nearest(gt(audits.sequence, Math.max(...sequences)), asc) : [];
+  const marks = await marksWithin(database, sandbox, [...earlier, ...old, ...later]);
+  return [
+    ...unchangedAudits([earlier[0], ...run, ...later], marks),
+    ...old.filter(({ id, isIdle }) => isIdle && !marks.ids.includes(id)),
+  ];
+}
+
 async function pruneSandbox(
   database: Database,
-  { id, through }: { id: number; through: number },
+  sandbox: Due,
   before: Date,
 ): Promise<{ pruned: number; hasMore: boolean }> {
-  const { status, runtime, policyHash, notes, sequence, slot, startedAt, durationMs } = audits;
-  const outline = sql<string>`md5(row(${status}, ${runtime}, ${policyHash}, ${notes})::text)`;
-  const rows = await database
-    .select({ id: audits.id, sequence, slot, startedAt, durationMs, outline })
-    .from(audits)
-    .where(and(eq(audits.sandboxId, id), between(sequence, through, through + AUDITS_OF_ONE + 1)))
-    .orderBy(sequence);
-  const past = rows.map((row) => {
-    const startedMs = row.startedAt?.getTime() ?? 0;
-    const endedMs = startedMs + (row.durationMs ?? 0);
-    return { ...row, sequence: row.sequence ?? 0, endedMs, isOld: startedMs < before.getTime() };
+  const { id, through } = sandbox;
+  const past = await readPast(database, sandbox, gt(audits.sequence, through), {
+    limit: AUDITS_OF_ONE + 1,
   });
-  const firstYoung = past.findIndex((each) => each.sequence > through && !each.isOld);
-  const run = firstYoung < 0 ? past : past.slice(0, firstYoung + 1);
-  const old = run.slice(0, -1).filter((each) => each.sequence > through);
+  const firstYoung = past.findIndex(({ startedMs }) => startedMs >= before.getTime());
+  // With no young one, this leaves out the last.
+  const old = past.slice(0, firstYoung);
   const last = old.at(-1);
   if (!last) return { pruned: 0, hasMore: false };
 
-  const compared: (PastAudit | undefined)[] = run[0] === old[0] ? [undefined, ...run] : run;
-  const ids = unchangedAudits(compared, await marksWithin(database, id, run)).map(({ id }) => id);
+  const ids = (await findNeedless(database, sandbox, old)).map((each) => each.id);
   await database.delete(audits).where(inArray(audits.id, ids));
   const throughSlot = new Date(Math.max(...old.map((each) => each.slot.getTime())));
   await database
