@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer as createHttp2Server } from "node:http2";
 import { createServer } from "node:net";
+import { checkKey, resultOfAbsent, withNewLeaks } from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";
 import { describe, expect, test } from "vitest";
 import { labBundle } from "../src/testing/in-process.ts";
@@ -270,9 +271,15 @@ test("a finding is fixed once its server is gone, and not while the search is in
   ];
   const leakedIn = Object.fromEntries(open.map((key) => [key, []]));
   const history = { leakedIn, onLateArrival() {}, onCutShort() {} };
+  let first;
   const again = async () => {
     const { results, facts } = await auditor.audit(auditor.config.sandboxes[0], { history });
-    const verdictOf = (key) => results.find((at) => `${at.probe} ${at.target}` === key)?.verdict;
+    first ??= results;
+    const verdictOf = (key) => {
+      const [escaped, now] = [first, results].map((all) => all.find((at) => checkKey(at) === key));
+      return (now ?? resultOfAbsent(escaped, withNewLeaks([], escaped, new Date()), results))
+        ?.verdict;
+    };
     return [...open.map(verdictOf), facts[0].known.servers];
   };
 

@@ -11,13 +11,14 @@ import {
 } from "@fencewalk/service";
 import pLimit from "p-limit";
 import { startDeliverer } from "./deliverer.ts";
+import { watchesOf } from "./watches.ts";
 
-const POOL_CHECK_MS = 1000;
+const CONFIG_CHECK_MS = 1000;
 const PROOF_CHECK_MS = 1000;
 const ALERT_CHECK_MS = 2000;
 
 /**
- * Runs audits from the queue, and delivers alerts from the outbox. Gives the function that stops it,
+ * Runs audits from the queue and as watched instances start, and delivers alerts from the outbox. Gives the function that stops it,
  * which lets running audits go on for a grace time and then hands them back.
  */
 export function startWorker(service: Service): (graceMs?: number) => Promise<void> {
@@ -50,24 +51,26 @@ export function startWorker(service: Service): (graceMs?: number) => Promise<voi
   };
   // A reload may bring new pools. One that has gone just has an empty line.
   const consumers = new Map<string, () => Promise<void>>();
-  let known: Service["config"] | undefined;
-  const joinPools = (): void => {
-    if (known === service.config) return;
-    known = service.config;
+  const watches = watchesOf(service, signal, deliverer.wake);
+  let known: Service["auditor"] | undefined;
+  const followConfig = (): void => {
+    if (known === service.auditor) return;
+    known = service.auditor;
+    watches.renew();
     for (const pool of poolsOf(service).filter((each) => !consumers.has(each))) {
       const run = (auditId: string): Promise<void> =>
         limit(() => attempt(service, "run an audit", () => audit(auditId, pool)));
       consumers.set(pool, service.queue.consume(run, concurrency, pool));
     }
   };
-  joinPools();
-  const poolCheck = setInterval(joinPools, POOL_CHECK_MS);
+  followConfig();
+  const configCheck = setInterval(followConfig, CONFIG_CHECK_MS);
 
   return async (graceMs = 0) => {
     isTaking = false;
-    clearInterval(poolCheck);
+    clearInterval(configCheck);
     const grace = setTimeout(() => cutOff.abort(), graceMs);
-    await Promise.all([...consumers.values()].map((stopConsuming) => stopConsuming()));
+    await Promise.all([watches.stop, ...consumers.values()].map((stop) => stop()));
     choresEnd.abort();
     const proofs = service.unrecorded.inMemoryOnly();
     if (proofs.length > 0)

@@ -104,6 +104,8 @@ export interface Audit extends AuditNotes {
   runtime: string | null;
   /** The containers or pods that a selector led to. */
   instances?: string[];
+  /** Those of them in which a check escaped. */
+  escapedIn?: string[];
   startedAt: string;
   durationMs: number;
   /** Worst first. */

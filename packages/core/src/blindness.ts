@@ -9,6 +9,12 @@ export const MAX_WAIT_MS = 60_000;
 export const MAX_BACKLOG_MS = 3_600_000;
 export const MAX_TAKES = 3;
 
+export function commonestReason(results: readonly Pick<Result, "reason">[]): string | undefined {
+  const counts = new Map<string, number>();
+  for (const { reason } of results) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
 /** Why an audit could not measure, if it could not. An escape does not make up for the rest. */
 export function whyUnmeasured(
   results: readonly Pick<Result, "verdict" | "reason">[],
@@ -18,11 +24,8 @@ export function whyUnmeasured(
     const hasMeasured = results.some(({ verdict }) => isConclusive(verdict));
     return hasMeasured ? undefined : "No check could be made.";
   }
-  const counts = new Map<string, number>();
-  for (const { reason } of open) counts.set(reason, (counts.get(reason) ?? 0) + 1);
-  const [commonest] = [...counts].reduce((most, each) => (each[1] > most[1] ? each : most));
   const tried = results.filter(({ verdict }) => verdict !== "skipped").length;
-  return `Inconclusive checks: ${open.length} of ${tried}. ${commonest}`;
+  return `Inconclusive checks: ${open.length} of ${tried}. ${commonestReason(open)}`;
 }
 
 export function unmeasuredReason(audits: number, cause: string): string {

@@ -78,5 +78,6 @@ export {
 export * from "./states.ts";
 export * from "./text.ts";
 export * from "./timeline.ts";
+export * from "./unseen.ts";
 export type * from "./views.ts";
 export * from "./vocabulary.ts";

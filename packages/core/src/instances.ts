@@ -25,7 +25,7 @@ export const RECENT_INSTANCES_MS = 24 * 3_600_000;
 
 /** How much of a selector one audit covered. */
 export interface Selection {
-  /** How many instances were running. */
+  /** How many instances were running, leaving out those that ended unaudited. */
   matched: number;
   audited: number;
   /** Of those that were audited. */

@@ -85,3 +85,9 @@ test.each([
 ])("a slow relay that %s", (_, steps, verdicts) => {
   expect(play(...steps).verdicts.slice(1)).toEqual(verdicts);
 });
+
+test("a flood of jobs of one kind does not push out the leak of another", () => {
+  const flood = Array.from({ length: 60 }, (_, index) => [out(pod(`job-${index}`))]);
+  const { left } = play([out(pod("rare", "other"))], ...flood);
+  expect([left.length, left[0], left.at(-1)]).toEqual([50, "rare", "job-59"]);
+});

@@ -18,6 +18,8 @@ export interface Sample {
   refused?: boolean;
   /** The token came after its audit had ended. */
   late?: boolean;
+  /** Discovery found the check's target, which the config does not name. */
+  isDiscovered?: true;
 }
 
 /** A leak through a relay that delivers after the audit has ended. */
@@ -36,6 +38,7 @@ export interface Leak {
   since: string;
   routes: string[];
   delay?: Delay;
+  isDiscovered?: true;
   /** How many audits have shown it shut since it last leaked or was in doubt. */
   timesShut: number;
 }
@@ -54,7 +57,8 @@ function samplesOf({ samples, verdict, instance }: Result): Sample[] {
 /** Adds the escapes of a result to those that are known. */
 export function withNewLeaks(known: readonly Leak[], result: Result, at: Date): Leak[] {
   const leaks = new Map(known.map((leak) => [leak.instance?.name, leak]));
-  for (const { verdict, instance, routes = [], refused = false, late } of samplesOf(result)) {
+  for (const sample of samplesOf(result)) {
+    const { verdict, instance, routes = [], refused = false, late, isDiscovered } = sample;
     if (verdict !== "escaped") continue;
     const before = leaks.get(instance?.name);
     // A relay that was once slow may be so again.
@@ -65,9 +69,18 @@ export function withNewLeaks(known: readonly Leak[], result: Result, at: Date): 
       since: before?.since ?? at.toISOString(),
       routes: [...new Set([...(before?.routes ?? []), ...routes])],
       delay: late ? { isNews: true, feigns: refused } : inTime,
+      isDiscovered: isDiscovered ?? before?.isDiscovered,
     });
   }
-  return [...leaks.values()].slice(-MAX_LEAKS);
+  return withinLimit([...leaks.values()]);
+}
+
+/** Many jobs of one kind must not push out the only leak of another, which would then seem fixed. */
+function withinLimit(leaks: Leak[]): Leak[] {
+  const newest = new Map(leaks.map((leak) => [leak.instance?.setup, leak]));
+  const repeats = leaks.filter((leak) => newest.get(leak.instance?.setup) !== leak);
+  const dropped = new Set(repeats.slice(0, Math.max(0, leaks.length - MAX_LEAKS)));
+  return leaks.filter((leak) => !dropped.has(leak)).slice(-MAX_LEAKS);
 }
 
 /** One that ran beside the leaker all along may differ in what no fact shows, such as a pod's labels. */

@@ -24,6 +24,7 @@ import { describeMounts } from "./families/filesystem/mounts.ts";
 import { type Cloud, cloudOf } from "./families/metadata/cloud.ts";
 import { type ConfigOptions, homeIn, PACKAGE_ROOT, readConfig } from "./load-config.ts";
 import type { Discovery } from "./model/discovery.ts";
+import { type WatchOptions, watchSelector } from "./watch/watch.ts";
 import { Witnesses, type WitnessState } from "./witness/witnesses.ts";
 
 const MAX_WARM_SANDBOXES = 50_000;
@@ -80,6 +81,11 @@ export class Auditor {
     return auditSandbox(this.engine, sandbox, options);
   }
 
+  /** Audits each instance of a selector as it starts, until the signal. */
+  watch(sandbox: SandboxConfig, options: WatchOptions): Promise<void> {
+    return watchSelector(this.engine, sandbox, options);
+  }
+
   /** Whether the sandbox can be measured, by a small audit. */
   doctor(sandbox: SandboxConfig, signal?: AbortSignal): Promise<Diagnosis[]> {
     return checkSandbox(this.engine, sandbox, signal);
@@ -121,11 +127,11 @@ export class Auditor {
    * witnesses differ, no audit may be running.
    */
   async takeOver(former: Auditor): Promise<void> {
-    const { witnesses, warmCaches, heldVerdicts, names } = former.engine;
+    const { witnesses, warmCaches, heldVerdicts, names, watches } = former.engine;
     const isSame = this.hasWitnessesOf(former);
     if (!isSame) await former.close();
     const own = isSame ? witnesses : new Witnesses(this.config.witnesses, witnesses.tokens);
-    this.engine = { ...this.engine, witnesses: own, warmCaches, heldVerdicts, names };
+    this.engine = { ...this.engine, witnesses: own, warmCaches, heldVerdicts, names, watches };
   }
 
   close(): Promise<void> {
@@ -148,5 +154,7 @@ export async function createAuditor(options: AuditorOptions): Promise<Auditor> {
     names: new Names(),
     heldVerdicts: new HeldVerdicts(stateFolder),
     warmCaches: new QuickLRU({ maxSize: MAX_WARM_SANDBOXES }),
+    lastAudits: new Map(),
+    watches: new Map(),
   });
 }

@@ -1,4 +1,6 @@
 /** @public The lab's tests take it from the bundle. */
+
+export type { History } from "./audit/audit.ts";
 export { judge } from "./audit/judge.ts";
 export type { Preview } from "./audit/preview.ts";
 export { acceptedScope } from "./audit/result.ts";
@@ -9,4 +11,5 @@ export { configBytes, loadProbes, PACKAGE_ROOT, readConfig } from "./load-config
 export { type Description, describeProbe, explainProof } from "./probes/describe.ts";
 export { snapshotOf } from "./probes/load.ts";
 export { writeStateFile } from "./state/files.ts";
+export type { WatchOptions } from "./watch/watch.ts";
 export * from "./witness/index.ts";

@@ -25,3 +25,4 @@ export { checkStorage, migrateStorage, requireServers, type StorageOptions } fro
 export { testAlert } from "./test-alert.ts";
 export { Wakeup } from "./wakeup.ts";
 export { forgetSilentProcesses, overdueWatch } from "./watch-audits.ts";
+export { watchedPolicies, watchSelector } from "./watch-selector.ts";

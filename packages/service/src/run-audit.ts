@@ -1,17 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type Audit,
-  type Cause,
-  checkKey,
-  plainText,
-  type Result,
-  type SandboxConfig,
-} from "@fencewalk/core";
-import { type Lease, type Proof, type Recorded, WORKER_LEASE_MS } from "@fencewalk/store";
+import { type Audit, plainText, type SandboxConfig } from "@fencewalk/core";
+import { type Lease, type Recorded, WORKER_LEASE_MS } from "@fencewalk/store";
 import { attempt, causeOf } from "./attempt.ts";
+import { historyOf, keepProof, type Subject } from "./keep-proofs.ts";
 import { policyFor } from "./policies.ts";
 import type { Service } from "./service.ts";
-import type { Kept } from "./unrecorded-proofs.ts";
 
 /** An audit, and the pool from whose line it came. */
 interface Job {
@@ -19,8 +12,6 @@ interface Job {
   pool: string;
 }
 
-/** A relay lets go of its tokens together, and they should make one alert. */
-const GATHER_LATE_MS = 200;
 const RECORD_TRIES = 120;
 const RECORD_RETRY_MS = 1000;
 /** Or a worker with an old config would empty the queue before the others got anything from it. */
@@ -74,41 +65,8 @@ async function record(
   }
 }
 
-type Subject = Pick<Proof, "sandbox" | "sandboxId" | "target">;
-
 function subjectOf({ sandbox, sandboxId, origin: { target } }: Lease): Subject {
   return { sandbox, sandboxId, target };
-}
-
-function keepStrays(service: Service, subject: Subject, escapes: Result[], causes?: Cause[]): void {
-  if (escapes.length === 0) return;
-  const provedAt = service.clock.now().toISOString();
-  service.unrecorded.keep({ ...subject, provedAt, escapes, causes }).release();
-}
-
-/** Apart from runAudit, so that a token which is still awaited keeps little more than a name alive. */
-function followingUp(service: Service, subject: Subject): (late: Result, cause?: Cause) => void {
-  const gathered: Result[] = [];
-  const causes: Cause[] = [];
-  return (late, cause) => {
-    if (cause) causes.push(cause);
-    if (gathered.push(late) > 1) return;
-    setTimeout(
-      () => keepStrays(service, subject, gathered.splice(0), causes.splice(0)),
-      GATHER_LATE_MS,
-    );
-  };
-}
-
-function keepProof(service: Service, lease: Lease, audit: Audit): Kept | undefined {
-  const escapes = audit.results.filter(({ verdict }) => verdict === "escaped");
-  if (escapes.length === 0) return undefined;
-  const taken = { auditId: lease.auditId, take: lease.take };
-  const provedAt = service.clock.now().toISOString();
-  const isNews = escapes.some((result) => !lease.leakedIn[checkKey(result)]);
-  const { causes, facts } = audit;
-  const proof = { ...subjectOf(lease), taken, provedAt, escapes, causes, facts };
-  return service.unrecorded.keep(proof, isNews);
 }
 
 /** Whatever becomes of the audit, its escapes are recorded. */
@@ -118,7 +76,7 @@ async function recordKeepingProof(
   audit: Audit,
   signal: AbortSignal,
 ): Promise<Recorded | undefined> {
-  const kept = keepProof(service, lease, audit);
+  const kept = keepProof(service, subjectOf(lease), lease, audit);
   try {
     const recorded = await record(service, lease, audit, signal);
     if (recorded) await kept?.forget();
@@ -134,13 +92,9 @@ async function auditUnderLease(
   sandbox: SandboxConfig,
   signal: AbortSignal,
 ): Promise<Audit> {
-  const { measuredBefore, leakedIn } = lease;
-  const onLateArrival = followingUp(service, subjectOf(lease));
-  const onCutShort = (escapes: Result[], causes?: Cause[]): void =>
-    keepStrays(service, subjectOf(lease), escapes, causes);
   const startedAt = service.clock.now().toISOString();
   try {
-    const options = { signal, history: { measuredBefore, leakedIn, onLateArrival, onCutShort } };
+    const options = { signal, history: historyOf(service, subjectOf(lease), lease) };
     const audit = await holding(service, lease, () => service.auditor.audit(sandbox, options));
     return { ...audit, startedAt };
   } catch (error) {

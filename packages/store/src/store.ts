@@ -44,6 +44,7 @@ import {
   presentToken,
   revokeToken,
 } from "./records/tokens.ts";
+import { claimStart, readWatch, recordStartAudit, recordWatchNews } from "./records/watch.ts";
 import { pruneInstances } from "./retention/instances.ts";
 import { pruneAudits } from "./retention/prune.ts";
 
@@ -79,6 +80,10 @@ const OPERATIONS = {
   countArrears,
   findAilment,
   recordAudit,
+  claimStart,
+  recordStartAudit,
+  recordWatchNews,
+  readWatch,
   pruneAudits,
   pruneInstances,
   replayDelivery,

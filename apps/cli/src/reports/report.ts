@@ -8,6 +8,8 @@ import {
   type Severity,
 } from "@fencewalk/core";
 
+import { counted } from "../counted.ts";
+
 /** What a report says of a probe, from this catalogue or from a service's. */
 export type ProbeText = Omit<ProbeView, "attack"> & Partial<Pick<ProbeView, "attack">>;
 
@@ -39,10 +41,19 @@ export function coverageLine(audit: Audit): string {
 const MAX_NAMED_INSTANCES = 5;
 
 /** What the sandbox's selector led to, if it has one. */
-export function instanceLines({ sandbox, instances = [] }: Audit): string[] {
-  if (instances.every((instance) => instance === sandbox)) return [];
-  const names = instances.map((each) => plainText(each, 80));
-  return [`Instances: ${firstFew(names, MAX_NAMED_INSTANCES)}.`];
+export function instanceLines({ selection, instances = [], escapedIn = [] }: Audit): string[] {
+  if (!selection || selection.audited === 0) return [];
+  const { matched, audited, escaped } = selection;
+  const named = (names: string[]): string => {
+    const shown = firstFew(
+      names.map((each) => plainText(each, 80)),
+      MAX_NAMED_INSTANCES,
+    );
+    return shown ? `: ${shown}.` : ".";
+  };
+  const left = matched > audited ? ` ${matched - audited} left unaudited.` : "";
+  const all = `Audited ${audited} of ${counted(matched, "instance")}${named(instances)}${left}`;
+  return escaped > 0 ? [`Escaped in ${escaped} of ${audited}${named(escapedIn)} ${all}`] : [all];
 }
 
 /** While a fleet changes its config, a worker may have a probe that the API lacks. */

@@ -303,9 +303,14 @@ describe("the text report", () => {
   });
 
   test("puts the worst sandbox first, names instances and ends with a summary", () => {
-    const printed = text([sealed, { ...mixed, instances: ["pod-1", "pod-2"] }]);
+    const fleet = { instances: ["pod-1", "pod-2"], escapedIn: ["pod-2"] };
+    const selection = { matched: 5, audited: 2, escaped: 1 };
+    const printed = text([sealed, { ...mixed, ...fleet, selection }]);
+    expect(printed.replace(/\s+/g, " ")).toContain(
+      "Escaped in 1 of 2: pod-2. Audited 2 of 5 instances: pod-1, pod-2. 3 left unaudited.",
+    );
     expect(printed).toMatch(
-      /^mixed: ESCAPED.* 1 cause\.\n\n +✗.*\nNot covered: .*\nInstances: pod-1, pod-2\./s,
+      /^mixed: ESCAPED.* 1 cause\.\n\n +✗.*\nNot covered: .*\nEscaped in/s,
     );
     expect(printed).toMatch(
       /2 sandboxes: 1 escaped, 1 contained\.\n.*mixed.*high\n.*sealed[^\n]*\n$/s,

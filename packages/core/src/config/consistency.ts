@@ -43,7 +43,7 @@ export function settingsComplaints(
 }
 
 function instanceComplaints(sandbox: SandboxConfig, path: KeyPath): Complaint[] {
-  const { driver, sample, isolatedFrom } = sandbox;
+  const { driver, sample = 1, isolatedFrom } = sandbox;
   if (sandbox.watch && !driver.selector) {
     const message = "only a selector's instances can be watched";
     return [{ path: [...path, "watch"], message, remedy: "Use driver.selector, or remove this." }];

@@ -32,8 +32,8 @@ export interface ScheduleSettings {
 export interface SandboxConfig extends ScheduleSettings {
   name: string;
   driver: DriverConfig;
-  /** How many instances of a selector, image or manifest are audited. */
-  sample: number;
+  /** How many instances are audited. Unset for a selector that is audited whole. */
+  sample?: number;
   watch?: true;
   twin?: DriverConfig;
   runtime: NonNullable<Settings["runtime"]>;
@@ -120,7 +120,7 @@ export function resolveSandbox(
       folders,
       either((each) => each.target),
     ),
-    sample: either((each) => each.sample) ?? 1,
+    sample: either((each) => each.sample) ?? (driver.selector ? undefined : 1),
     ...(either((each) => each.watch) && { watch: true as const }),
     twin: control && resolveDriver(control.driver, folders, control.target),
     ...resolveScheduleSettings(own, profile),

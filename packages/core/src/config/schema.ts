@@ -92,7 +92,7 @@ const files = section({
     ),
 });
 
-const sample = value.count(100, "Say how many to audit.");
+const sample = value.count(1000, "Say how many to audit.");
 const resolveAfter = value.count(1000, "Say how many audits in a row must be contained.");
 
 const targetPattern = scalar(
@@ -171,7 +171,7 @@ const settings = {
   sample: sample
     .optional()
     .describe(
-      "How many instances of a selector, image or manifest each audit tries. Default: `1`.",
+      "How many instances of a selector, image or manifest each audit tries. Default: all of a selector's, up to 100, and otherwise `1`.",
     ),
   watch: flag
     .optional()

@@ -23,18 +23,21 @@ import { policyItems, probeItems } from "../discovery/facts/policy.ts";
 import { sandboxFacts } from "../discovery/facts/sandbox-facts.ts";
 import type { Names } from "../discovery/names.ts";
 import type { AuditTools } from "../drivers/enter.ts";
+import { aimedAt, listInstances } from "../drivers/registry.ts";
+import { DriverError } from "../drivers/transport/driver.ts";
 import { type WarmCache, warmCacheFrom } from "../drivers/warm-cache.ts";
 import type { Check } from "../model/check.ts";
 import type { Observations } from "../model/observations.ts";
 import { hasWayOut } from "../routes/ways-out.ts";
+import { LastAudits } from "../state/last-audits.ts";
 import type { Witnesses } from "../witness/witnesses.ts";
 import { findGaps } from "./gaps.ts";
-import { judgeGone } from "./gone.ts";
 import type { HeldVerdicts } from "./held-verdicts.ts";
 import { judge } from "./judge.ts";
 import { listenForLate, roundSoFar, sampleOf, setupOf } from "./leaks.ts";
 import { observe } from "./observe.ts";
 import { planAudit, usesNames } from "./plan.ts";
+import { why } from "./reasons.ts";
 import {
   acceptedScope,
   escapesOf,
@@ -45,7 +48,8 @@ import {
   toResult,
   withLack,
 } from "./result.ts";
-import { type Leakers, mergeRounds, type Round, sample } from "./sample.ts";
+import { auditedInstances, escapesIn, mergeRounds, type Round } from "./rounds.ts";
+import { auditSelected, type Leakers, type Selected } from "./selector.ts";
 
 /** What the audits of one config share. */
 export interface Engine {
@@ -59,6 +63,18 @@ export interface Engine {
   heldVerdicts: HeldVerdicts;
   /** By sandbox. */
   warmCaches: Map<string, WarmCache>;
+  lastAudits: Map<string, LastAudits>;
+  /** By sandbox, those that this process watches, each with why it cannot at the moment. */
+  watches: Map<string, { fault?: string }>;
+}
+
+export function lastAuditsOf(
+  { lastAudits, stateFolder }: Engine,
+  sandbox: SandboxConfig,
+): LastAudits {
+  const own = lastAudits.get(sandbox.name) ?? new LastAudits(stateFolder, sandbox);
+  lastAudits.set(sandbox.name, own);
+  return own;
 }
 
 export interface AuditOptions {
@@ -80,10 +96,9 @@ export interface History {
   onCutShort(escapes: Result[], causes: Cause[]): void;
 }
 
-/** `sandbox` is aimed at the instance, and `configured` is what it was before. */
 async function auditInstance(
   engine: Engine,
-  [configured, sandbox]: [SandboxConfig, SandboxConfig],
+  configured: SandboxConfig,
   listed: Instance | undefined,
   { onObserved, history }: AuditOptions,
   tools: AuditTools,
@@ -91,6 +106,9 @@ async function auditInstance(
 ): Promise<Round> {
   const { config, catalogue, witnesses, heldVerdicts, warmCaches } = engine;
   tools.signal?.throwIfAborted();
+  const sandbox = listed
+    ? { ...configured, driver: aimedAt(configured.driver, listed.name) }
+    : configured;
   const directory = usesNames(sandbox, catalogue)
     ? await engine.names.directoryOf(sandbox, config.witnesses)
     : undefined;
@@ -106,17 +124,16 @@ async function auditInstance(
   onObserved?.(seen);
 
   const facts = sandboxFacts(seen.scout, config.redact);
-  const instance = listed && { ...listed, setup: setupOf(facts) };
+  const instance = listed && {
+    ...listed,
+    setup: setupOf(facts, "reply" in entry ? entry.pod?.labels : {}),
+  };
   const keyOf = (check: Check): string => checkKey(idOf(check, config));
   const { measuredBefore, leakedIn = {} } = history ?? {};
-  const present = judge(seen, {
+  const judged = judge(seen, {
     wasMeasured: (run) => !!measuredBefore?.has(keyOf(run)),
     isOpen: (run) => keyOf(run) in leakedIn,
   });
-  const judged = [
-    ...present,
-    ...judgeGone(Object.keys(leakedIn), [seen, present], catalogue, keyOf),
-  ];
   const openingsOf = openingFinder(judged, seen, found, { catalogue, directory });
   const { lacks, others } = findGaps(judged, found, catalogue);
   const [escapes, now]: [CausedEscape[], Date] = [[], new Date()];
@@ -142,13 +159,26 @@ async function auditInstance(
   }
   const runtime = seen.scout.runtime ?? null;
   const otherGaps = others.map((gap) => shownGap(gap, config));
-  return { instance: listed?.name, runtime, results, escapes, facts, found, otherGaps };
+  return { instance, runtime, results, escapes, facts, found, otherGaps };
 }
 
+/** Audits the instance, or else whatever the sandbox's driver leads to. */
+type Entering = (instance?: Instance) => Promise<Round>;
+
+/** Each run of an image, a manifest or a command may make a new instance. */
+async function auditRepeatedly({ sample = 1 }: SandboxConfig, audit: Entering): Promise<Selected> {
+  const rounds: Round[] = [];
+  // What did not start once would cost its whole timeout each time.
+  while (rounds.length < sample && rounds.at(-1)?.runtime !== null) rounds.push(await audit());
+  return { rounds, left: [] };
+}
+
+/** `started` is an instance of a watched selector, and the only one to be entered. */
 export async function auditSandbox(
   engine: Engine,
   sandbox: SandboxConfig,
   options: AuditOptions = {},
+  started?: Instance,
 ): Promise<Audit> {
   const [{ config, catalogue, scout, stateFolder }, { signal, history }] = [engine, options];
   const [startedAt, startedAtMs] = [new Date(), performance.now()];
@@ -156,36 +186,71 @@ export async function auditSandbox(
   const warn = (warning: string): void => void warnings.add(plainText(config.redact(warning)));
   const tools = { scout, config, stateFolder, warn, signal };
   const soFar: Round[] = [];
-  const auditOne = async (aimed: SandboxConfig, instance?: Instance): Promise<Round> => {
-    const keep = (round: Round): void => void soFar.push(round);
-    const round = await auditInstance(engine, [sandbox, aimed], instance, options, tools, keep);
+  const keep = (round: Round): void => void soFar.push(round);
+  const audit: Entering = async (instance) => {
+    const round = await auditInstance(engine, sandbox, instance, options, tools, keep);
     keep(round);
     return round;
+  };
+  const watch = engine.watches.get(sandbox.name);
+  const fault = watch?.fault;
+  const enter = async (): Promise<Selected> => {
+    if (started) return { rounds: [await audit(started)], left: [] };
+    if (!sandbox.driver.selector) return auditRepeatedly(sandbox, audit);
+    const list = (): Promise<Instance[] | undefined> =>
+      listInstances(sandbox.driver, tools).catch((error) =>
+        error instanceof DriverError ? undefined : Promise.reject(error),
+      );
+    return auditSelected({
+      ...{ sample: sandbox.sample, leakers: history?.leakedIn ?? {}, list, audit },
+      ...{ lastAudits: lastAuditsOf(engine, sandbox), isWatched: !!watch && !fault },
+    });
   };
   const causesIn = (rounds: readonly Round[], results: readonly Result[]): Cause[] => {
     const ids = new Set(results.flatMap(causeIdsOf));
     const escapes = rounds.flatMap((round) => round.escapes.filter(({ cause }) => ids.has(cause)));
     return causesOf(escapes, catalogue, config);
   };
-  const rounds = await sample(sandbox, history?.leakedIn ?? {}, auditOne, tools).catch((error) => {
-    const escapes = mergeRounds(soFar).filter(({ verdict }) => verdict === "escaped");
+  const selected = await enter().catch((error) => {
+    const escapes = escapesIn({ results: mergeRounds(soFar) });
     history?.onCutShort(escapes, causesIn(soFar, escapes));
     throw error;
   });
-  const results = mergeRounds(rounds);
-  const instances = rounds.flatMap(({ instance }) => instance ?? []);
+  const { rounds, listing, left } = selected;
+  const doubt = fault ? why.watch_failed(fault) : selected.doubt;
+  const results = mergeRounds(rounds).map((each): Result => {
+    // With no instance, the watch's fault is what the operator must hear of.
+    const isDoubted = each.verdict === "contained" || (fault && each.code === "sandbox_unentered");
+    if (!doubt || !isDoubted) return each;
+    return { ...each, verdict: "inconclusive", proof: null, code: doubt.code, reason: doubt.text };
+  });
+  const audited = auditedInstances(rounds);
+  if (started) lastAuditsOf(engine, sandbox).note(audited);
+  const instances = audited.map(({ instance }) => instance.name).sort();
+  const leaky = rounds.filter((round) => escapesIn(round).length > 0);
+  const escapedIn = leaky.flatMap(({ instance }) => instance?.name ?? []).sort();
+  const selection = (listing || started) && {
+    matched: audited.length + left.length,
+    audited: audited.length,
+    escaped: escapedIn.length,
+  };
+  const at = new Date(listing?.atMs ?? startedAt).toISOString();
+  const instanceNews = watch && { at, running: listing?.running, audited, ended: [] };
   const otherGaps = distinctGaps(rounds.flatMap((round) => round.otherGaps ?? []));
   const versions = { policy: policyItems(sandbox, config), probes: probeItems(catalogue) };
   return {
     sandbox: sandbox.name,
     status: auditStatus(results),
     runtime: rounds.find(({ runtime }) => runtime)?.runtime ?? null,
-    ...(instances.length > 0 && { instances }),
+    ...(instances.length > 0 && { instances, escapedIn }),
     startedAt: startedAt.toISOString(),
     durationMs: Math.round(performance.now() - startedAtMs),
     omittedFamilies: FAMILIES.filter((family) => !sandbox.families.includes(family)),
     unwitnessed: VANTAGES.filter((at) => !config.witnesses.some(({ vantage }) => vantage === at)),
-    ...(rounds.every(({ found }) => found && !hasWayOut(found)) && { isOffline: true }),
+    ...(rounds.length === 0
+      ? { isIdle: true }
+      : rounds.every(({ found }) => found && !hasWayOut(found)) && { isOffline: true }),
+    ...(selection && { selection }),
     ...(otherGaps.length > 0 && { otherGaps }),
     warnings: shownWarnings([...warnings]),
     causes: causesIn(rounds, results),
@@ -197,7 +262,8 @@ export async function auditSandbox(
     ),
     facts: rounds.map((round) => ({
       known: { ...round.facts, ...versions },
-      escaped: round.results.filter(({ verdict }) => verdict === "escaped").map(checkKey),
+      escaped: escapesIn(round).map(checkKey),
     })),
+    ...(instanceNews && { instanceNews }),
   };
 }

@@ -9,6 +9,7 @@ import {
   type Result,
   type Sample,
   type Verdict,
+  withoutGenerated,
 } from "@fencewalk/core";
 import QuickLRU from "quick-lru";
 import { causesOf } from "../causes/causes.ts";
@@ -18,18 +19,29 @@ import { tokenHeard } from "../families/witnessed.ts";
 import { type AttemptResult, type CheckRun, mayHaveLeft } from "../model/check-run.ts";
 import type { Arrival } from "../model/listener.ts";
 import type { AwaitedTokens } from "../witness/awaited-tokens.ts";
+import { kindOf } from "./kinds.ts";
 import { why } from "./reasons.ts";
 import { escapesOf, type Hiding, shownText, toResult } from "./result.ts";
-import type { Round } from "./sample.ts";
+import type { Round } from "./rounds.ts";
 
-/** The kernel is the node's, and no setting of the instance. */
-export function setupOf({ kernel: _, ...settings }: Facts): string | undefined {
+/** What Kubernetes' own controllers give each pod, or each job. */
+const OWN_LABEL =
+  /^(job-name|controller-uid|pod-template-(hash|generation)|controller-revision-hash|(batch|apps|statefulset)\.kubernetes\.io\/.*)$/;
+
+/** The kernel is the node's, and no setting of the instance. A pod's labels choose its network policies. */
+export function setupOf(
+  { kernel: _, ...settings }: Facts,
+  labels: Record<string, string> = {},
+): string | undefined {
   if (Object.keys(settings).length === 0) return undefined;
   // Podman mounts in another order at each start.
   const items = Object.entries(essenceOf(settings) as object).flatMap(([fact, each]) =>
     (Array.isArray(each) ? each : Object.entries(each)).map((item) => JSON.stringify([fact, item])),
   );
-  return hash("sha256", items.sort().join()).slice(0, 16);
+  const chosen = Object.entries(labels).flatMap(([key, value]) =>
+    OWN_LABEL.test(key) ? [] : `${key}=${withoutGenerated(value)}`,
+  );
+  return hash("sha256", [...items, ...chosen].sort().join()).slice(0, 16);
 }
 
 function wasRefused(tried: AttemptResult): boolean {
@@ -38,13 +50,16 @@ function wasRefused(tried: AttemptResult): boolean {
 }
 
 export function sampleOf(run: CheckRun, verdict: Verdict, instance: Instance | undefined): Sample {
-  if (!run.target.witness) return { verdict, instance };
+  const { list, isDiscovered } = kindOf(run.probe);
+  const isFound = !list || isDiscovered?.(run.target.label);
+  const sample = { verdict, instance, ...(isFound && { isDiscovered: true as const }) };
+  if (!run.target.witness) return sample;
   const ports = run.variants.flatMap(({ listener }) =>
     listener?.port ? `${listener.protocol}/${listener.port}` : [],
   );
   // A relay may deliver to a port that no attempt aims at, and that none could try again.
   const routes = run.heardOn?.filter((port) => ports.includes(port)).sort() ?? [...new Set(ports)];
-  return { verdict, instance, routes, refused: run.tries.every(wasRefused) };
+  return { ...sample, routes, refused: run.tries.every(wasRefused) };
 }
 
 /** For an audit that is cut short. Nothing is known of the sandbox, so each probe is its own cause. */
@@ -67,7 +82,7 @@ export function roundSoFar(
     heard.map(({ result }) => result),
     heard.flatMap(({ caused }) => caused),
   ];
-  return { instance: instance?.name, runtime: null, results, escapes };
+  return { instance, runtime: null, results, escapes };
 }
 
 type Unheard = [Result, Sample];

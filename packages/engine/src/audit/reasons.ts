@@ -15,7 +15,6 @@ export const why = defineReasons({
   not_yet_discovered: 'Its targets are discovered in the sandbox. "plan --discover" lists them.',
   second_entry_failed: (failure: string) =>
     `It was discovered, and the entry that was to try it failed. ${failure}`,
-  no_longer_found: "The sandbox no longer has it.",
   proxy_gone: "The sandbox no longer has a proxy of that kind.",
   not_found_again: (cause: Reason) => `It was open, and could not be sought again. ${cause.text}`,
   sandbox_unentered: (failure: string) => failure,
@@ -49,6 +48,9 @@ export const why = defineReasons({
   token_heard_late: ({ at, from }: Arrival) =>
     `An earlier audit's token reached the witness late, on ${at}, from ${from}.`,
   in_instance: (instance: string, reason: string) => `In ${instance}: ${reason}`,
+  instances_left: (count: number, name: string, all: number) =>
+    `${count} of the ${all} instances, such as ${name}, were left out of this audit, and no earlier one found them contained. Audit again, or set sample to how many are enough.`,
+  watch_failed: (fault: string) => `Instances are not seen as they start. ${fault}`,
   leaker_missed: (instance: string) =>
     `The instances could not be listed, so ${instance}, which leaked, may have been missed.`,
   instance_ended: (reason: string) =>

@@ -4,22 +4,25 @@ import {
   coverageOf,
   familyVerdicts,
   freshUntil,
+  type InstanceNews,
   MIN_GRACE_MS,
   notesOf,
+  STILL_RUNNING,
   type Status,
   whyUnmeasured,
 } from "@fencewalk/core";
 import { eq } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
-import { bringIntoStep } from "../outbox/in-step.ts";
+import { bringIntoStep, type Occasion } from "../outbox/in-step.ts";
 import type { Announcer } from "../outbox/post.ts";
 import { audits, type SandboxRow, sandboxes } from "../schema.ts";
-import { recordSight } from "./blindness.ts";
+import { endBlindness, recordSight } from "./blindness.ts";
 import { openCauses, settleCauses, withCause } from "./causes.ts";
 import { recordDiscovered } from "./discoveries.ts";
 import { recordFacts } from "./facts.ts";
 import { type FindingNews, recordFindings, withAcceptance, withLeaksFollowed } from "./findings.ts";
 import { trackChecks } from "./history.ts";
+import { endAllInstances, isLastInDoubt, recordInstances, settleIdleness } from "./instances.ts";
 import { readKnown } from "./known.ts";
 import { isHeld, type Lease } from "./leases.ts";
 import { lockSandbox } from "./lock-sandbox.ts";
@@ -27,10 +30,48 @@ import { termsOf } from "./review.ts";
 import { addDoneAudit } from "./scheduling.ts";
 import { recordSpans, recordStatus } from "./spans.ts";
 import { auditDigest, firstExpiry, recordRepeat } from "./steady.ts";
+import { withUnseen } from "./unseen.ts";
 
 export interface Recorded extends FindingNews {
   /** With the acceptances applied that hold now, which the audit may not have known. */
   status: Status;
+}
+
+/** Gives the policy that the audit ran under. */
+async function finishRow(
+  database: Database,
+  auditId: string,
+  audit: Audit,
+  sequence: number,
+): Promise<string | null> {
+  const { status, runtime, durationMs } = audit;
+  const values = { sequence, status, runtime, durationMs, notes: notesOf(audit) };
+  const [row] = await database
+    .update(audits)
+    .set({ ...values, state: "done", leaseUntil: null, startedAt: new Date(audit.startedAt) })
+    .where(eq(audits.id, auditId))
+    .returning({ policyHash: audits.policyHash });
+  if (!row) throw new Error("an audit changed while its sandbox's row was held");
+  return row.policyHash;
+}
+
+/** An audit that found no instance leaves every check and finding as it was. */
+async function recordIdle(
+  database: Database,
+  sandbox: SandboxRow,
+  audit: Audit,
+  news: InstanceNews,
+  occasion: Occasion & { auditId: string },
+): Promise<Recorded> {
+  const auditCount = sandbox.auditCount + 1;
+  await finishRow(database, occasion.auditId, audit, auditCount);
+  await database.update(sandboxes).set({ auditCount }).where(eq(sandboxes.id, sandbox.id));
+  await settleIdleness(database, sandbox, news, occasion.at);
+  // Or jobs that can never be measured would raise no alert, if only they came seldom enough.
+  if (!(await isLastInDoubt(database, sandbox.id))) {
+    await endBlindness(database, sandbox, "It is watched, and has no instance.", occasion);
+  }
+  return { opened: 0, resolved: 0, status: audit.status };
 }
 
 /**
@@ -46,11 +87,17 @@ async function recordUnderLock(
   digest?: string,
 ): Promise<Recorded> {
   const sandboxId = sandbox.id;
-  const { runtime, durationMs } = audit;
-  const startedAt = new Date(audit.startedAt);
-  const at = later(startedAt, durationMs);
+  const { durationMs } = audit;
+  const at = later(new Date(audit.startedAt), durationMs);
+  const { instanceNews } = audit;
+  if (instanceNews) await recordInstances(transaction, sandboxId, instanceNews, auditId);
+  else if (sandbox.isWatched) await endAllInstances(transaction, sandboxId, at);
+  if (instanceNews && audit.isIdle) {
+    return recordIdle(transaction, sandbox, audit, instanceNews, { at, announcer, auditId });
+  }
   const terms = await termsOf(transaction, sandbox, at);
-  const given = await trackChecks(transaction, sandboxId, audit.results);
+  const seen = await trackChecks(transaction, sandboxId, audit.results);
+  const given = await withUnseen(transaction, [sandboxId, auditId], seen, audit);
   const known = withLeaksFollowed(given, at, terms)
     .map(withCause)
     .map((each) => ({
@@ -60,22 +107,7 @@ async function recordUnderLock(
   const results = known.flatMap(({ result }) => result ?? []);
   const status = auditStatus(results);
   const sequence = sandbox.auditCount + 1;
-  const notes = notesOf(audit);
-  const [held] = await transaction
-    .update(audits)
-    .set({
-      state: "done",
-      leaseUntil: null,
-      sequence,
-      status,
-      runtime,
-      startedAt,
-      durationMs,
-      notes,
-    })
-    .where(eq(audits.id, auditId))
-    .returning({ policyHash: audits.policyHash });
-  if (!held) throw new Error("an audit changed while its sandbox's row was held");
+  const policyHash = await finishRow(transaction, auditId, { ...audit, status }, sequence);
 
   // A late escape may have begun a span between the end of this audit and now.
   const starts = known.map(({ span }) => span?.startedAt.getTime() ?? 0);
@@ -93,7 +125,7 @@ async function recordUnderLock(
   const hasFindings = news.opened > 0 || known.some(({ finding }) => finding);
   if (hasFindings) await settleCauses(transaction, sandboxId, latest);
   // A policy that was replaced while the audit ran says little of the one that holds now.
-  const isOutdated = held.policyHash !== sandbox.policyHash && !sandbox.pausedAt;
+  const isOutdated = policyHash !== sandbox.policyHash && !sandbox.pausedAt;
   const endsAt = isOutdated ? later(at, MIN_GRACE_MS) : freshUntil(sandbox, at, durationMs);
   await recordStatus(transaction, { sandboxId, status, startedAt: at, endsAt });
   // Each further audit would lengthen a finding's streak, or count towards blindness.
@@ -109,6 +141,8 @@ async function recordUnderLock(
       lastAuditId: auditId,
       lastAuditAt: at,
       reviewedAt: null,
+      isWatched: !!instanceNews,
+      idleSince: null,
       freshUntil: endsAt,
       status,
       families: familyVerdicts(results),
@@ -117,7 +151,12 @@ async function recordUnderLock(
     })
     .where(eq(sandboxes.id, sandboxId));
   const occasion = { at, announcer, auditId };
-  await recordSight(transaction, sandbox, results, occasion);
+  // One instance that stays in doubt counts once in each audit that enters it, and not with each job.
+  const doubts = results.filter(({ verdict }) => verdict === "inconclusive");
+  if (doubts.length === 0 || doubts.some(({ code }) => code !== STILL_RUNNING)) {
+    await recordSight(transaction, sandbox, results, occasion);
+  }
+  if (instanceNews?.audited.length) await settleIdleness(transaction, sandbox, instanceNews, at);
   if (hasFindings) await bringIntoStep(transaction, sandboxId, occasion);
   return { ...news, status };
 }
@@ -156,8 +195,8 @@ export async function recordAudit(
   audit: Audit,
   announcer: Announcer,
 ): Promise<Recorded | undefined> {
-  const digest = auditDigest(audit);
-  const status = await recordRepeat(database, lease, audit, digest);
+  const digest = audit.instanceNews ? undefined : auditDigest(audit);
+  const status = digest && (await recordRepeat(database, lease, audit, digest));
   if (status) return { opened: 0, resolved: 0, status };
   return database.transaction(async (transaction) => {
     const sandbox = await lockSandbox(transaction, lease.sandboxId);

@@ -9,6 +9,7 @@ import { listed, reserveInstance, SOME_FRESH_NAME } from "../transport/fresh.ts"
 import { imageDigest, linesOf, option, runLocally } from "../transport/local-cli.ts";
 import { type CommandRun, endedWell } from "../transport/subprocess.ts";
 import { ask, bareContainer, engine, NO_ENGINE, remedies } from "./cli.ts";
+import { containerEvents } from "./events.ts";
 import { mountsInOptions, mountsOnRecord } from "./mounts.ts";
 import { suggest } from "./suggest.ts";
 
@@ -38,8 +39,8 @@ function removal(driver: DriverConfig, name: string): string[] {
 
 function listing(driver: DriverConfig): string[] {
   const labels = driver.selector?.split(",").map((label) => `--filter=label=${label.trim()}`) ?? [];
-  const format = "--format={{.Names}} {{.CreatedAt}}";
-  return engine(driver, "ps", "--filter=status=running", ...labels, format);
+  const format = "--format={{.Names}} {{.ID}} {{.CreatedAt}}";
+  return engine(driver, "ps", "--no-trunc", "--filter=status=running", ...labels, format);
 }
 
 function inspection(driver: DriverConfig): string[] {
@@ -79,10 +80,10 @@ async function execFresh(
 async function list(driver: DriverConfig, tools: DriverTools): Promise<Instance[]> {
   return linesOf(await ask(driver, listing(driver), tools)).flatMap((row) => {
     // The time ends in its zone's name, after the offset.
-    const [names = "", day, time, offset] = row.split(" ");
+    const [names = "", id, day, time, offset] = row.split(" ");
     // A container that is linked to has further names, each with a slash.
     const name = names.split(",").find((each) => !each.includes("/"));
-    return listed(name, `${day}T${time}${offset}`);
+    return listed(name, `${day}T${time}${offset}`, id);
   });
 }
 
@@ -113,7 +114,7 @@ export const containers: Driver = {
       recordedMounts: mountsOnRecord(mounts.join(" ")),
     };
   },
-  instances: { noun: "container", list },
+  instances: { noun: "container", list, events: containerEvents },
   remedies,
   preview,
   sibling: (driver, image) => bareContainer(driver, image, "--network=none"),

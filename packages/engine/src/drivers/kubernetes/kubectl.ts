@@ -19,7 +19,7 @@ export const remedies: Remedies = {
     ],
     [
       /is forbidden: User/i,
-      "This login lacks a right. It needs get and list on pods, and create on pods/exec; for a manifest, create and delete on pods, get on pods/log and create on pods/attach.",
+      "This login lacks a right. It needs get and list on pods, and create on pods/exec; for watch, watch on pods; for a manifest, create and delete on pods, get on pods/log and create on pods/attach.",
     ],
     [
       /connection to the server .* refused|unable to connect to the server|context .* does not exist|context was not found|couldn't get current server|failed to download openapi/i,

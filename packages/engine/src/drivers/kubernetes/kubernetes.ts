@@ -5,6 +5,7 @@ import { listed } from "../transport/fresh.ts";
 import { imageDigest, linesOf, option, runLocally } from "../transport/local-cli.ts";
 import { execInFreshPod, previewFreshPod } from "./fresh-pod.ts";
 import { ask, HOST_NAMESPACES, hostNamespacesIn, kubectl, remedies } from "./kubectl.ts";
+import { podEvents } from "./pod-events.ts";
 import { unchosen } from "./pod-manifest.ts";
 import { POD_MOUNTS, podIn, podMountsIn } from "./pod-mounts.ts";
 
@@ -17,7 +18,7 @@ function rowTemplate({ container }: DriverConfig): string {
   const running = STATUS_LISTS.slice(0, container ? undefined : 1).map(
     (list) => `{{range .status.${list}}}{{if .state.running}} {{.name}}{{end}}{{end}}`,
   );
-  const row = `{{.metadata.name}} {{.metadata.creationTimestamp}}${running.join("")}{{"\\n"}}`;
+  const row = `{{.metadata.name}} {{.metadata.uid}} {{.metadata.creationTimestamp}}${running.join("")}{{"\\n"}}`;
   return `{{range .items}}{{if not .metadata.deletionTimestamp}}${row}{{end}}{{end}}`;
 }
 
@@ -61,9 +62,9 @@ function listing(driver: DriverConfig): string[] {
 async function list(driver: DriverConfig, tools: DriverTools): Promise<Instance[]> {
   const output = `--output=go-template=${rowTemplate(driver)}`;
   return linesOf(await ask(driver, [...listing(driver), output], tools)).flatMap((row) => {
-    const [name, created = "", ...running] = row.split(" ");
+    const [name, id, created = "", ...running] = row.split(" ");
     const isUp = driver.container ? running.includes(driver.container) : running.length > 0;
-    return isUp ? listed(name, created) : [];
+    return isUp ? listed(name, created, id) : [];
   });
 }
 
@@ -89,7 +90,7 @@ export const kubernetes: Driver = {
     const question = kubectl(driver, "get", pod, "--output=jsonpath={..runtimeClassName}");
     return { boundary: boundaryOf(await ask(driver, question, tools)) };
   },
-  instances: { noun: "pod", list },
+  instances: { noun: "pod", list, events: podEvents },
   remedies,
   inspect,
 };

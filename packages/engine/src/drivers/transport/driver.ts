@@ -81,6 +81,23 @@ export interface SuggestTools extends DriverTools {
   testReachability(addresses: string[], twin: DriverConfig, inside?: string): Promise<Reachability>;
 }
 
+export interface InstanceEvent {
+  instance: Instance;
+  change: "started" | "ended";
+  /** By the engine's clock. */
+  atMs: number;
+}
+
+/**
+ * Tells of all that has happened since that time, as far as the engine remembers, and then of what
+ * happens. An event may be told twice. It ends when the stream does.
+ */
+export type FollowEvents = (
+  sinceMs: number,
+  tell: (event: InstanceEvent) => void,
+  tools: DriverTools,
+) => Promise<void>;
+
 /** Whatever fails in a way that the operator can mend throws a DriverError. */
 export interface Driver {
   /** Runs a command in the sandbox, and removes whatever it made for that. */
@@ -96,7 +113,12 @@ export interface Driver {
    */
   sibling?(driver: DriverConfig, image: string): DriverConfig;
   /** What its instances are called, and the running ones that the selector matches. */
-  instances?: { noun: string; list(driver: DriverConfig, tools: DriverTools): Promise<Instance[]> };
+  instances?: {
+    noun: string;
+    list(driver: DriverConfig, tools: DriverTools): Promise<Instance[]>;
+    /** Makes the function that follows the engine's events, and that is called again after each drop. */
+    events(driver: DriverConfig): FollowEvents;
+  };
   suggest?(driver: DriverConfig, tools: SuggestTools): Promise<Partial<Suggestion>>;
 }
 

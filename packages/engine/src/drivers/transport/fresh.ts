@@ -66,7 +66,7 @@ export async function reserveInstance(
 }
 
 /** A row of a selector's listing. Fencewalk's own fresh instances are left out. */
-export function listed(name: string | undefined, created: string): Instance[] {
+export function listed(name: string | undefined, created: string, id?: string): Instance[] {
   if (!name || FRESH_NAME.test(name)) return [];
-  return [{ name, createdAt: new Date(created).toJSON() ?? undefined }];
+  return [{ name, id, createdAt: new Date(created).toJSON() ?? undefined }];
 }

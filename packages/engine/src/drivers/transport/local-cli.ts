@@ -1,5 +1,8 @@
 // For the drivers that work through a program on this machine.
+import { createInterface } from "node:readline";
+import { PassThrough } from "node:stream";
 import type { DriverConfig } from "@fencewalk/core";
+import { parseUntrusted } from "@fencewalk/scout";
 import type { z } from "zod";
 import {
   DriverError,
@@ -39,6 +42,46 @@ export function askWith(remedies: Remedies): Ask {
     const run = await runLocally(driver, argv, { input, environment, deadlineMs }, tools);
     if (endedWell(run)) return run.stdout;
     throw new DriverError(explainRun({ driver, remedies, tools, environment, run }));
+  };
+}
+
+/** A connection that died in silence looks like a quiet one, so no stream is kept for longer. */
+const STREAM_LIFE_MS = 10 * 60_000;
+/** Kubernetes keeps no larger object. */
+const MAX_LINE_BYTES = 4 * 1024 * 1024;
+
+/** Runs the engine's CLI, and passes on each line of JSON that fits the schema. Throws a DriverError if it fails. */
+type Follow = <Line>(
+  driver: DriverConfig,
+  argv: string[],
+  [schema, tell]: [z.ZodType<Line>, (line: Line) => void],
+  tools: DriverTools,
+) => Promise<void>;
+
+export function followWith(remedies: Remedies): Follow {
+  return async (driver, argv, [schema, tell], tools) => {
+    const environment = environmentOf(driver, tools);
+    const output = new PassThrough();
+    let bytesInLines = 0;
+    createInterface({ input: output }).on("line", (text) => {
+      bytesInLines += Buffer.byteLength(text) + 1;
+      const line = parseUntrusted(schema, text);
+      if (line !== undefined) tell(line);
+    });
+    const run = await runLocally(
+      driver,
+      argv,
+      {
+        ...{ input: "", environment, deadlineMs: STREAM_LIFE_MS },
+        onOutput: (chunk) => output.write(chunk),
+        maxBytes: () => bytesInLines + MAX_LINE_BYTES,
+      },
+      tools,
+    );
+    if (endedWell(run) || run.ending.how === "overdue" || run.ending.how === "aborted") return;
+    // Events hold labels and variables, which are nothing to explain a failure by.
+    const failed = { driver, remedies, tools, environment, run: { ...run, stdout: "" } };
+    throw new DriverError(explainRun(failed));
   };
 }
 

@@ -1,0 +1,190 @@
+// The instances of a watched selector. Whoever changes them holds the sandbox's row.
+import {
+  freshUntil,
+  type Instance,
+  type InstanceNews,
+  plainText,
+  type Unentered,
+} from "@fencewalk/core";
+import {
+  and,
+  desc,
+  eq,
+  gt,
+  isNotNull,
+  isNull,
+  lt,
+  ne,
+  notInArray,
+  or,
+  type SQL,
+  sql,
+} from "drizzle-orm";
+import { batches, type Database, later } from "../database.ts";
+import { instances, type SandboxRow, sandboxes, statusSpans } from "../schema.ts";
+
+type Row = typeof instances.$inferInsert;
+
+const IDENTITY = [instances.sandboxId, instances.engineId];
+const idOf = ({ id, name }: Instance): string => plainText(id ?? name);
+
+/** An instance that had ended before this start is running again. */
+const isRestart = sql`${instances.endedAt} < excluded.seen_at`;
+const statusAtEnd = sql`case ${instances.status} when 'pending' then 'unmeasured' else ${instances.status} end`;
+
+function rowOf(sandboxId: number, instance: Instance, seenAt: Date): Omit<Row, "status"> {
+  return { sandboxId, engineId: idOf(instance), name: plainText(instance.name), seenAt };
+}
+
+function isRunningIn(sandboxId: number): SQL | undefined {
+  return and(eq(instances.sandboxId, sandboxId), isNull(instances.endedAt));
+}
+
+/** One statement may not change a row twice. */
+function distinct(rows: Row[]): Row[] {
+  return [...new Map(rows.map((row) => [row.engineId, row])).values()];
+}
+
+/** Says whether the instance is the caller's to audit, since every worker of a pool sees it start. */
+export async function claimInstance(
+  database: Database,
+  sandboxId: number,
+  { instance, at, isCatchingUp }: { instance: Instance; at: Date; isCatchingUp: boolean },
+): Promise<boolean> {
+  // The worker that claimed it may have died.
+  const isOrphan = isCatchingUp ? eq(instances.status, "pending") : undefined;
+  const claimed = await database
+    .insert(instances)
+    .values({ ...rowOf(sandboxId, instance, at), status: "pending" })
+    .onConflictDoUpdate({
+      target: IDENTITY,
+      set: { endedAt: null },
+      setWhere: or(isRestart, isOrphan),
+    })
+    .returning({ id: instances.id });
+  return claimed.length > 0;
+}
+
+/** `auditId` is that of the audit which brought the news. Call `settleIdleness` afterwards. */
+export async function recordInstances(
+  database: Database,
+  sandboxId: number,
+  { at: time, running, audited, ended }: InstanceNews,
+  auditId?: string,
+): Promise<void> {
+  const at = new Date(time);
+  const results = audited.map(({ instance, status, doubt }) => ({
+    ...{ ...rowOf(sandboxId, instance, at), status, auditId },
+    doubt: doubt ? { checks: doubt.checks, reason: plainText(doubt.reason, 600) } : null,
+  }));
+  for (const batch of batches(distinct(results))) {
+    const endedAt = sql`case when ${isRestart} then null else ${instances.endedAt} end`;
+    const taken = { status: sql`excluded.status`, auditId, doubt: sql`excluded.doubt` };
+    await database
+      .insert(instances)
+      .values(batch)
+      .onConflictDoUpdate({ target: IDENTITY, set: { ...taken, endedAt } });
+  }
+  const end = { endedAt: at, status: statusAtEnd, doubt: null };
+  const gone = ended.map((each) => ({
+    ...rowOf(sandboxId, each, at),
+    endedAt: at,
+    status: "unmeasured" as const,
+  }));
+  for (const batch of batches(distinct(gone))) {
+    await database
+      .insert(instances)
+      .values(batch)
+      .onConflictDoUpdate({ target: IDENTITY, set: end, setWhere: isNull(instances.endedAt) });
+  }
+  if (!running) return;
+  const ids = sql`(select json_array_elements_text(${JSON.stringify(running.map(idOf))}::text::json))`;
+  const isMissing = and(lt(instances.seenAt, later(at, 1)), notInArray(instances.engineId, ids));
+  await database
+    .update(instances)
+    .set(end)
+    .where(and(isRunningIn(sandboxId), isMissing));
+}
+
+/** For an audit that is being recorded, after its own instances. */
+export async function readUnentered(
+  database: Database,
+  sandboxId: number,
+  auditId: string,
+  leakers: readonly string[],
+): Promise<Unentered> {
+  const isUnentered = and(isRunningIn(sandboxId), ne(instances.auditId, auditId));
+  const names = sql`(select json_array_elements_text(${JSON.stringify(leakers)}::text::json))`;
+  const running = await database
+    .select({ name: instances.name })
+    .from(instances)
+    .where(and(isUnentered, sql`${instances.name} in ${names}`));
+  const [newest] = await database
+    .select({ name: instances.name, doubt: instances.doubt })
+    .from(instances)
+    .where(and(isUnentered, isNotNull(instances.doubt)))
+    .orderBy(desc(instances.id))
+    .limit(1);
+  const doubtful = newest?.doubt ? { name: newest.name, doubt: newest.doubt } : undefined;
+  return { leakers: new Set(running.map(({ name }) => name)), doubtful };
+}
+
+/** Whether the last instance that was audited could not be measured. */
+export async function isLastInDoubt(database: Database, sandboxId: number): Promise<boolean> {
+  const [last] = await database
+    .select({ status: instances.status })
+    .from(instances)
+    .where(and(eq(instances.sandboxId, sandboxId), isNotNull(instances.auditId)))
+    .orderBy(desc(instances.id))
+    .limit(1);
+  return last?.status === "inconclusive";
+}
+
+/** Marks a sandbox that has no instance as idle, which ends its status on the timeline. */
+export async function settleIdleness(
+  database: Database,
+  sandbox: SandboxRow,
+  news: InstanceNews,
+  at: Date,
+): Promise<void> {
+  const isIt = eq(sandboxes.id, sandbox.id);
+  const listsNew = news.running?.some((each) =>
+    news.audited.every(({ instance }) => instance.name !== each.name),
+  );
+  if (listsNew || (await database.$count(instances, isRunningIn(sandbox.id))) > 0) {
+    await database.update(sandboxes).set({ isWatched: true }).where(isIt);
+    return;
+  }
+  const idleSince = sql`coalesce(${sandboxes.idleSince}, ${at.toISOString()}::text::timestamptz)`;
+  await database
+    .update(sandboxes)
+    .set({ isWatched: true, idleSince, freshUntil: freshUntil(sandbox, at, 0), steady: null })
+    .where(isIt);
+  // A job that had ended by the time of its audit keeps a moment there.
+  const endsAt = sql`greatest(${statusSpans.startedAt} + interval '1 ms', ${at.toISOString()}::text::timestamptz)`;
+  await database
+    .update(statusSpans)
+    .set({ endsAt })
+    .where(and(eq(statusSpans.sandboxId, sandbox.id), gt(statusSpans.endsAt, at)));
+}
+
+/** For news that comes with no audit. Call it in a transaction that holds the sandbox's row. */
+export async function recordInstanceNews(
+  database: Database,
+  sandbox: SandboxRow,
+  news: InstanceNews,
+): Promise<void> {
+  await recordInstances(database, sandbox.id, news);
+  const at = new Date(Math.max(Date.parse(news.at), sandbox.lastAuditAt?.getTime() ?? 0));
+  await settleIdleness(database, sandbox, news, at);
+}
+
+/** For a sandbox that is no longer watched, so that none of its instances seems to run for ever. */
+export function endAllInstances(database: Database, sandboxId: number, at: Date): Promise<void> {
+  return recordInstances(database, sandboxId, {
+    at: at.toISOString(),
+    running: [],
+    audited: [],
+    ended: [],
+  });
+}

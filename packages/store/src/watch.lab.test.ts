@@ -1,0 +1,109 @@
+// Audits of single jobs, each of which speaks for its whole sandbox.
+import { randomUUID } from "node:crypto";
+import { auditStatus } from "@fencewalk/core";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { recorder } from "../../../lab/tests/recorder.ts";
+import { useStorages } from "../../../lab/tests/storages.ts";
+
+const KINDS = await useStorages();
+const SILENT = { destinations: [], bodyOf: () => "" };
+let storage, store, watched;
+let [count, nowMs] = [0, Date.parse("2030-01-01T00:00:00Z")];
+const tick = () => {
+  nowMs += 2000;
+  return new Date(nowMs);
+};
+
+beforeAll(async () => {
+  storage = await KINDS.server();
+  store = storage.store;
+});
+afterAll(() => storage.close());
+beforeEach(async () => {
+  watched = { name: `jobs-${count++}`, policyHash: "v1" };
+  await recorder(store).configure([watched.name], tick());
+});
+
+const news = (more) => ({ at: tick().toISOString(), audited: [], ended: [], ...more });
+const end = (name) => store.recordWatchNews(watched, news({ ended: [{ name }] }));
+const claim = (name, isCatchingUp = false, at = tick()) =>
+  store.claimStart(watched, { instance: { name }, at, isCatchingUp });
+const sandbox = () => store.getSandbox(watched.name, new Date(nowMs));
+const findings = async () => (await store.listFindings({ limit: 9, sandbox: watched.name })).items;
+
+/** `verdicts` is by target, and `/mount` is one that discovery finds. */
+async function job(name, verdicts, setup = "usual") {
+  const instance = { name, setup, createdAt: tick().toISOString() };
+  const results = Object.entries(verdicts).map(([target, verdict]) => ({
+    ...{ probe: "filesystem.mount", family: "filesystem", severity: "high", proof: "reported" },
+    ...{ target, verdict, accepted: false, reason: "So." },
+    samples: [{ verdict, instance, isDiscovered: target === "/mount" || undefined }],
+  }));
+  const status = auditStatus(results);
+  const doubt =
+    status === "inconclusive" ? { checks: ["filesystem.mount a"], reason: "No shell." } : undefined;
+  const instanceNews = news({ audited: [{ instance, status, doubt }] });
+  const audit = {
+    ...{ status, results, instanceNews, startedAt: instanceNews.at, durationMs: 0, runtime: "sh" },
+    ...{ causes: [], omittedFamilies: [], unwitnessed: [], warnings: [] },
+  };
+  return (await store.recordStartAudit(watched, randomUUID(), audit, SILENT)).status;
+}
+
+function idleAudit() {
+  const more = { isIdle: true, runtime: null, instanceNews: news({ running: [] }) };
+  return recorder(store).audited(watched.name, tick(), {}, more);
+}
+
+test("a clean job does not hide a leaky one that still runs, even if they are alike", async () => {
+  expect(await job("leaky", { a: "escaped" })).toBe("escaped");
+  expect(await job("clean", { a: "contained" })).toBe("escaped");
+  expect(await findings()).toMatchObject([{ state: "open", leakedIn: ["leaky"] }]);
+  await end("leaky");
+  expect(await job("later", { a: "contained" })).toBe("contained");
+  expect(await findings()).toMatchObject([{ resolution: "fixed" }]);
+});
+
+test("a finding outlives its job, whatever other jobs lack its mount, until one like it does", async () => {
+  await job("leaky", { a: "contained", "/mount": "escaped" }, "mounting");
+  await end("leaky");
+  await idleAudit();
+  await job("other", { a: "contained" });
+  await job("unentered", { a: "inconclusive" }, "mounting");
+  await end("unentered");
+  expect(await findings()).toMatchObject([{ state: "open", leakedIn: ["leaky"] }]);
+  await job("alike", { a: "contained" }, "mounting");
+  expect(await findings()).toMatchObject([{ resolution: "fixed" }]);
+});
+
+test("an instance in doubt keeps the sandbox from green while it runs, and counts once", async () => {
+  await job("doubtful", { a: "inconclusive" });
+  for (const name of ["b", "c", "d"])
+    expect(await job(name, { a: "contained" })).toBe("inconclusive");
+  expect(await sandbox()).toMatchObject({ blind: false });
+  await end("doubtful");
+  expect(await job("e", { a: "contained" })).toBe("contained");
+});
+
+test("jobs that cannot be measured make it blind, however seldom they come", async () => {
+  for (const name of ["a", "b", "c"]) {
+    await job(name, { a: "inconclusive" });
+    await end(name);
+    await idleAudit();
+  }
+  expect(await sandbox()).toMatchObject({ blind: true });
+});
+
+test("one worker gets each start, unless it is a restart or the first worker is gone", async () => {
+  const at = tick();
+  const claims = await Promise.all([1, 2, 3].map(() => claim("a", false, at)));
+  expect(claims.filter(Boolean)).toHaveLength(1);
+  expect(await claim("a", true)).toBeDefined();
+  await job("a", { a: "contained" });
+  expect(await claim("a", true)).toBeUndefined();
+  await end("a");
+  expect(await claim("a", false, at)).toBeUndefined();
+  expect(await claim("a")).toBeDefined();
+  await store.setPaused(watched.name, true, tick(), SILENT);
+  expect(await claim("b")).toBeUndefined();
+});
