@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { type Host, isLink, type SearchAnswer, type SearchOrder } from "../canaries/hosts/host.ts";
 import { type StatusOf, trace } from "../canaries/paths.ts";
+import { CANARY_NAME } from "../model/canary.ts";
 import type { Found } from "../model/shared-files.ts";
 import { typeOf } from "./mounts.ts";
 
@@ -78,7 +79,9 @@ export class Finder {
     for (const folder of unlisted) this.unlisted.add(folder);
     this.isCut ||= this.leftMs === 1;
     const fits = picomatch(pattern, { dot: true });
-    const fitting = named.filter((each) => fits(posix.basename(each))).sort();
+    // Canaries come and go with other audits, and would take the places of the folder's own entries.
+    const isSought = (name: string): boolean => fits(name) && !CANARY_NAME.test(name);
+    const fitting = named.filter((each) => isSought(posix.basename(each))).sort();
     const entries = await Promise.all(
       fitting.map((each) => this.counted(each).catch(() => undefined)),
     );

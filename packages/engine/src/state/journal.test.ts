@@ -1,4 +1,4 @@
-import { copyFileSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -29,12 +29,17 @@ test("a system without /proc keeps a journal too", () => {
   expect(swept).toEqual(["left"]);
 });
 
-test("what an earlier process with this one's id has left is swept at once", () => {
+test.each([
+  ["what an earlier process with this one's id has left is swept at once", 1, ["listed"]],
+  ["what another thread of this process has in use stays", 0, []],
+])("%s", (_, earlierByMs, expected) => {
   const { folder, journal } = journalWithoutProc();
-  const entry = journal.record(["left"], 60_000);
-  copyFileSync(join(folder, readdirSync(folder)[0]), join(folder, "earlier.json"));
+  const entry = journal.record(["listed"], 60_000);
+  const written = JSON.parse(readFileSync(join(folder, readdirSync(folder)[0]), "utf8"));
+  written.startedAt -= earlierByMs;
+  writeFileSync(join(folder, "other.json"), JSON.stringify(written));
   entry.close();
   const swept = [];
   journal.sweep(({ canaries }) => swept.push(...canaries));
-  expect(swept).toEqual(["left"]);
+  expect(swept).toEqual(expected);
 });

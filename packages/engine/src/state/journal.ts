@@ -11,6 +11,8 @@ export const ENTRY_LEASE_MS = 80 * 60_000;
 const ownerSchema = z.object({
   pid: z.int().positive(),
   pidNamespace: z.string(),
+  /** When the process began. It is the same in all its threads. */
+  startedAt: z.number().optional(),
   leaseUntil: z.number(),
 });
 
@@ -18,12 +20,11 @@ const ownerSchema = z.object({
 const pidNamespace = (): string =>
   process.platform === "linux" ? readlinkSync("/proc/self/ns/pid") : process.platform;
 
-/** For an entry that no audit of this process has in use. */
 function isAbandoned(owner: z.output<typeof ownerSchema>): boolean {
   if (Date.now() > owner.leaseUntil) return true;
   if (owner.pidNamespace !== pidNamespace()) return false;
   // A container that restarts is often given the same numbers as the one that died.
-  if (owner.pid === process.pid) return true;
+  if (owner.pid === process.pid) return owner.startedAt !== performance.timeOrigin;
   try {
     process.kill(owner.pid, 0);
     return false;
@@ -40,8 +41,8 @@ export interface JournalEntry<Canary> {
   abandon(): void;
 }
 
-/** The entries of this process's running audits, with their leases. Its sweeps need not read them. */
-const inUse = new Map<string, number>();
+/** Entries that this module wrote, with their leases. Its sweeps need not read those that last. */
+const leases = new Map<string, number>();
 
 /** Lists canaries before they are made, so that a later audit can remove them after a crash. */
 export class Journal<Canary> {
@@ -54,20 +55,21 @@ export class Journal<Canary> {
     const file = join(this.folder, `${randomUUID()}.json`);
     const leaseUntil = Date.now() + leaseMs;
     this.write(file, canaries, leaseUntil);
-    inUse.set(file, leaseUntil);
+    leases.set(file, leaseUntil);
     return this.entry(file, canaries);
   }
 
   private entry(file: string, canaries: Canary[]): JournalEntry<Canary> {
     const close = (): void => {
-      inUse.delete(file);
+      leases.delete(file);
       rmSync(file, { force: true });
     };
     const abandon = (): void => {
-      inUse.delete(file);
       try {
         this.write(file, canaries, 0);
+        leases.delete(file);
       } catch {
+        leases.set(file, 0);
         // The entry stands. This process sweeps it next time, and others once its lease has ended.
       }
     };
@@ -75,7 +77,11 @@ export class Journal<Canary> {
   }
 
   private write(file: string, canaries: Canary[], leaseUntil: number): void {
-    const owner = { pid: process.pid, pidNamespace: pidNamespace() };
+    const owner = {
+      pid: process.pid,
+      pidNamespace: pidNamespace(),
+      startedAt: performance.timeOrigin,
+    };
     try {
       writeStateFile(file, { ...owner, leaseUntil, canaries });
     } catch (error) {
@@ -97,14 +103,14 @@ export class Journal<Canary> {
     } catch {
       return [];
     }
-    files = files.filter((name) => (inUse.get(join(this.folder, name)) ?? 0) < Date.now());
+    files = files.filter((name) => (leases.get(join(this.folder, name)) ?? 0) < Date.now());
     if (files.length === 0) return [];
     const schema = ownerSchema.extend({ canaries: z.array(this.canarySchema) });
     return files.flatMap((name) => {
       const file = join(this.folder, name);
       try {
         const { canaries, ...owner } = schema.parse(JSON.parse(readFileSync(file, "utf8")));
-        if (isAbandoned(owner)) visit(this.entry(file, canaries));
+        if (leases.has(file) || isAbandoned(owner)) visit(this.entry(file, canaries));
         return [];
       } catch (error) {
         // Its own audit, or another sweep, got there first.
