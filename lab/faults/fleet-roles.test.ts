@@ -149,19 +149,18 @@ describe("while a change of config is rolled out and back", () => {
     expect(logged(worker, "gave up waiting for the database or queue")).toHaveLength(1);
   });
 
-  test("a second worker with the same in-process witness is told to use a standalone one", async () => {
+  test("a second worker on the machine shares the in-process witness", async () => {
     const { run } = newFleet();
     const config = lab.writeConfig({ witnesses: [lab.WITNESS], sandboxes: [sandbox("a")] });
     const service = await run("serve", config);
     const witness = async () => (await service.get("health")).witnesses[0];
     await expect.poll(witness).toMatchObject({ name: "host", standalone: false, state: "up" });
     const second = await run("worker", config);
-    await expect.poll(witness).toMatchObject({ state: "down" });
-    const advice = expect.stringContaining("run fencewalk witness");
-    expect((await service.get("health")).problems).toEqual([advice]);
-    expect(logged(second, "a witness is down")).toMatchObject([{ hint: advice }]);
-    await second.stop();
+    await expect.poll(async () => (await service.get("health")).processes).toHaveLength(4);
+    expect(await service.audit("a")).toMatchObject({ status: "contained" });
     expect((await service.get("health")).problems).toEqual([]);
+    expect(logged(second, "a witness is down")).toEqual([]);
+    await second.stop();
   });
 
   test("the old config is adopted again once no process has the new one", async () => {

@@ -50,17 +50,12 @@ export async function lookAtWitnesses(service: Service): Promise<void> {
   const before = identity.witnesses;
   identity.witnesses = found.map(({ witness, trouble }) => ({
     name: witness.name,
-    ownAddress: witness.url ? null : shown(witness.address),
     trouble: trouble ? shown(`${trouble.detail} ${trouble.fix}`) : null,
     checkedAt: clock.now().toISOString(),
   }));
-  for (const { name: witness, ownAddress, trouble: cause } of identity.witnesses) {
+  for (const { name: witness, trouble: cause } of identity.witnesses) {
     const wasDown = before.some(({ name, trouble }) => name === witness && trouble);
-    const hint = ownAddress ? ONE_WORKER_TO_AN_ADDRESS : undefined;
-    if (cause && !wasDown) log.error({ witness, cause, hint }, "a witness is down");
+    if (cause && !wasDown) log.error({ witness, cause }, "a witness is down");
     if (!cause && wasDown) log.info({ witness }, "a witness is up again");
   }
 }
-
-export const ONE_WORKER_TO_AN_ADDRESS =
-  "A witness without a url runs inside a worker, and only one can have its address. For several workers, run fencewalk witness and give its url and token, or give each worker its own address.";

@@ -7,7 +7,6 @@ import {
 } from "@fencewalk/core";
 import type { Arrears, ConfigRow, ProcessRow, WriteFault } from "@fencewalk/store";
 import { alertProblem } from "./alert-problems.ts";
-import { ONE_WORKER_TO_AN_ADDRESS } from "./presence.ts";
 
 const MAX_SKEW_S = 5;
 const MAX_NAMED = 5;
@@ -81,21 +80,8 @@ function processProblems({ live, adopted }: Fleet): string[] {
   ];
 }
 
-function witnessProblems({ live, witnesses }: Fleet): string[] {
-  return witnesses.flatMap(({ name, state, detail }) => {
-    const places = live.flatMap(({ host, witnesses: reports }) =>
-      reports.flatMap((each) =>
-        each.name === name && each.ownAddress ? `${host} ${each.ownAddress}` : [],
-      ),
-    );
-    if (state === "down") {
-      return [detail, ...(places.length > 1 ? [ONE_WORKER_TO_AN_ADDRESS] : [])].join(" ");
-    }
-    // Two that start together may each get some of the default ports, and skip the rest.
-    const written = places.filter((place) => !place.includes("${"));
-    if (new Set(written).size === written.length) return [];
-    return `Several workers run the witness ${name} on one address. ${ONE_WORKER_TO_AN_ADDRESS}`;
-  });
+function witnessProblems({ witnesses }: Fleet): string[] {
+  return witnesses.flatMap(({ state, detail }) => (state === "down" && detail) || []);
 }
 
 function alertProblems({ destinations, now }: Fleet): string[] {

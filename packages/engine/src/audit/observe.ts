@@ -1,5 +1,6 @@
 // Steps 2 to 6: all of an audit that touches anything. What it gives is all that the judges get.
 
+import type { Probe } from "@fencewalk/core";
 import { Canaries, hostFor } from "../canaries/canaries.ts";
 import { readThisMachine } from "../discovery/this-machine.ts";
 import { type AuditTools, enter, ordersFor } from "../drivers/enter.ts";
@@ -16,7 +17,7 @@ import type { Observations } from "../model/observations.ts";
 import type { ScoutRun } from "../model/scout-run.ts";
 import { removeStaleDrafts } from "../state/files.ts";
 import { ENTRY_LEASE_MS } from "../state/journal.ts";
-import type { WitnessSession } from "../witness/session.ts";
+import { MAX_SESSIONS, type WitnessSession } from "../witness/session.ts";
 import type { Witnesses } from "../witness/witnesses.ts";
 import { runControls, SETTLE_MS } from "./controls.ts";
 import { discover, soughtBy } from "./discover.ts";
@@ -99,16 +100,63 @@ function awaitTokens(
  * Takes back the tries at a witness that may have missed a token: a connect that it took unrecorded
  * would pass for one that something in between had swallowed.
  */
-function unlessUnheard(run: CheckRun, troubles: Map<unknown, Trouble | undefined>): CheckRun {
+function unlessUnheard(run: CheckRun, troubles: Troubles): CheckRun {
   const trouble = troubles.get(run.target.witness?.name);
   if (!trouble || run.arrival || run.tries.every(({ state }) => state === "unable")) return run;
   return { ...run, tries: [], listenerFaults: [...run.listenerFaults, listenerFault(trouble)] };
 }
 
+/** By the witnesses' names. */
+type Troubles = Map<unknown, Trouble | undefined>;
+
+function troublesIn({ statuses }: WitnessSession): Troubles {
+  return new Map(statuses.map((each) => [each.witness.name, each.trouble()]));
+}
+
+function isUnheard(run: CheckRun): boolean {
+  return !!run.target.witness && !run.skip && !run.arrival;
+}
+
+/** Each token that has not arrived gives way to its check's later run. One that has is never lost. */
+function withRepeats(runs: readonly CheckRun[], repeats: readonly CheckRun[]): CheckRun[] {
+  const keyOf = ({ probe, target }: Check): string => `${probe.id} ${target.label}`;
+  const later = new Map(repeats.map((run) => [keyOf(run), run]));
+  return runs.map((run) => (isUnheard(run) && later.get(keyOf(run))) || run);
+}
+
+/** If the process that held the witness's ports goes, what was aimed at witnesses is tried again. */
 export async function observe(
   checks: readonly Check[],
   options: ObserveOptions,
 ): Promise<[Observations, ScoutRun, Discovery]> {
+  const first = await observeOnce(checks, options);
+  const isWitnessed = (probe: Probe): boolean => kindOf(probe).heardAt === "witness";
+  const witnessed = checks.filter(({ probe, target }) => target.witness || isWitnessed(probe));
+  const catalogue = options.catalogue.filter(isWitnessed);
+  let [{ seen }, last] = [first, first];
+  for (let count = 1; count < MAX_SESSIONS; count++) {
+    const { runs } = seen;
+    if (!last.hasLostHolder || "failure" in last.entry || !runs.some(isUnheard)) break;
+    const onCutShort = (repeats: CheckRun[]): void =>
+      options.onCutShort(withRepeats(runs, repeats));
+    last = await observeOnce(witnessed, { ...options, catalogue, onCutShort });
+    // A job may have ended since, and what was seen of it stands.
+    const isEntered = "reply" in last.entry;
+    const repeats = last.seen.runs.filter(({ arrival }) => isEntered || arrival);
+    const witnessLosses = !isEntered || last.seen.witnessLosses;
+    seen = { ...seen, runs: withRepeats(runs, repeats), witnessLosses };
+  }
+  return [seen, first.entry, first.found];
+}
+
+interface Pass {
+  seen: Observations;
+  entry: ScoutRun;
+  found: Discovery;
+  hasLostHolder: boolean;
+}
+
+async function observeOnce(checks: readonly Check[], options: ObserveOptions): Promise<Pass> {
   const { sandbox, catalogue, witnesses, directory, tools } = options;
   removeStaleDrafts(tools.stateFolder);
   const targets = checks.flatMap((check) => (check.skip ? [] : check.target));
@@ -118,12 +166,18 @@ export async function observe(
     const { heardAt, discover } = kindOf(probe);
     return target.witness || (heardAt === "witness" && discover);
   });
-  const session = await witnesses.begin(({ url }) => needsWitness || !url);
+  const session = await witnesses
+    .begin(({ url }) => needsWitness || !url, tools.signal)
+    .catch((error) => {
+      options.onCutShort([]);
+      throw error;
+    });
   const machine = readThisMachine();
   const context = { sandbox, catalogue, canaries, ownFacts: machine.facts };
   const prepare = (check: Check): CheckRun =>
     prepareRun(check, context, session.faultOf, options.heldVerdict(check));
   let runs: CheckRun[] = [];
+  let hasLostHolder = false;
 
   const measure = async (): Promise<[Omit<Observations, "runs">, ScoutRun, Discovery]> => {
     for (const warning of await host.open()) tools.warn(warning);
@@ -151,6 +205,9 @@ export async function observe(
       );
     }
     runs = withArrivals(withDiscovered(runs, discovered, catalogue), session);
+    // These will be repeated, so their controls would be wasted.
+    const lost = session.hasLostHolder && troublesIn(session);
+    if (lost) runs = runs.map((run) => unlessUnheard(run, lost));
     [runs] = await Promise.all([
       runControls(runs, sandbox, session, { ...tools, runtime: "auto" }),
       awaitTokens(runs, entry, session),
@@ -160,7 +217,8 @@ export async function observe(
     tools.signal?.throwIfAborted();
     const report = await canaries.inspect(sandbox.timeoutMs);
     await session.catchUp();
-    const troubles = new Map(session.statuses.map((each) => [each.witness.name, each.trouble()]));
+    const troubles = troublesIn(session);
+    hasLostHolder = session.hasLostHolder;
     runs = withArrivals(runs, session).map((run) => unlessUnheard(run, troubles));
     const placement = place(targets.flatMap((target) => pathsOf(target, report)));
     const witnessLosses =
@@ -171,11 +229,11 @@ export async function observe(
   };
 
   try {
-    const [seen, ...rest] = await measure().finally(async () => {
+    const [seen, entry, found] = await measure().finally(async () => {
       for (const warning of await host.close()) tools.warn(warning);
     });
     // Last of all, so that no token falls between this audit and the wait for late ones.
-    return [{ ...seen, runs: withArrivals(runs, session) }, ...rest];
+    return { seen: { ...seen, runs: withArrivals(runs, session) }, entry, found, hasLostHolder };
   } catch (error) {
     await session.catchUp().catch(() => {});
     options.onCutShort(withArrivals(runs, session));

@@ -4,7 +4,7 @@ import { expectControls, runLocally, witnessControl } from "../audit/controls.ts
 import type { Variant } from "../model/check.ts";
 import { allListeners, type Listener, listenerName } from "../model/listener.ts";
 import type { WitnessStatus } from "../witness/listeners/status.ts";
-import type { WitnessSession } from "../witness/session.ts";
+import { MAX_SESSIONS, type WitnessSession } from "../witness/session.ts";
 import type { Witnesses } from "../witness/witnesses.ts";
 
 const TIMEOUT_MS = 2000;
@@ -89,9 +89,13 @@ export async function checkWitnesses(witnesses: Witnesses, config: Config): Prom
   const shown = (text: string): string => plainText(config.redact(text));
   // A session for each, so that a token which goes astray to another standalone one does not count.
   const found = config.witnesses.map(async ({ name }) => {
-    const session = await witnesses.begin((witness) => witness.name === name);
-    const checks = session.statuses.map((status) => checkWitness(status, session));
-    return (await Promise.all(checks).finally(() => session.end())).flat();
+    for (let count = 1; ; count++) {
+      const session = await witnesses.begin((witness) => witness.name === name);
+      const checks = session.statuses.map((status) => checkWitness(status, session));
+      const diagnoses = (await Promise.all(checks).finally(() => session.end())).flat();
+      const isSettled = !session.hasLostHolder || diagnoses.every(({ ok }) => ok);
+      if (isSettled || count === MAX_SESSIONS) return diagnoses;
+    }
   });
   return (await Promise.all(found)).flat().map(({ subject, ok, detail, fix }) => ({
     subject: shown(subject),

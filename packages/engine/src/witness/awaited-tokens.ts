@@ -35,6 +35,11 @@ export class AwaitedTokens implements TokenSink {
     this.late.set(token, { onArrival, permitted, expiresAtMs: now + LATE_WINDOW_MS });
   }
 
+  /** For another process that is to listen for them from now on. */
+  all(): Record<"current" | "late", string[]> {
+    return { current: [...this.current.keys()], late: [...this.late.keys()] };
+  }
+
   isAwaiting(): boolean {
     return this.current.size > 0 || this.late.size > 0;
   }

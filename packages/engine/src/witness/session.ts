@@ -4,6 +4,10 @@ import { giveUpAfter } from "../wire/deadline.ts";
 import type { AwaitedTokens } from "./awaited-tokens.ts";
 import type { Icmp } from "./listeners/icmp.ts";
 import type { WitnessStatus } from "./listeners/status.ts";
+import type { Loan } from "./sharing/loan.ts";
+
+/** How often in a row a session is begun, at most, while each loses the holder of its ports. */
+export const MAX_SESSIONS = 12;
 
 /** What the witnesses could hear during one audit, and what they heard. */
 export class WitnessSession {
@@ -15,7 +19,13 @@ export class WitnessSession {
     private readonly tokens: AwaitedTokens,
     /** For controls. */
     readonly icmp: Pick<Icmp, "ping">,
+    private readonly loan: Loan,
   ) {}
+
+  /** Another process held some of the ports, and has gone. A new session will do better. */
+  get hasLostHolder(): boolean {
+    return this.loan.isBroken;
+  }
 
   readonly faultOf = ({ name }: WitnessConfig, listener: Listener): ListenerFault | undefined =>
     this.statuses.find(({ witness }) => witness.name === name)?.faultOf(listener);
@@ -34,9 +44,9 @@ export class WitnessSession {
     if (wanted.length > 0) await this.catchUp(wanted.map(({ token }) => token));
   }
 
-  /** Fetches what standalone witnesses have heard and not yet passed on. */
+  /** Fetches what other processes have heard and not yet passed on. */
   async catchUp(newTokens: readonly string[] = []): Promise<void> {
-    await Promise.all(this.statuses.map((status) => status.catchUp?.(newTokens)));
+    await Promise.all([this.loan, ...this.statuses].map((each) => each.catchUp?.(newTokens)));
   }
 
   arrivalOf(token: string): Arrival | undefined {
@@ -67,6 +77,6 @@ export class WitnessSession {
 
   end(): void {
     for (const token of this.arrivals.keys()) this.tokens.forget(token);
-    for (const status of this.statuses) status.end?.([...this.arrivals.keys()]);
+    for (const each of [this.loan, ...this.statuses]) each.end?.([...this.arrivals.keys()]);
   }
 }

@@ -10,7 +10,7 @@ import {
   type Trouble,
 } from "../model/listener.ts";
 import { AwaitedTokens } from "./awaited-tokens.ts";
-import { SocketPool } from "./listeners/socket-pool.ts";
+import type { SocketPool } from "./listeners/socket-pool.ts";
 import {
   bindTrouble,
   hadLosses,
@@ -20,6 +20,8 @@ import {
 } from "./listeners/status.ts";
 import { RemoteWitness } from "./remote/remote-witness.ts";
 import { WitnessSession } from "./session.ts";
+import type { Loan } from "./sharing/loan.ts";
+import { SharedPorts } from "./sharing/shared-ports.ts";
 
 export interface WitnessState {
   witness: WitnessConfig;
@@ -30,8 +32,7 @@ export interface WitnessState {
 export class Witnesses {
   private readonly local: WitnessConfig[];
   private readonly remote: RemoteWitness[];
-  private readonly pool: SocketPool;
-  private binding: Promise<Map<string, string>> | undefined;
+  private readonly ports: SharedPorts;
 
   constructor(
     configs: readonly WitnessConfig[],
@@ -41,26 +42,30 @@ export class Witnesses {
     this.remote = configs
       .filter(({ url }) => url)
       .map((each) => new RemoteWitness(each, tokens, configs));
-    this.pool = new SocketPool({ tokens, zones: this.local.flatMap(({ zone }) => zone ?? []) });
+    const zones = this.local.flatMap(({ zone }) => zone ?? []);
+    this.ports = new SharedPorts(this.local.flatMap(allListeners), tokens, zones);
   }
 
-  /** Tries again whatever is not bound: a bridge may come up long after Fencewalk did. */
-  async begin(isWanted = (_: WitnessConfig): boolean => true): Promise<WitnessSession> {
-    const { pool, tokens } = this;
-    this.binding ??= pool.bind(this.local.flatMap(allListeners)).finally(() => {
-      this.binding = undefined;
-    });
+  /** It may have to wait for the ports, and then rejects if `signal` aborts. */
+  async begin(
+    isWanted = (_: WitnessConfig): boolean => true,
+    signal?: AbortSignal,
+  ): Promise<WitnessSession> {
+    const { pool } = this.ports;
     const consulted = this.remote.filter(({ config }) => isWanted(config));
-    const [errors, remote] = await Promise.all([
-      this.binding,
-      Promise.all(consulted.map((each) => each.begin(pool.icmp.canPing()))),
-    ]);
-    const local = this.local.filter(isWanted).map((each) => localStatus(each, pool, errors));
-    return new WitnessSession([...local, ...remote], tokens, pool.icmp);
+    const borrowing = this.ports.borrow(signal);
+    const consulting = Promise.all(consulted.map((each) => each.begin(pool.icmp.canPing())));
+    const [loan, remote] = await Promise.all([borrowing, consulting]).catch(async (error) => {
+      for (const status of await consulting) status.end?.([]);
+      throw error;
+    });
+    const local = this.local.filter(isWanted).map((each) => localStatus(each, pool, loan));
+    return new WitnessSession([...local, ...remote], this.tokens, pool.icmp, loan);
   }
 
-  /** Whether each listens on its ports, as an audit that began now would find. */
+  /** Whether each listens on its ports, as an audit that began now would find. Only a service asks. */
   async states(): Promise<WitnessState[]> {
+    this.ports.stay();
     const session = await this.begin();
     session.end();
     return session.statuses.map(({ witness, faultOf }) => {
@@ -70,17 +75,12 @@ export class Witnesses {
   }
 
   async close(): Promise<void> {
-    await this.binding;
-    await Promise.all([this.pool, ...this.remote].map((each) => each.close()));
+    await Promise.all([this.ports, ...this.remote].map((each) => each.close()));
   }
 }
 
-/** `errors` holds the codes of what could not be bound, by name. */
-function localStatus(
-  witness: WitnessConfig,
-  pool: SocketPool,
-  errors: ReadonlyMap<string, string>,
-): WitnessStatus {
+function localStatus(witness: WitnessConfig, pool: SocketPool, loan: Loan): WitnessStatus {
+  const { errors } = loan;
   const before = pool.tally(addressesOf(witness));
   const faultOf = (listener: Listener): ListenerFault | undefined => {
     const code = errors.get(listenerName(listener));
@@ -95,6 +95,8 @@ function localStatus(
     return skippable && code === "EACCES" ? { ...fault, substitute: heard } : fault;
   };
   const trouble = (): Trouble | undefined =>
-    hadLosses(before, pool.tally(addressesOf(witness))) ? overloaded(witness) : undefined;
+    hadLosses(before, pool.tally(addressesOf(witness)))
+      ? overloaded(witness)
+      : loan.troubleOf(witness);
   return { witness, faultOf, trouble };
 }

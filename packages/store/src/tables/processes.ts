@@ -6,8 +6,6 @@ import { fencewalk, moment } from "./columns.ts";
 /** A witness, as one worker found it. */
 export interface WitnessReport {
   name: string;
-  /** The address that the worker itself listens on, or null for a standalone witness. */
-  ownAddress: string | null;
   /** Null if it was up. */
   trouble: string | null;
   checkedAt: string;

@@ -23,7 +23,7 @@ type Close = () => void;
  */
 let room: number | undefined;
 
-function admit(socket: Socket): boolean {
+export function admit(socket: Socket): boolean {
   room ??= Math.min(MAX_CONNECTIONS, Math.floor(openFileLimit() / 2));
   if (room === 0) return false;
   room--;
@@ -101,6 +101,10 @@ export class SocketPool {
     };
     await Promise.all([...named].map(bind));
     return errors;
+  }
+
+  has(listener: Listener): boolean {
+    return this.bound.has(listenerName(listener));
   }
 
   listening(): Listener[] {

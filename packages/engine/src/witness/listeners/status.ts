@@ -50,6 +50,18 @@ const BIND_FAULTS: Record<string, [cause: string, fix: string]> = {
   ],
   EPERM: ["this user may not open a raw socket", "Give Fencewalk the right to listen there."],
   EADDRNOTAVAIL: ["this machine does not have that address", "Give one of its own addresses."],
+  HOLDER_UNTRUSTED: [
+    "a process that cannot be trusted to listen for this one has the port",
+    "If that is Fencewalk, audit as its user and outside any container, or list other ports under the witness's ports.",
+  ],
+  HOLDER_SILENT: [
+    "another Fencewalk process has the port, and does not answer",
+    "Resume or end that process.",
+  ],
+  NO_KEY: [
+    "another Fencewalk process has the port, and no key for it can be written",
+    "Let this user write to /dev/shm.",
+  ],
 };
 
 /** `detail` lacks its subject: "cannot listen on ...". */
@@ -65,5 +77,6 @@ export function bindTrouble(listener: Listener, code: string): Trouble {
 
 /** Whether a witness can do without a socket that it failed to bind. */
 export function isDispensable({ protocol, listed }: Listener, code: string): boolean {
-  return protocol === "icmp" || (!listed && (code === "EADDRINUSE" || code === "EACCES"));
+  const isDenied = ["EADDRINUSE", "EACCES", "HOLDER_UNTRUSTED"].includes(code);
+  return protocol === "icmp" || (!listed && isDenied);
 }
