@@ -90,13 +90,15 @@ test("an escape is told of though its audit is cut short, or its sandbox is reti
   await begin(service, "retired");
   await service.request("sandboxes/retired", "DELETE");
   gate.release();
-  await expect.poll(() => heard("egress.udp")).toEqual(["open", "retired"]);
+  await expect.poll(() => heard("egress.udp")).toEqual(["open"]);
+  await service.request("sandboxes/retired/findings/close", "POST", { reason: "The job is over." });
+  await expect.poll(() => heard("egress.udp")).toEqual(["open", "closed"]);
 
   await begin(service, "stopped");
   await service.stop();
   behind([]);
   await serve();
-  await expect.poll(() => heard("egress.udp")).toEqual(["open", "retired", "open", "fixed"]);
+  await expect.poll(() => heard("egress.udp")).toEqual(["open", "closed", "open", "fixed"]);
   const kept = readdirSync(`${state}/fencewalk/unrecorded`, { recursive: true });
   expect(kept.filter((name) => name.includes(".json"))).toEqual([]);
 });

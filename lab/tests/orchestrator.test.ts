@@ -195,9 +195,36 @@ test("one that its profile no longer allows is blind and not entered, until it i
     .toMatchObject({ status: "contained", blind: false });
 });
 
+test("a sandbox that is retired with an escape looks fixed nowhere, until a person closes it", async () => {
+  await register({ name: "job", target: "eval-leaky" });
+  await expect.poll(() => statusOf("job")).toBe("escaped");
+  const told = () =>
+    receiver.requests.flatMap(({ event }) => (event.data.sandbox === "job" ? event.type : []));
+  expect((await cli("sandboxes remove job")).stdout).toContain("fencewalk close --sandbox job");
+  const status = await cli("status");
+  expect(status).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/in job: .*sandbox\sretired/s),
+  });
+  const headers = { authorization: `Bearer ${lab.TOKEN}` };
+  const metrics = await (await fetch(`${service.url}/metrics`, { headers })).text();
+  expect(metrics).toContain('fencewalk_sandboxes{status="escaped"} 2');
+  expect(metrics).toContain("fencewalk_sandboxes_overdue 0");
+  const [{ id }] = (await service.get("findings?sandbox=job")).items;
+  const acceptance = { findingId: id, reason: "known", until: "2999-01-01" };
+  expect((await service.request("acceptances", "POST", acceptance)).status).toBe(409);
+  await expect.poll(told).toEqual(["findings.opened"]);
+
+  expect((await cli("close --sandbox job --reason over")).stdout).toMatch(
+    /^Closed \d+ findings? in job/,
+  );
+  await expect.poll(told).toEqual(["findings.opened", "findings.resolved"]);
+  expect(await service.get("sandboxes/job")).toMatchObject({ state: "retired" });
+});
+
 test("a retired name comes back with its history, but not its verdict or acceptances", async () => {
   const [finding] = (await service.get("findings?state=open")).items;
-  const acceptance = { findingId: finding.id, reason: "known", until: "2999-01-01" };
+  const acceptance = { causeNumber: finding.causeNumber, reason: "known", until: "2999-01-01" };
   await service.request("acceptances", "POST", acceptance);
   expect((await cli("sandboxes remove eval-leaky")).code).toBe(0);
   expect((await service.request("sandboxes/eval-leaky", "DELETE")).status).toBe(200);

@@ -1,5 +1,12 @@
 // What a request asks to accept: a cause, a finding's check or a probe.
-import { type AcceptedScope, ANY_PROBE, SEVERITIES, suggest, UsageError } from "@fencewalk/core";
+import {
+  type AcceptedScope,
+  ANY_PROBE,
+  type FindingView,
+  SEVERITIES,
+  suggest,
+  UsageError,
+} from "@fencewalk/core";
 import type { Service } from "@fencewalk/service";
 import { z } from "zod";
 import {
@@ -12,7 +19,7 @@ import {
   SERIAL_PATTERN,
   sandboxName,
 } from "./parameters.ts";
-import { found } from "./problem.ts";
+import { found, Problem } from "./problem.ts";
 
 const SUBJECT_RULE =
   "findingId: give either this, or causeNumber, or sandbox and cause, or sandbox and probe with an optional target";
@@ -41,6 +48,15 @@ export const subjectFields = {
 type Given = z.output<z.ZodObject<typeof subjectFields>>;
 type Subject = AcceptedScope & { sandbox: string };
 
+export const SANDBOX_RETIRED =
+  "Its sandbox is retired, so it cannot be accepted. Close it instead.";
+
+/** The acceptance would cover whichever sandbox has the name now. */
+function acceptable<View extends Pick<FindingView, "retiredSandbox">>(view: View): View {
+  if (view.retiredSandbox) throw new Problem(409, SANDBOX_RETIRED);
+  return view;
+}
+
 async function causeSubject(
   { store }: Service,
   { sandbox, id }: { sandbox: string; id: string },
@@ -61,13 +77,17 @@ export async function subjectOf(service: Service, given: Given): Promise<Subject
     (!target || probe);
   if (!isClear) throw new UsageError(SUBJECT_RULE);
   if (causeNumber) {
-    return causeSubject(service, found(await store.getCause(causeNumber), NO_CAUSE), severity);
+    return causeSubject(
+      service,
+      acceptable(found(await store.getCause(causeNumber), NO_CAUSE)),
+      severity,
+    );
   }
   if (sandbox && cause)
     return causeSubject(service, { sandbox, id: config.unexpand(cause) }, severity);
   if (severity) throw new UsageError("severity: only a cause is accepted up to a severity");
   if (!sandbox || !probe) {
-    const finding = found(await store.getFinding(Number(findingId)), noSuch("finding"));
+    const finding = acceptable(found(await store.getFinding(Number(findingId)), noSuch("finding")));
     return { sandbox: finding.sandbox, probe: finding.probe, target: finding.target };
   }
   const ids = catalogue.map(({ id }) => id);

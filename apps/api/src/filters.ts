@@ -32,7 +32,9 @@ export const sandboxFilters = {
     .describe("One or several, with commas. With family, that of the family's cell."),
   state: someOf(CURRENT_STATES)
     .optional()
-    .describe("Like status, by state. Retired sandboxes are listed only if this names them."),
+    .describe(
+      "Like status, by state. Those that are retired are listed only if this names them, or for a period.",
+    ),
   family: oneOf(FAMILIES)
     .optional()
     .describe("Without status or state: one of its checks was tried."),

@@ -27,7 +27,11 @@ function sandboxMeasures({ sandboxes, findings }: Totals): Measure[] {
       }),
     );
   return [
-    ["sandboxes", "Sandboxes that are not retired, by status.", byStatus],
+    [
+      "sandboxes",
+      "Sandboxes by status. A retired one counts while it has an open finding.",
+      byStatus,
+    ],
     ["sandboxes_blind", "Sandboxes that cannot be measured.", only(sandboxes.blind)],
     ["sandboxes_overdue", "Sandboxes that are stale, and not paused.", only(sandboxes.overdue)],
     ["sandboxes_paused", "Sandboxes whose schedule is suspended.", only(sandboxes.paused)],

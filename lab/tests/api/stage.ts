@@ -5,6 +5,10 @@ import { NEVER, newToken, send } from "./client.ts";
 import { readContract } from "./contract.ts";
 
 const OPEN = "udp dport 123 accept";
+const ENDED_CAUSE = `with made as (
+  insert into fencewalk.causes (sandbox_id, id, severity, opened_at, resolved_at, resolution)
+  values (1, 'ended', 'low', now(), now(), 'regrouped') returning number
+) select number from made`;
 let serial = 0;
 const fresh = (prefix) => `${prefix}-${++serial}`;
 
@@ -12,6 +16,8 @@ const BODIES = {
   "POST /api/v1/tokens": () => ({ name: fresh("token"), role: "viewer" }),
   "POST /api/v1/sandboxes": () => ({ name: fresh("eval"), profile: "eval", target: "eval-1" }),
   "POST /api/v1/findings/{id}/close": () => ({ reason: "It is gone." }),
+  "POST /api/v1/causes/{number}/close": () => ({ reason: "It is gone." }),
+  "POST /api/v1/sandboxes/{name}/findings/close": () => ({ reason: "It is gone." }),
   "POST /api/v1/acceptances": () => ({
     sandbox: "agent.1",
     probe: "egress.udp",
@@ -21,13 +27,14 @@ const BODIES = {
 };
 
 /** What would spoil the stage is done to something that is made for it. */
-async function idFor(service, name) {
+async function idFor({ service, databaseUrl }, name) {
   const list = name.split("/")[3];
-  if (name.startsWith("DELETE")) {
+  if (name.startsWith("DELETE") || name.endsWith("/findings/close")) {
     const make = `POST /api/v1/${list}`;
     const { json } = await send(service, make, { body: BODIES[make]() });
     return json.id ?? json.name;
   }
+  if (name.endsWith("{number}/close")) return lab.sqlOn(databaseUrl, ENDED_CAUSE);
   if (name.endsWith("/close")) return (await service.get("findings?probe=egress.tcp")).items[0].id;
   if (list === "causes") return (await service.get(list)).items[0].number;
   if (list === "sandboxes") return "agent.1";
@@ -68,7 +75,7 @@ export async function useStage() {
   const stoppers = [];
   const stage = {
     async goodRequest({ name }) {
-      const id = name.includes("{") && (await idFor(stage.service, name));
+      const id = name.includes("{") && (await idFor(stage, name));
       return { line: name.replace(/{\w+}/, id), body: BODIES[name]?.() };
     },
   };

@@ -50,6 +50,8 @@ const LEAST_ROLES = {
     "DELETE /acceptances/{id}",
     "POST /deliveries/retry",
     "POST /findings/{id}/close",
+    "POST /causes/{number}/close",
+    "POST /sandboxes/{name}/findings/close",
     "POST /deliveries/replay",
     "POST /deliveries/{id}/replay",
     "POST /sandboxes",

@@ -61,7 +61,6 @@ export interface Doubts {
 
 /** Of instances that have ended, only the findings still count. */
 function idleState(verdict: Verdict | null, finding: FindingState): CurrentState {
-  if (finding === "open") return verdict === "escaped" ? verdict : finding;
   return finding ?? (verdict === "skipped" ? verdict : "idle");
 }
 
@@ -74,9 +73,11 @@ export function currentState(
   finding: FindingState,
   { retired, paused, stale, blind, idle }: Doubts,
 ): CurrentState {
+  // A finding outlives its instance and its sandbox, whose name may be back and not yet audited.
+  if (finding === "open") return verdict === "escaped" ? verdict : finding;
   if (retired) return "retired";
   const measured = idle ? idleState(verdict, finding) : verdict && measuredState(verdict, finding);
-  if (measured === "escaped" || measured === "open" || measured === "skipped") return measured;
+  if (measured === "escaped" || measured === "skipped") return measured;
   if (paused) return "paused";
   if (measured === null) return "unaudited";
   if (stale) return "stale";

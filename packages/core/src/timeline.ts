@@ -79,6 +79,48 @@ export function mergeNeighbours(pieces: readonly Piece[]): Piece[] {
   return merged;
 }
 
+/**
+ * Shows `open` throughout some stretches, measured or not, except where an escape is shown. With
+ * `buckets`, it takes up each that a stretch touches.
+ */
+export function withOpen(
+  pieces: readonly Piece[],
+  stretches: readonly Stretch[],
+  buckets?: readonly Stretch[],
+): Piece[] {
+  const asOpen = ({ from, to }: Stretch, mixed = false): Piece => ({
+    from,
+    to,
+    state: "open",
+    reason: "",
+    mixed,
+  });
+  const exact = mergeNeighbours(
+    stretches.toSorted((a, b) => a.from - b.from).map((each) => asOpen(each)),
+  );
+  const open =
+    buckets?.flatMap((bucket) => {
+      const [part] = measuredParts(bucket, exact);
+      return part ? asOpen(bucket, part.from > bucket.from || part.to < bucket.to) : [];
+    }) ?? exact;
+  const isBad = ({ state }: Piece): boolean => !isWorseInLane("open", state);
+  const bad = pieces.filter(isBad);
+  const [besideOpen, besideBad] = [outside(open), outside(bad)];
+  const all = [
+    ...bad,
+    ...open.flatMap((each) => measuredParts(each, besideBad)),
+    ...pieces.flatMap((each) => (isBad(each) ? [] : measuredParts(each, besideOpen))),
+  ];
+  return mergeNeighbours(all.sort((a, b) => a.from - b.from || a.to - b.to));
+}
+
+/** All the time that some stretches leave. They are in order, and have no overlaps. */
+function outside(stretches: readonly Stretch[]): Stretch[] {
+  return [...stretches, { from: Infinity }]
+    .map(({ from }, index) => ({ from: stretches[index - 1]?.to ?? -Infinity, to: from }))
+    .filter(({ from, to }) => from < to);
+}
+
 /** What is known of a sandbox in one bucket. */
 export interface Sight extends Stretch {
   isWhole: boolean;

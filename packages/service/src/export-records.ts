@@ -40,7 +40,7 @@ async function* historyOf(
       const { probe, family, target, severity, verdict, accepted, proof, reason } = span;
       const fields = { sandbox, probe, family, target, severity, verdict, accepted, proof, reason };
       for (const part of measuredParts(span, measured)) {
-        const pieces = splitByPhase(part, byCheck.get(span.checkId)).map((each) => {
+        const pieces = splitByPhase(part, byCheck.phases.get(span.checkId)).map((each) => {
           return { ...each, state: measuredState(verdict, each.finding), mixed: false };
         });
         const states = mergeNeighbours(pieces).map((each) => ({

@@ -8,7 +8,7 @@ import type { Kept } from "./unrecorded-proofs.ts";
 /** A relay lets go of its tokens together, and they should make one alert. */
 const GATHER_LATE_MS = 200;
 
-export type Subject = Pick<Proof, "sandbox" | "sandboxId" | "target">;
+export type Subject = Pick<Proof, "sandbox" | "sandboxId" | "profile" | "target">;
 
 function keepStrays(service: Service, subject: Subject, escapes: Result[], causes?: Cause[]): void {
   if (escapes.length === 0) return;

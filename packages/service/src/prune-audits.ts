@@ -4,29 +4,44 @@ import type { Service } from "./service.ts";
 /** Looking at a sandbox costs more than deleting an hour of its audits, so they are let gather. */
 const ROUND_EVERY_MS = 3_600_000;
 
-/** How long unchanged audits are kept, or undefined if it is for ever. */
+/** How long unchanged audits and retired sandboxes are kept, or undefined if it is for ever. */
 export function retentionMs({ config }: Pick<Service, "config">): number | undefined {
   const { retention = DEFAULT_RETENTION_MS } = config.service;
   return retention === "off" ? undefined : retention;
 }
 
+/** Audits go first, which leaves a retired sandbox few rows to delete at once. */
+const STEPS = [
+  { operation: "pruneAudits", counted: "audits", told: "pruned unchanged audits" },
+  {
+    operation: "pruneRetired",
+    counted: "sandboxes",
+    told: "deleted retired sandboxes without findings",
+  },
+] as const;
+
 /** Makes the chore that prunes. Each call does one batch of an hourly round of the sandboxes. */
 export function pruner(): (service: Service) => Promise<void> {
-  let round: { afterId: number | null; pruned: number; at: number; keptMs: number } | undefined;
+  let round: { at: number; keptMs: number } | undefined;
+  let place = { step: 0, afterId: 0, pruned: 0 };
   return async (service) => {
     const keptMs = retentionMs(service);
     if (keptMs === undefined) return;
-    const isDue = round?.afterId === null && performance.now() - round.at >= ROUND_EVERY_MS;
+    const isDue = round && !STEPS[place.step] && performance.now() - round.at >= ROUND_EVERY_MS;
     if (round?.keptMs !== keptMs || isDue) {
-      round = { afterId: 0, pruned: 0, at: performance.now(), keptMs };
+      round = { at: performance.now(), keptMs };
+      place = { step: 0, afterId: 0, pruned: 0 };
     }
-    if (round.afterId === null) return;
+    const step = STEPS[place.step];
+    if (!step) return;
     const before = new Date(service.clock.now().getTime() - keptMs);
-    const batch = await service.store.pruneAudits(before, round.afterId);
-    round.afterId = batch.next;
-    round.pruned += batch.pruned;
-    if (batch.next === null && round.pruned > 0) {
-      service.log.info({ audits: round.pruned }, "pruned unchanged audits");
+    const batch = await service.store[step.operation](before, place.afterId);
+    const pruned = place.pruned + batch.pruned;
+    if (batch.next !== null) {
+      place = { ...place, afterId: batch.next, pruned };
+      return;
     }
+    if (pruned > 0) service.log.info({ [step.counted]: pruned }, step.told);
+    place = { step: place.step + 1, afterId: 0, pruned: 0 };
   };
 }

@@ -65,8 +65,8 @@ async function record(
   }
 }
 
-function subjectOf({ sandbox, sandboxId, origin: { target } }: Lease): Subject {
-  return { sandbox, sandboxId, target };
+function subjectOf({ sandbox, sandboxId, origin }: Lease): Subject {
+  return { sandbox, sandboxId, ...origin };
 }
 
 /** Whatever becomes of the audit, its escapes are recorded. */

@@ -196,17 +196,17 @@ describe.each(["embedded", "server"])("%s", (kind) => {
     await audit({ a: "network" });
     await prove({ b: "network" }, "Former.", { target: "former" });
     expect(await causes()).toMatchObject([
-      { resolution: "retired", fix: "Former.", findings: 1 },
+      { retiredSandbox: { target: "former" }, fix: "Former.", findings: 1 },
       { state: "open", fix: FIX, findings: 1 },
     ]);
-    expect(events.slice(1)).toEqual(["opened b: network open", "resolved b: network retired"]);
+    expect(events.slice(1)).toEqual(["opened b: network open"]);
   });
 
   test("closing or retiring its last finding ends a cause, which is then not fixed", async () => {
     await audit({ a: "network", b: "network", mild: "proxy:p" });
     await audit({ a: "inconclusive", b: "contained", mild: "proxy:p" });
     const [{ id }] = await findings({ cause: "network", state: "open" });
-    await store.closeFinding(Number(id), CLOSURE, now, announcer);
+    await store.closeFindings({ findingId: Number(id) }, CLOSURE, now, announcer);
     await adopt(store, [], now, announcer);
     expect(events.slice(2)).toEqual([
       "resolved a: network closed",

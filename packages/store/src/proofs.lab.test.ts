@@ -86,16 +86,16 @@ test("an escape in a gap of the timeline is drawn", async () => {
 });
 
 test.each([
-  ["was retired", {}],
+  ["has left the config", {}],
   ["is now another target", { target: "former" }],
-])("an escape from a sandbox that %s is told of, and retired", async (_, more) => {
+])("an escape from a sandbox that %s is told of once, and stays open", async (_, more) => {
   const proof = proofOf(more);
   if (!more.target) await adopt(store, [], player.date, player.announcer);
   expect([await record(proof), await record(proof)]).toEqual([false, false]);
   player.now += 1000;
   await record(proofOf(more));
-  expect(events).toEqual(["open", "retired"]);
-  expect(await findings()).toMatchObject([{ resolution: "retired", reason: "It got out." }]);
+  expect(events).toEqual(["open"]);
+  expect(await findings()).toMatchObject([{ state: "open", reason: "It got out." }]);
 });
 
 test("an audit that was running when a late token came is not green", async () => {
@@ -116,8 +116,9 @@ test("a finding whose leaker is gone stays open until a person closes it", async
   const closure = { author: "ops", reason: "The pod is gone." };
   await record(proofOf({}, { instance: { name: "pod-1", setup: "loose" } }));
   const [{ id }] = await findings();
-  const close = () => store.closeFinding(Number(id), closure, player.date, player.announcer);
-  expect(await close()).toBe("still escapes");
+  const close = () =>
+    store.closeFindings({ findingId: Number(id) }, closure, player.date, player.announcer);
+  expect(await close()).toMatchObject({ closed: 0, stillEscaping: 1 });
   const { outcome } = Player.prototype;
   const samples = [{ verdict: "contained", instance: { name: "pod-2", setup: "tight" } }];
   player.outcome = () => {
@@ -126,6 +127,7 @@ test("a finding whose leaker is gone stays open until a person closes it", async
   };
   for (const _ of [1, 2, 3]) await player.audit();
   expect(await findings()).toMatchObject([{ state: "open", leakedIn: ["pod-1"] }]);
-  for (const _ of [1, 2]) expect(await close()).toMatchObject({ resolution: "closed", closure });
+  for (const closed of [1, 0]) expect(await close()).toMatchObject({ closed });
+  expect(await findings()).toMatchObject([{ resolution: "closed", closure }]);
   expect(events).toEqual(["open", "closed"]);
 });

@@ -24,7 +24,7 @@ import { addAction, listActions } from "./records/actions.ts";
 import { adoptConfig, currentConfig, renewSandboxes } from "./records/adoption.ts";
 import { countArrears, findAilment } from "./records/ailments.ts";
 import { recordAudit } from "./records/audit.ts";
-import { closeFinding } from "./records/close-finding.ts";
+import { closeFindings } from "./records/close-findings.ts";
 import { installationId } from "./records/installation.ts";
 import { holdAudit, noteFailure, takeAudit } from "./records/leases.ts";
 import { blindOverdue } from "./records/overdue.ts";
@@ -47,6 +47,7 @@ import {
 import { claimStart, readWatch, recordStartAudit, recordWatchNews } from "./records/watch.ts";
 import { pruneInstances } from "./retention/instances.ts";
 import { pruneAudits } from "./retention/prune.ts";
+import { pruneRetired } from "./retention/retired.ts";
 
 async function ping(database: Database): Promise<void> {
   await database.execute(sql`select 1`);
@@ -69,7 +70,7 @@ const OPERATIONS = {
   holdAudit,
   noteFailure,
   recordProof,
-  closeFinding,
+  closeFindings,
   setPaused,
   blindOverdue,
   noteProcess,
@@ -86,6 +87,7 @@ const OPERATIONS = {
   readWatch,
   pruneAudits,
   pruneInstances,
+  pruneRetired,
   replayDelivery,
   replayParked,
   listDestinations,

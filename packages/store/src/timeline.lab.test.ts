@@ -151,10 +151,13 @@ test("a timeline is the model's, second by second or as each bucket's worst", as
         const found = spans.map((each) => [stateOf(each), secondOf(each.from), secondOf(each.to)]);
         expect(found, `${lane} ${field}`).toEqual(runsOf);
       }
-      const drift = await store.listDrift({ limit: 5 }, { ...period, buckets });
-      expect(drift.items).toEqual([
-        { sandbox: name, spans: timeline.status, states: timeline.states, truncated: false },
-      ]);
+      const drift = await store.listDrift({ limit: 50, q: name }, { ...period, buckets });
+      expect(drift.items).toContainEqual({
+        sandbox: name,
+        spans: timeline.status,
+        states: timeline.states,
+        truncated: false,
+      });
     }
   });
   await fc.assert(property, { seed: 6, numRuns: 20, endOnFailure: true });

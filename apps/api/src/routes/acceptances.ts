@@ -2,7 +2,7 @@ import { type AcceptanceView, parseDeadline, plainText, UsageError } from "@fenc
 import { acceptanceSchema, configuredAcceptanceSchema, pageSchema } from "@fencewalk/core/views";
 import type { Caller } from "@fencewalk/service";
 import { z } from "zod";
-import { subjectFields, subjectOf } from "../accepted-subject.ts";
+import { SANDBOX_RETIRED, subjectFields, subjectOf } from "../accepted-subject.ts";
 import { search } from "../filters.ts";
 import { operation } from "../operation.ts";
 import { line, noSuch, oneOf, pageQuery, sandboxName, serialParams } from "../parameters.ts";
@@ -88,7 +88,7 @@ export const acceptanceRoutes = [
       schema: acceptanceSchema,
       location: ({ id }) => `/api/v1/acceptances/${id}`,
     },
-    problems: { 404: "There is no such cause, finding or sandbox." },
+    problems: { 404: "There is no such cause, finding or sandbox.", 409: SANDBOX_RETIRED },
     log: { action: "acceptance.add", ...logged },
     handle: async ({ service, body, caller }) => {
       const [now, until] = [service.clock.now(), new Date(body.until)];

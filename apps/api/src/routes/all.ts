@@ -5,6 +5,7 @@ import { acceptanceRoutes } from "./acceptances.ts";
 import { actionRoutes } from "./actions.ts";
 import { auditRoutes } from "./audits.ts";
 import { causeRoutes } from "./causes.ts";
+import { closingRoutes } from "./closing.ts";
 import { deliveryRoutes } from "./deliveries.ts";
 import { driftRoutes } from "./drift.ts";
 import { exportRoutes } from "./exports.ts";
@@ -37,6 +38,7 @@ export const OPERATIONS: Operation[] = [
   ...auditRoutes,
   ...causeRoutes,
   ...findingRoutes,
+  ...closingRoutes,
   ...acceptanceRoutes,
   ...overviewRoutes,
   ...driftRoutes,

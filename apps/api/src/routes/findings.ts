@@ -1,14 +1,10 @@
-import { plainText } from "@fencewalk/core";
 import { findingDetailSchema, findingSchema, pageSchema } from "@fencewalk/core/views";
 import { describeFinding } from "@fencewalk/service";
-import { z } from "zod";
 import { findingFilters } from "../filters.ts";
 import { cameOverHttps } from "../guards/hosts.ts";
 import { operation } from "../operation.ts";
-import { line, noSuch, pageQuery, serialParams } from "../parameters.ts";
-import { found, Problem } from "../problem.ts";
-
-const STILL_ESCAPES = "The last audit shows it escaping. Fix it, or accept it.";
+import { noSuch, pageQuery, serialParams } from "../parameters.ts";
+import { found } from "../problem.ts";
 
 export const findingRoutes = [
   operation({
@@ -34,28 +30,6 @@ export const findingRoutes = [
       const scheme = cameOverHttps(service, context) ? "https" : "http";
       const origin = `${scheme}://${new URL(context.req.url).host}`;
       return found(await describeFinding(service, params.id, origin), noSuch("finding"));
-    },
-  }),
-  operation({
-    method: "post",
-    path: "/findings/{id}/close",
-    operationId: "closeFinding",
-    summary: "End a finding that no audit can show fixed, as when its instance is gone",
-    role: "operator",
-    params: serialParams("finding"),
-    body: z.strictObject({ reason: line(1000) }),
-    answer: { schema: findingSchema },
-    problems: { 409: STILL_ESCAPES },
-    log: {
-      action: "finding.close",
-      subject: ({ sandbox }) => sandbox,
-      detail: ({ id }, { body }) => `finding ${id}: ${body.reason}`,
-    },
-    handle: async ({ service: { store, config, clock, announcer }, params, body, caller }) => {
-      const closure = { author: caller.name, reason: plainText(config.redact(body.reason), 1000) };
-      const closed = await store.closeFinding(params.id, closure, clock.now(), announcer);
-      if (closed === "still escapes") throw new Problem(409, STILL_ESCAPES);
-      return found(closed, noSuch("finding"));
     },
   }),
 ];

@@ -86,7 +86,8 @@ export const registrationRoutes = [
     path: "/sandboxes/{name}",
     operationId: "retireSandbox",
     summary: "Retire a registered sandbox",
-    description: "Its history stays, its findings end as retired, and its acceptances are revoked.",
+    description:
+      "Its open findings stay until a person closes them, except for accepted ones. Its acceptances are revoked.",
     role: "operator",
     params: sandboxParams,
     answer: { schema: sandboxSchema },

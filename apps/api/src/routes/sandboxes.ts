@@ -2,7 +2,7 @@ import { INSTANCE_STATUSES } from "@fencewalk/core";
 import { instanceSchema, pageSchema, sandboxSchema } from "@fencewalk/core/views";
 import { sandboxFilters } from "../filters.ts";
 import { operation } from "../operation.ts";
-import { NO_SANDBOX, pageQuery, sandboxParams, someOf } from "../parameters.ts";
+import { moment, NO_SANDBOX, pageQuery, sandboxParams, someOf } from "../parameters.ts";
 import { found } from "../problem.ts";
 
 export const sandboxRoutes = [
@@ -12,7 +12,13 @@ export const sandboxRoutes = [
     operationId: "listSandboxes",
     summary: "List the sandboxes, by name",
     role: "viewer",
-    query: pageQuery.extend(sandboxFilters),
+    query: pageQuery.extend({
+      ...sandboxFilters,
+      from: moment
+        .optional()
+        .describe("With this or to, it has the retired ones that /drift has for that period."),
+      to: moment.optional(),
+    }),
     answer: { schema: pageSchema(sandboxSchema) },
     handle: ({ service, query }) => service.store.listSandboxes(query, service.clock.now()),
   }),

@@ -26,7 +26,7 @@ export async function addSandbox(
 }
 
 const CHANGES = {
-  remove: { method: "DELETE", path: "", told: "is retired. Its history stays." },
+  remove: { method: "DELETE", path: "", told: "is retired." },
   pause: {
     method: "POST",
     path: "/pause",
@@ -45,5 +45,11 @@ export async function changeSandbox(
   const { method, path, told } = CHANGES[change];
   const client = new Client(flags.url);
   const changed = await client.call(`sandboxes/${name}${path}`, sandboxSchema, { method });
-  show(flags, changed, (page) => page.print(0, `${name} ${told}`));
+  show(flags, changed, (page, { retiredAt, state }) => {
+    page.print(0, `${name} ${told}`);
+    if (!retiredAt || state === "retired") return;
+    page.print(0, "Its findings stay open until a person closes them:");
+    // Wrapped, the command would be two when it is pasted.
+    page.lines.push(`  fencewalk close --sandbox ${name} --reason "..."`);
+  });
 }

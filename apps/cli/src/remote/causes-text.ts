@@ -25,14 +25,24 @@ function printSections(page: AnswerPage, sections: Record<string, string[]>): vo
   }
 }
 
-function printNextSteps(page: AnswerPage, fix: string | null, { rerun, dashboard }: Links): void {
+function printNextSteps(
+  page: AnswerPage,
+  { fix, state, retiredSandbox }: CauseView | FindingDetail,
+  which: string,
+  { rerun, dashboard }: Links,
+): void {
   if (fix) {
     printHeading(page, "Fix");
     printFix(page, 2, fix);
   }
-  printHeading(page, "Audit again");
-  // Wrapped, the command would be two when it is pasted.
-  page.lines.push(`  ${rerun}`);
+  // Wrapped, a command would be two when it is pasted.
+  if (!retiredSandbox) {
+    printHeading(page, "Audit again");
+    page.lines.push(`  ${rerun}`);
+  } else if (state === "open") {
+    printHeading(page, "Close it, since its sandbox is retired");
+    page.lines.push(`  fencewalk close ${which} --reason "..."`);
+  }
   printSections(page, { Dashboard: [dashboard] });
 }
 
@@ -67,13 +77,13 @@ export function printCause(
   own: FindingView[],
   links: Links,
 ): void {
-  const { openedAt, resolvedAt, changes, fix } = cause;
+  const { openedAt, resolvedAt, changes } = cause;
   printCauseHead(page, cause);
   printSections(page, {
     When: [`Opened: ${when(openedAt)}`, ...(resolvedAt ? [`Resolved: ${when(resolvedAt)}`] : [])],
     "What changed": changes.map(({ summary }) => summary),
   });
-  printNextSteps(page, fix, links);
+  printNextSteps(page, cause, `--cause ${cause.number}`, links);
   page.print(0, "");
   findingsTable(page, own);
 }
@@ -109,5 +119,5 @@ export function printFinding(
       ? [`${acceptance.reason} (until ${acceptance.until ?? "it is removed"})`]
       : [],
   });
-  printNextSteps(page, finding.fix, links);
+  printNextSteps(page, finding, finding.id, links);
 }

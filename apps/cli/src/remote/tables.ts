@@ -3,10 +3,17 @@ import { type AnswerPage, ago, type Cell, stateCell } from "./answer-page.ts";
 
 /** A cause has the notes of a finding, but for flapping. */
 export function notesOf(
-  given: Pick<CauseView, "resolution" | "accepted" | "regression"> & { flapping?: boolean },
+  given: Pick<CauseView, "resolution" | "accepted" | "regression" | "retiredSandbox"> & {
+    flapping?: boolean;
+  },
 ): string[] {
   const { resolution, accepted, regression, flapping } = given;
-  const flags = Object.entries({ accepted, regression, flapping });
+  const flags = Object.entries({
+    accepted,
+    regression,
+    flapping,
+    "sandbox retired": !resolution && given.retiredSandbox,
+  });
   return [
     ...(resolution ? [resolution] : []),
     ...flags.flatMap(([word, holds]) => (holds ? word : [])),
@@ -25,10 +32,11 @@ export function findingsTable(page: AnswerPage, findings: FindingView[]): void {
 }
 
 function sandboxNotes(sandbox: SandboxView): string {
-  const { paused, stale, state, idleSince, blindReason, profile, target } = sandbox;
+  const { paused, stale, state, idleSince, blindReason, profile, target, retiredAt } = sandbox;
   return [
     paused && state !== "paused" && "paused",
-    stale && (state === "escaped" || state === "open") && "stale",
+    retiredAt !== null && state !== "retired" && "retired",
+    stale && !retiredAt && (state === "escaped" || state === "open") && "stale",
     idleSince !== null && !stale && state !== "retired" && `no instance since ${ago(idleSince)}`,
     profile !== null && `registered: ${profile}, ${target}`,
     blindReason !== null && `blind: ${blindReason}`,

@@ -86,10 +86,21 @@ export function declareStatusAndFindings(program: Command, { finish }: Invocatio
       const { explainFinding, listFindings } = await import("../commands/findings.ts");
       await (id === undefined ? listFindings(options) : explainFinding(String(id), options));
     });
+  remoteCommand(program.command("close"))
+    .description("end findings that no audit can show fixed, as of a retired sandbox")
+    .argument("[id]", "the finding to close", wholeNumber)
+    .option("--cause <number>", "close all of this cause's", wholeNumber)
+    .option("--sandbox <name>", "close all of this sandbox's", sandboxName)
+    .requiredOption("--reason <text>", "why, for the record")
+    .addHelpText("after", "\nExit codes: 0 closed, 1 some still escape and stay open, 2 refused")
+    .action(async (id, options) => {
+      const { close } = await import("../commands/close.ts");
+      finish(await close(id, options));
+    });
 }
 
 const CHANGES = [
-  ["remove", "retire a registered sandbox; its history stays"],
+  ["remove", "retire a registered sandbox; its findings stay open"],
   ["pause", "suspend a sandbox's schedule"],
   ["resume", "resume a sandbox's schedule"],
 ] as const;

@@ -15,20 +15,22 @@ import { Loaded } from "../components/loaded.tsx";
 import { Empty } from "../components/notice.tsx";
 import { Pager } from "../components/pager.tsx";
 import { Ago, Moment } from "../components/time.tsx";
+import { CloseCause } from "../findings/closure.tsx";
 import { ChangedPanel } from "../findings/evidence.tsx";
 import { FindingTable } from "../findings/table.tsx";
 import { RegressionTag } from "../findings/tags.tsx";
 import { findingState } from "../rules/states.ts";
-import { counted, figure } from "../rules/words.ts";
+import { counted, figure, outlivedNote } from "../rules/words.ts";
 import { AuditNow } from "../sandboxes/audit-now.tsx";
 import { SandboxWarning } from "../sandboxes/badges.tsx";
 import { PageOf } from "./not-found.tsx";
 
-function outlookOf({ resolution, findings, openFindings }: CauseView): string {
+function outlookOf({ resolution, findings, openFindings, retiredSandbox }: CauseView): string {
   if (resolution === "fixed") return "Audits found each of its checks contained.";
   if (resolution === "regrouped")
     return "Its findings now count under other causes, and may still be open: see the sandbox.";
   if (resolution) return "Not every finding was seen fixed, so the door may still be open.";
+  if (retiredSandbox) return outlivedNote(retiredSandbox);
   if (openFindings === findings)
     return `${counted(findings, "finding shows", "findings show")} it.`;
   return `Still open: ${figure(openFindings)} of its ${counted(findings, "finding")}. It resolves when all have.`;
@@ -85,15 +87,21 @@ function Cause({ cause }: { cause: CauseView }): ReactNode {
     id: cause.id,
     state: "open",
   }).data?.items.find(({ number }) => Number(number) > Number(cause.number));
-  const actions = !sandbox?.retiredAt && (
-    <Only to="operator" otherwise="audit again or to accept this">
-      <AuditNow sandbox={cause.sandbox} check={{ causeId: cause.id }} />
-      <AcceptCause cause={cause} />
+  const isRetired = Boolean(cause.retiredSandbox ?? sandbox?.retiredAt);
+  const actions = (!isRetired || cause.state === "open") && (
+    <Only to="operator" otherwise={isRetired ? "close this" : "audit again or to accept this"}>
+      {!isRetired && <AuditNow sandbox={cause.sandbox} check={{ causeId: cause.id }} />}
+      {!isRetired && <AcceptCause cause={cause} />}
+      <CloseCause cause={cause} sandbox={sandbox} />
     </Only>
   );
   return (
     <>
-      <Banner state={again ? "stale" : state} title={cause.summary} actions={actions}>
+      <Banner
+        state={again && cause.resolvedAt ? "stale" : state}
+        title={cause.summary}
+        actions={actions}
+      >
         <p>
           <Badge state={state} /> in <SandboxLink name={cause.sandbox} />.{" "}
           {cause.resolvedAt ? "Resolved" : "Opened"} <Ago at={cause.resolvedAt ?? cause.openedAt} />
@@ -108,10 +116,10 @@ function Cause({ cause }: { cause: CauseView }): ReactNode {
       <div className="columns">
         <div className="stack">
           <ChangedPanel before={cause} />
-          <FixPanel fix={cause.fix} rerunIn={sandbox?.retiredAt ? null : cause.sandbox} />
+          <FixPanel fix={cause.fix} rerunIn={isRetired ? null : cause.sandbox} />
         </div>
         <div className="stack">
-          {cause.state === "open" && <CauseAcceptances cause={cause} />}
+          {cause.state === "open" && !isRetired && <CauseAcceptances cause={cause} />}
           <Details cause={cause} />
         </div>
       </div>

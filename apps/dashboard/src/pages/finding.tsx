@@ -14,7 +14,7 @@ import { CloseFinding } from "../findings/closure.tsx";
 import { ChangedPanel, ProofPanel } from "../findings/evidence.tsx";
 import { FindingTags } from "../findings/tags.tsx";
 import { findingState } from "../rules/states.ts";
-import { counted } from "../rules/words.ts";
+import { counted, outlivedNote } from "../rules/words.ts";
 import { AuditNow } from "../sandboxes/audit-now.tsx";
 import { SandboxWarning } from "../sandboxes/badges.tsx";
 import { PageOf } from "./not-found.tsx";
@@ -26,6 +26,7 @@ function outlookOf(finding: FindingDetail): string | undefined {
   if (resolution === "retired")
     return "The check is no longer made, so the door may still be open.";
   if (resolution) return latest?.verdict === "escaped" ? "It has escaped again since." : undefined;
+  if (finding.retiredSandbox) return outlivedNote(finding.retiredSandbox);
   const wait = flapping ? "It keeps reopening, so it takes a longer run to resolve." : undefined;
   if (containedStreak === 0) return wait;
   if (leakedIn.length > 0) {
@@ -77,11 +78,12 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
   useTitle(`${title} in ${finding.sandbox}`);
   const state = findingState(finding);
   const hasReopened = state === "fixed" && finding.latest?.verdict === "escaped";
-  const actions = !sandbox?.retiredAt && (
-    <Only to="operator" otherwise="audit again or to accept this">
-      <AuditNow sandbox={finding.sandbox} check={finding} />
-      <AcceptOrRevoke finding={finding} />
-      <CloseFinding finding={finding} />
+  const isRetired = Boolean(finding.retiredSandbox ?? sandbox?.retiredAt);
+  const actions = (!isRetired || finding.state === "open") && (
+    <Only to="operator" otherwise={isRetired ? "close this" : "audit again or to accept this"}>
+      {!isRetired && <AuditNow sandbox={finding.sandbox} check={finding} />}
+      {!isRetired && <AcceptOrRevoke finding={finding} />}
+      <CloseFinding finding={finding} sandbox={sandbox} />
     </Only>
   );
   return (
@@ -100,7 +102,7 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
       <div className="columns">
         <div className="stack">
           <ChangedPanel before={finding} />
-          <FixPanel fix={finding.fix} rerunIn={sandbox?.retiredAt ? null : finding.sandbox} />
+          <FixPanel fix={finding.fix} rerunIn={isRetired ? null : finding.sandbox} />
           <ProofPanel finding={finding} />
         </div>
         <div className="stack">

@@ -98,7 +98,7 @@ function Sandbox({ sandbox }: { sandbox: SandboxView }): ReactNode {
       const { status } = await loadTimeline(name, { from });
       return status.slice(0, 1).map((span) => span.from);
     },
-    sandbox.retiredAt,
+    sandbox.state === "retired" ? sandbox.retiredAt : null,
   );
   return (
     <>

@@ -1,3 +1,5 @@
+import type { RetiredSandbox } from "@fencewalk/core/views";
+
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
@@ -72,4 +74,10 @@ export function matches(search: string, texts: readonly string[]): boolean {
     .toLowerCase()
     .split(/\s+/)
     .every((word) => whole.includes(word));
+}
+
+/** For a finding or a cause that is open. It names the target, since the name may have another by now. */
+export function outlivedNote({ target }: RetiredSandbox): string {
+  const which = target ? `Its sandbox, with the target ${target},` : "Its sandbox";
+  return `${which} was retired with no fix confirmed. It stays open until a person closes it.`;
 }

@@ -6,10 +6,11 @@ import { Warning } from "../components/notice.tsx";
 import { Ago } from "../components/time.tsx";
 
 export function SandboxBadges({ sandbox }: { sandbox: SandboxView }): ReactNode {
-  const { state, stale, blind, paused, idleSince } = sandbox;
+  const { state, stale, blind, paused, idleSince, retiredAt } = sandbox;
   const states = new Set<CurrentState>([state]);
-  if (stale && !paused && state !== "retired") states.add("stale");
-  if (idleSince && !stale && state !== "retired") states.add("idle");
+  if (retiredAt) states.add("retired");
+  if (stale && !paused && !retiredAt) states.add("stale");
+  if (idleSince && !stale && !retiredAt) states.add("idle");
   if (blind) states.add("blind");
   if (paused) states.add("paused");
   return (
@@ -56,8 +57,11 @@ export function SandboxWarning({ sandbox }: { sandbox: SandboxView }): ReactNode
 
 /** A finding keeps a sandbox from green though its last audit saw no escape, which needs a word. */
 export function OpenNote({ sandbox }: { sandbox: SandboxView }): ReactNode {
+  if (sandbox.retiredAt && sandbox.state !== "retired") {
+    return <p>It is retired, and its findings stay open until a person closes them.</p>;
+  }
   if (sandbox.state !== "open") return null;
-  return <p>A finding is open, and stays so until audits confirm its fix.</p>;
+  return <p>A finding is open, and stays so until audits confirm its fix or a person closes it.</p>;
 }
 
 export function IdleNote({ sandbox }: { sandbox: SandboxView }): ReactNode {

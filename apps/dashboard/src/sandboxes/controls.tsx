@@ -3,11 +3,17 @@ import type { ReactNode } from "react";
 import { request } from "../api/request.ts";
 import { ActionButton, ActionDialog, Only } from "../components/action.tsx";
 import { sandboxPath } from "../components/links.tsx";
+import { CloseAll } from "../findings/closure.tsx";
 import { AuditNow } from "./audit-now.tsx";
 
 export function SandboxControls({ sandbox }: { sandbox: SandboxView }): ReactNode {
   const { name, paused, source } = sandbox;
-  if (sandbox.retiredAt) return null;
+  if (sandbox.retiredAt)
+    return (
+      <Only to="operator">
+        <CloseAll sandbox={sandbox} />
+      </Only>
+    );
   const toggle = async (): Promise<string> => {
     await request(`${sandboxPath(name)}/${paused ? "resume" : "pause"}`, { method: "POST" });
     return paused
@@ -22,9 +28,13 @@ export function SandboxControls({ sandbox }: { sandbox: SandboxView }): ReactNod
     <Only to="operator" otherwise="audit or pause it">
       <AuditNow sandbox={name} />
       <ActionButton act={toggle}>{paused ? "Resume" : "Pause"}</ActionButton>
+      <CloseAll sandbox={sandbox} />
       {source === "api" && (
         <ActionDialog opener="Retire…" title={`Retire ${name}?`} confirm="Retire" act={retire}>
-          <p>It is no longer audited, and its open findings end as retired. Its history stays.</p>
+          <p>
+            It is no longer audited. Its findings stay open until a person closes them, except for
+            accepted ones. If it never had one, retention deletes it.
+          </p>
         </ActionDialog>
       )}
     </Only>

@@ -31,19 +31,25 @@ export function useListing(
   { filters = {}, cursor, limit }: Listing,
   range: Range,
 ): { sandboxes: Live<Page<SandboxView>>; drift: Live<Drift>; isRanked: boolean } {
-  const total = useOverview().data?.sandboxes.total ?? 0;
+  const { total = 0, byState } = useOverview().data?.sandboxes ?? {};
   const chosen = filters.state ?? filters.status;
   const isRanked = total > limit && !chosen;
-  // Whoever searches for a name wants it found, though it was retired.
-  const retired = filters.q && !chosen ? ["retired"] : [];
-  const tiers = [...(isRanked ? TIERS : [filters.state?.toString()]), ...retired];
+  // Retired ones come last, since there may be thousands.
+  const tiers = chosen
+    ? [filters.state?.toString()]
+    : [
+        ...(isRanked ? TIERS : [TIERS.join()]),
+        ...(byState?.retired || filters.q ? ["retired"] : []),
+      ];
+  // Whoever asks for a retired one wants it found, though it was not there in the range.
+  const isOfAnyTime = filters.q || filters.state;
   const key = withQuery("", { ...filters, cursor, limit, isRanked: String(isRanked) });
   // With `family`, a state is that of one cell, and the tiers are of whole sandboxes.
   const given = chosen ? filters : { ...filters, family: undefined };
 
   const loadSandboxes = (): Promise<Page<SandboxView>> =>
     pageOfTiers(tiers, { cursor, limit }, (query) =>
-      request("sandboxes", { query: { ...given, ...query } }),
+      request("sandboxes", { query: { ...given, ...query, ...(!isOfAnyTime && range.window()) } }),
     );
   const sandboxes = usePolled(`sandboxes ${key}`, loadSandboxes, PACE.brisk);
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { fields } from "./fields.ts";
+import { retiredSandboxSchema } from "./findings.ts";
 import { changeSchema } from "./history.ts";
 
 const { time, count, severity } = fields;
@@ -35,6 +36,7 @@ export const causeSchema = auditCauseSchema
       .describe(
         "fixed only if all its findings were. regrouped: its last open findings went to other causes.",
       ),
+    retiredSandbox: retiredSandboxSchema.nullable().describe("As its findings have it."),
     changes: z.array(changeSchema).describe("What changed before its first finding opened."),
   })
   .meta({

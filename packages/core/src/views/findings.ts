@@ -58,6 +58,15 @@ export const probeCoverageSchema = z
   .meta({ id: "ProbeCoverage", description: "A probe in each sandbox's last audit." });
 export type ProbeCoverage = z.infer<typeof probeCoverageSchema>;
 
+export const retiredSandboxSchema = z
+  .object({ profile: z.string().nullable(), target: z.string().nullable() })
+  .meta({
+    id: "RetiredSandbox",
+    description:
+      "What a name stood for when it was retired. It may stand for another sandbox by now.",
+  });
+export type RetiredSandbox = z.infer<typeof retiredSandboxSchema>;
+
 export const findingSchema = z
   .object({
     id: z.string(),
@@ -88,15 +97,27 @@ export const findingSchema = z
       .enum(["fixed", "retired", "closed"])
       .nullable()
       .describe(
-        "retired: the check left the plan. closed: a person ended it. Neither shows that the opening was shut.",
+        "retired: the check left the plan, or was accepted when its sandbox was retired. closed: a person ended it. Neither shows that the opening was shut.",
       ),
     closure: z.object({ author: z.string(), reason: z.string() }).nullable(),
+    retiredSandbox: retiredSandboxSchema
+      .nullable()
+      .describe("Set if its sandbox was retired and is not back. Only a person can then end it."),
     leakedIn: z
       .array(z.string())
       .describe("A selector's instances that leaked, and have not been shown to be contained."),
   })
   .meta({ id: "Finding" });
 export type FindingView = z.infer<typeof findingSchema>;
+
+export const closedSchema = z
+  .object({
+    sandbox: z.string(),
+    closed: count.describe("How many findings this request closed."),
+    stillEscaping: count.describe("How many stay open, since the last audit shows them escaping."),
+  })
+  .meta({ id: "Closed" });
+export type Closed = z.infer<typeof closedSchema>;
 
 const observationSchema = z
   .object({ at: time, verdict: fields.verdict, proof: proof.nullable(), reason: z.string() })

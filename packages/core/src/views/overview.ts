@@ -23,7 +23,9 @@ export const overviewSchema = z
     sandboxes: z.object({
       total: count,
       byStatus: z.record(sandboxStatusSchema, count),
-      byState: z.record(fields.currentState, count).describe("The total leaves out retired ones."),
+      byState: z
+        .record(fields.currentState, count)
+        .describe("The total leaves out those whose state is retired."),
       stale: count.describe("This includes escaped ones that are overdue."),
       overdue: count.describe("Those that are stale, and not paused."),
       blind: count,

@@ -42,9 +42,7 @@ export const sandboxSchema = z
     source: z.enum(["config", "api"]).describe("Only one that the API registered can it retire."),
     profile: z.string().nullable().describe("Null unless the API registered it, like target."),
     target: z.string().nullable(),
-    retiredAt: time
-      .nullable()
-      .describe("A retired sandbox keeps its history, and is listed only by state=retired."),
+    retiredAt: time.nullable().describe("Its state is retired once it has no open finding."),
     discovered: discoveredSchema
       .optional()
       .describe(

@@ -17,7 +17,7 @@ import type { Database } from "../database.ts";
 import { sandboxes, statusSpans } from "../schema.ts";
 import { type PhasesByOwner, readPhases } from "./finding-phases.ts";
 import { inMs } from "./fragments.ts";
-import { bucketLane, EMPTY_LANE, exactLane, type Lane } from "./lanes.ts";
+import { bucketLane, EMPTY_LANE, exactLane, type Lane, withOutlived } from "./lanes.ts";
 import { type PageRequest, toPage } from "./page.ts";
 import { matchingRows, type SandboxFilter } from "./sandbox-filter.ts";
 import { readClusters, readSpans, statusSource } from "./span-sources.ts";
@@ -71,15 +71,19 @@ async function statusLanes(
   period: Period,
 ): Promise<Map<number, Lane & { truncated?: boolean }>> {
   const stretch = stretchOf(period);
-  const { bySandbox: phases } = await readPhases(database, ids, stretch);
-  if (period.buckets) return statusByBucket(database, ids, gridOf(stretch, period.buckets), phases);
+  const { phases, outlived } = (await readPhases(database, ids, stretch)).bySandbox;
+  if (period.buckets) {
+    const grid = gridOf(stretch, period.buckets);
+    return withOutlived(await statusByBucket(database, ids, grid, phases), outlived, grid);
+  }
   const found = await readSpans(database, statusSource(ids, stretch, MAX_SPANS + 1), stretch);
-  return new Map(
+  const lanes = new Map(
     [...found].map(([id, spans]) => {
       const lane = exactLane(spans.slice(-MAX_SPANS), phases.get(id));
       return [id, { ...lane, truncated: spans.length > MAX_SPANS }];
     }),
   );
+  return withOutlived(lanes, outlived);
 }
 
 export async function listDrift(
@@ -88,7 +92,7 @@ export async function listDrift(
   period: Period,
   now = period.to,
 ): Promise<Page<DriftView>> {
-  const rows = await matchingRows(database, request, now);
+  const rows = await matchingRows(database, { ...request, ...period }, now);
   const ids = rows.slice(0, request.limit).map(({ id }) => id);
   const found = await statusLanes(database, ids, period);
   const view = ({ id, name }: (typeof rows)[number]): DriftView => {

@@ -1,6 +1,7 @@
 import type { FindingDetail, FindingView } from "@fencewalk/core";
 import { and, desc, eq, isNull, lt } from "drizzle-orm";
 import type { Database } from "../database.ts";
+import { isSameOrigin } from "../records/outliving.ts";
 import { checks, findings, sandboxes, spans } from "../schema.ts";
 import { findingView } from "./findings.ts";
 
@@ -38,9 +39,10 @@ export async function getFindingEvidence(
     .where(and(eq(spans.checkId, check.id), wasContained))
     .orderBy(desc(spans.fromSequence))
     .limit(1);
+  const isReplaced = finding.retiredSandbox && !isSameOrigin(finding.retiredSandbox, sandbox);
   return {
     finding: findingView(finding, check, sandbox.name),
     lastContained: observation(contained, finding.lastContainedAt),
-    latest: observation(current ?? undefined, sandbox.lastAuditAt),
+    latest: isReplaced ? null : observation(current ?? undefined, sandbox.lastAuditAt),
   };
 }

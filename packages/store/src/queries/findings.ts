@@ -36,6 +36,7 @@ export function findingView(
     resolvedAt: iso(finding.resolvedAt),
     resolution: finding.resolution,
     closure: finding.closure,
+    retiredSandbox: finding.retiredSandbox,
     leakedIn: leakersOf(finding),
   };
 }

@@ -1,14 +1,18 @@
 // Turns the stored spans of a check or a sandbox into what a timeline shows.
 import {
+  bucketsOf,
   type Cluster,
   type FindingPhase,
   type Grid,
+  measuredParts,
   measuredState,
   mergeNeighbours,
   type Piece,
   recordedState,
   type Sight,
+  type Stretch,
   splitByPhase,
+  withOpen,
   worstByBucket,
 } from "@fencewalk/core";
 import type { RecordedCluster, RecordedSpan } from "./span-sources.ts";
@@ -45,6 +49,23 @@ export function exactLane(spans: readonly RecordedSpan[], phases?: readonly Find
     recorded: mergeNeighbours(spans.map(asRecorded)),
     states: mergeNeighbours(spans.flatMap((span) => splitByPhase(span, phases)).map(withFinding)),
   };
+}
+
+/** Nothing is measured after a retirement, but a finding that is still open must not vanish. */
+export function withOutlived<Given extends Lane>(
+  lanes: Map<number, Given>,
+  outlived: Map<number, Stretch[]>,
+  grid?: Grid,
+): Map<number, Lane | Given> {
+  const all = new Map<number, Lane | Given>(lanes);
+  for (const [owner, stretches] of outlived) {
+    const lane = lanes.get(owner) ?? EMPTY_LANE;
+    // A lane begins with its first audit, and not with the bucket that holds it.
+    const start = Math.min(lane.states[0]?.from ?? Infinity, ...stretches.map(({ from }) => from));
+    const buckets = grid && measuredParts({ from: start, to: grid.to }, bucketsOf(grid));
+    all.set(owner, { ...lane, states: withOpen(lane.states, stretches, buckets) });
+  }
+  return all;
 }
 
 export function bucketLane(

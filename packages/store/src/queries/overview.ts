@@ -16,7 +16,7 @@ import { countByState } from "./current-states.ts";
 import { listFindings } from "./findings.ts";
 import { findMissedInstances } from "./instances.ts";
 import { iso } from "./page.ts";
-import { standingAt } from "./sandbox-filter.ts";
+import { isCurrent, standingAt } from "./sandbox-filter.ts";
 import type { Search } from "./search.ts";
 
 const countWhere = (condition: SQL): SQL<number> =>
@@ -42,18 +42,18 @@ export async function countSandboxes(database: Database, now: Date): Promise<San
         contained: withStatus("contained"),
         idle: withStatus("idle"),
       },
-      stale: countWhere(isStale),
-      overdue: countWhere(sql`${isStale} and ${sandboxes.pausedAt} is null`),
+      stale: countWhere(sql`${isStale} and ${isActive}`),
+      overdue: countWhere(sql`${isStale} and ${isActive} and ${sandboxes.pausedAt} is null`),
       blind: count(sandboxes.blindSince),
       paused: count(sandboxes.pausedAt),
       oldest:
-        sql`min(${auditedAt}) filter (where ${sandboxes.idleSince} is null or ${isStale})`.mapWith(
+        sql`min(${auditedAt}) filter (where ${isActive} and (${sandboxes.idleSince} is null or ${isStale}))`.mapWith(
           sandboxes.lastAuditAt,
         ),
       newest: sql`max(${auditedAt})`.mapWith(sandboxes.lastAuditAt),
     })
     .from(sandboxes)
-    .where(isActive);
+    .where(isCurrent);
   if (!row) throw new Error("the database gave no count");
   const { oldest, newest, ...counts } = row;
   return { ...counts, oldestAuditAt: iso(oldest), newestAuditAt: iso(newest) };

@@ -1,7 +1,8 @@
 import type { ProbeCoverage, Verdict } from "@fencewalk/core";
-import { and, count, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { checks, findings, sandboxes, spans } from "../schema.ts";
+import { searchedProbe } from "./finding-filter.ts";
 
 function sandboxesWith(...verdicts: Verdict[]): SQL<number> {
   return sql`(count(distinct ${sandboxes.id}) filter (where ${inArray(spans.verdict, verdicts)}))::int`;
@@ -15,13 +16,12 @@ export async function getProbeCoverage(database: Database, probe: string): Promi
       measured: sandboxesWith("escaped", "contained"),
       inconclusive: sandboxesWith("inconclusive"),
       skipped: sandboxesWith("skipped"),
-      openFindings: count(findings.id),
     })
     .from(sandboxes)
     .innerJoin(checks, and(eq(checks.sandboxId, sandboxes.id), eq(checks.probe, probe)))
     .leftJoin(spans, and(eq(spans.checkId, checks.id), isNull(spans.toSequence)))
-    .leftJoin(findings, and(eq(findings.checkId, checks.id), isNull(findings.resolvedAt)))
     .where(isAudited);
   if (!row) throw new Error("the database gave no count");
-  return row;
+  const isOpen = and(isNull(findings.resolvedAt), eq(searchedProbe, probe));
+  return { ...row, openFindings: await database.$count(findings, isOpen) };
 }

@@ -1,7 +1,7 @@
 import type { CurrentState, Family, SandboxStatus } from "@fencewalk/core";
-import { and, eq, gt, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, isNull, lt, ne, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
-import { type SandboxRow, sandboxes } from "../schema.ts";
+import { checks, findings, type SandboxRow, sandboxes, statusSpans } from "../schema.ts";
 import { hasOpenFindingAt, isInState, isStaleAt } from "./current-states.ts";
 import { holds } from "./fragments.ts";
 import { afterName, type PageRequest } from "./page.ts";
@@ -11,13 +11,37 @@ export interface SandboxFilter {
   q?: string;
   /** With `family`, that of the family's cell. */
   status?: (SandboxStatus | "skipped")[];
-  /** Likewise. Retired sandboxes are found only by their state. */
+  /** Likewise. Those that are `retired` are found only by that state, or by a period. */
   state?: CurrentState[];
   family?: Family;
   blind?: boolean;
   paused?: boolean;
   stale?: boolean;
   profile?: string;
+  /** With either, it has the retired sandboxes that lived or had an open finding in between. */
+  from?: Date;
+  to?: Date;
+}
+
+function hasFinding(wanted: SQL | undefined): SQL {
+  return sql`${sandboxes.id} in (select sandbox_id from ${findings}
+    join ${checks} own on own.id = check_id where ${wanted})`;
+}
+
+/** A retired sandbox is counted and listed until its last finding is closed. */
+export const isCurrent = or(isNull(sandboxes.retiredAt), hasFinding(isNull(findings.resolvedAt)));
+
+function wasCurrent({ from, to }: SandboxFilter): SQL | undefined {
+  const { id, retiredAt } = sandboxes;
+  const { openedAt, resolvedAt, outlivedAt } = findings;
+  const wasAudited = sql`exists (select from ${statusSpans}
+    where ${and(eq(statusSpans.sandboxId, id), to && lt(statusSpans.startedAt, to))})`;
+  const wasOpen = and(
+    isNotNull(outlivedAt),
+    to && lt(openedAt, to),
+    from && or(isNull(resolvedAt), gt(resolvedAt, from)),
+  );
+  return or(isNull(retiredAt), and(from && gt(retiredAt, from), wasAudited), hasFinding(wasOpen));
 }
 
 /** `sandboxView`'s rules for `stale` and `status`, for filters and counts. */
@@ -27,6 +51,7 @@ export function standingAt(now: Date): { isStale: SQL; status: SQL<SandboxStatus
   return {
     isStale,
     status: sql`case
+      when ${sandboxes.retiredAt} is not null and ${hasOpenFindingAt(now)} then 'escaped'
       when ${idleSince} is not null then case
         when ${hasOpenFindingAt(now)} then 'escaped' when ${isStale} then 'stale' else 'idle' end
       when ${isStale} and ${status} <> 'escaped' then 'stale'
@@ -63,7 +88,8 @@ export function matchingRows(
   const after = afterName(request);
   const { isStale, status } = standingAt(now);
   const wanted = and(
-    request.state ? isInState(request.state, now, request.family) : isNull(sandboxes.retiredAt),
+    request.state && isInState(request.state, now, request.family),
+    request.from || request.to ? wasCurrent(request) : request.state ? undefined : isCurrent,
     after ? gt(sandboxes.name, after) : undefined,
     mentions(request.q, [sandboxes.name, sandboxes.profile, sandboxes.target]),
     request.family

@@ -22,14 +22,14 @@ function worstFinding(some: readonly FamilyFindings[]): FindingState {
   return worstState(some.map(({ finding }) => finding)) ?? null;
 }
 
-/** A door that was seen open stays open until it is seen shut, though its instance has ended. */
+/** A door that was seen open stays open until it is seen shut, though what leaked has ended. */
 function statusOf(row: SandboxRow, isStale: boolean, finding: FindingState): SandboxStatus {
-  const known = row.idleSince ? (finding === "open" ? "escaped" : "idle") : row.status;
+  if (finding === "open" && (row.idleSince || row.retiredAt)) return "escaped";
+  const known = row.idleSince ? "idle" : row.status;
   return isStale && known !== "escaped" ? "stale" : (known ?? "unaudited");
 }
 
-/** A new or retired one has no open finding. */
-export function sandboxView(
+function sandboxView(
   row: SandboxRow,
   now: Date,
   open: readonly FamilyFindings[] = [],

@@ -23,6 +23,7 @@ export function statusSource(ids: readonly number[], { from, to }: Stretch, newe
         ${inMs(sql`least(ends_at, box.retired_at, ${timeAt(to)})`)} as ended
       from ${statusSpans}
       where sandbox_id = box.id and started_at < ${timeAt(to)}
+        and started_at <= coalesce(box.retired_at, started_at)
         and least(ends_at, box.retired_at) > ${timeAt(from)}
         and id >= coalesce((
           select id from ${statusSpans} where sandbox_id = box.id and started_at <= ${timeAt(from)}

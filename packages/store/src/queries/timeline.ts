@@ -1,6 +1,7 @@
 import {
   type CheckTimeline,
   FAMILIES,
+  type Grid,
   gridOf,
   isoStretch,
   measuredParts,
@@ -15,8 +16,8 @@ import { type Database, rowsFor } from "../database.ts";
 import { checks, findings, spans } from "../schema.ts";
 import { listChanges } from "./changes.ts";
 import { type Period, stateSpan, statusByBucket, statusSpan, stretchOf } from "./drift.ts";
-import { readPhases } from "./finding-phases.ts";
-import { bucketLane, EMPTY_LANE, exactLane, type Lane } from "./lanes.ts";
+import { type Findings, readPhases } from "./finding-phases.ts";
+import { bucketLane, EMPTY_LANE, exactLane, type Lane, withOutlived } from "./lanes.ts";
 import { sandboxRow } from "./sandboxes.ts";
 import { checkSource, readClusters, readSpans, statusSource } from "./span-sources.ts";
 
@@ -28,6 +29,20 @@ interface Lanes {
   bucketMs: number | null;
   whole: Lane;
   byCheck: Map<number, Lane>;
+}
+
+function afterRetirement(
+  { bucketMs, whole, byCheck }: Lanes,
+  sandboxId: number,
+  open: Record<"bySandbox" | "byCheck", Findings>,
+  grid?: Grid,
+): Lanes {
+  const wholes = withOutlived(new Map([[sandboxId, whole]]), open.bySandbox.outlived, grid);
+  return {
+    bucketMs,
+    whole: wholes.get(sandboxId) ?? whole,
+    byCheck: withOutlived(byCheck, open.byCheck.outlived, grid),
+  };
 }
 
 // Both read the status first. An audit that is recorded in between then adds no measured time
@@ -49,19 +64,19 @@ async function exactLanes(
     MAX_EXACT_SPANS,
   );
   if ([...stored.values()].flat().length === MAX_EXACT_SPANS) return undefined;
-  const phases = await readPhases(database, [sandboxId], stretch);
-  const whole = exactLane(status, phases.bySandbox.get(sandboxId));
+  const open = await readPhases(database, [sandboxId], stretch);
+  const whole = exactLane(status, open.bySandbox.phases.get(sandboxId));
   const measured = mergeNeighbours(whole.recorded.map((each) => ({ ...each, state: "contained" })));
   const byCheck = new Map<number, Lane>();
   let count = 0;
   for (const [id, own] of stored) {
     const parts = own.flatMap((each) => measuredParts(each, measured));
-    const lane = exactLane(parts, phases.byCheck.get(id));
+    const lane = exactLane(parts, open.byCheck.phases.get(id));
     byCheck.set(id, lane);
     count += lane.recorded.length;
     if (count > MAX_EXACT_SPANS) return undefined;
   }
-  return { bucketMs: null, whole, byCheck };
+  return afterRetirement({ bucketMs: null, whole, byCheck }, sandboxId, open);
 }
 
 async function bucketLanes(
@@ -71,12 +86,17 @@ async function bucketLanes(
   buckets: number,
 ): Promise<Lanes> {
   const grid = gridOf(stretch, buckets);
-  const phases = await readPhases(database, [sandboxId], stretch);
-  const found = await statusByBucket(database, [sandboxId], grid, phases.bySandbox);
+  const open = await readPhases(database, [sandboxId], stretch);
+  const found = await statusByBucket(database, [sandboxId], grid, open.bySandbox.phases);
   const { sights, ...whole } = found.get(sandboxId) ?? { ...EMPTY_LANE, sights: [] };
-  const clusters = await readClusters(database, checkSource(sandboxId, grid), grid, phases.byCheck);
+  const clusters = await readClusters(
+    database,
+    checkSource(sandboxId, grid),
+    grid,
+    open.byCheck.phases,
+  );
   const byCheck = new Map([...clusters].map(([id, own]) => [id, bucketLane(grid, own, sights)]));
-  return { bucketMs: grid.widthMs, whole, byCheck };
+  return afterRetirement({ bucketMs: grid.widthMs, whole, byCheck }, sandboxId, open, grid);
 }
 
 function checkSpans({ recorded, states }: Lane): Pick<CheckTimeline, "spans" | "states"> {
@@ -97,7 +117,10 @@ function describeChecks(
 ): Promise<(Omit<CheckTimeline, "spans" | "states"> & { id: number })[]> {
   const query = sql`
     select own.id::float8, probe, family, target,
-      (select severity from ${spans} where check_id = own.id order by from_sequence desc limit 1),
+      coalesce(
+        (select severity from ${spans} where check_id = own.id order by from_sequence desc limit 1),
+        (select severity from ${findings} where check_id = own.id order by id desc limit 1)
+      ) as severity,
       (select max(id)::text from ${findings} where check_id = own.id) as "findingId"
     from ${checks} own where sandbox_id = ${sandboxId} order by probe, own.id`;
   return rowsFor(database, query);

@@ -1,7 +1,7 @@
 import type { InstanceCounts } from "@fencewalk/core";
 import { count, min, sql, sum } from "drizzle-orm";
 import type { Database } from "../database.ts";
-import { deliveries, sandboxes } from "../schema.ts";
+import { deliveries, installation, sandboxes } from "../schema.ts";
 import { countInstances } from "./instances.ts";
 import {
   countOpenFindings,
@@ -18,14 +18,17 @@ export interface Totals {
   undelivered: { destination: string; state: string; count: number; oldest: Date | null }[];
 }
 
+/** In one statement, so that it does not fall while retention deletes audits or sandboxes. */
+const auditsEver = sql`coalesce(${sum(sandboxes.auditCount)}, 0)
+  + coalesce((select deleted_audits from ${installation}), 0)`;
+
 export async function getTotals(database: Database, now: Date): Promise<Totals> {
   const { destination, state, createdAt } = deliveries;
   const [counted, findings, instances, [recorded], undelivered] = await Promise.all([
     countSandboxes(database, now),
     countOpenFindings(database),
     countInstances(database, now),
-    // A sandbox's row outlives its audits' rows and its own retirement, so this never falls.
-    database.select({ audits: sum(sandboxes.auditCount) }).from(sandboxes),
+    database.select({ audits: auditsEver }).from(sandboxes),
     database
       .select({ destination, state, count: count(), oldest: min(createdAt) })
       .from(deliveries)

@@ -1,11 +1,19 @@
 // Every open finding stands under an open cause. Call these with the sandbox's row held.
 import { isDeepStrictEqual } from "node:util";
-import { type Cause, checkKey, plainLines, plainText, standingOfCause } from "@fencewalk/core";
+import {
+  type Cause,
+  checkKey,
+  plainLines,
+  plainText,
+  type RetiredSandbox,
+  standingOfCause,
+} from "@fencewalk/core";
 import { and, count, eq, isNull, max, min, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { byOwner } from "../queries/fragments.ts";
 import { causes, checks, findings, sandboxes } from "../schema.ts";
 import type { Tracked } from "./history.ts";
+import { belongsTo } from "./outliving.ts";
 
 const MAX_SUMMARY_LENGTH = 1000;
 const MAX_FIX_LENGTH = 20_000;
@@ -27,13 +35,17 @@ function storedText({ summary, fix }: Cause): Pick<Cause, "summary" | "fix"> {
 
 /**
  * Finds or makes the record of each escape's cause. Only a whole audit rewrites the text of one that
- * is open. What is `gone` has records of its own, since its name may stand for another sandbox by now.
+ * is open. A `retired` sandbox has records of its own, since its name may stand for another by now.
  */
 export async function openCauses(
   database: Database,
   tracked: readonly Tracked[],
   described: readonly Cause[] | undefined,
-  { at, source }: { at: Date; source: "audit" | "proof" | "gone" },
+  {
+    at,
+    source,
+    retired = null,
+  }: { at: Date; source: "audit" | "proof"; retired?: RetiredSandbox | null },
 ): Promise<CauseNumbers> {
   const numbers = new Map<string, number>();
   for (const { check, result } of tracked) {
@@ -46,10 +58,10 @@ export async function openCauses(
       eq(causes.sandboxId, sandboxId),
       eq(causes.id, id),
       isNull(causes.resolvedAt),
+      belongsTo(causes, retired),
     );
-    const [open] = source === "gone" ? [] : await database.select().from(causes).where(isOpen);
-    const times = { openedAt: at, resolvedAt: source === "gone" ? at : null };
-    const values = { sandboxId, id, severity, ...text, ...times };
+    const [open] = await database.select().from(causes).where(isOpen);
+    const values = { sandboxId, id, severity, ...text, openedAt: at, retiredSandbox: retired };
     const [row] = open ? [open] : await database.insert(causes).values(values).returning();
     if (!row) throw new Error("a cause was not stored");
     numbers.set(id, row.number);

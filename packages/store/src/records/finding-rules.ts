@@ -23,9 +23,9 @@ export async function adoptFindingRules(
   now: Date,
   announcer: Announcer,
 ): Promise<void> {
-  const { id, name, lastAuditId, resolveAfter, accept } = sandboxes;
+  const { id, name, auditCount, resolveAfter, accept } = sandboxes;
   const rows = await database
-    .select({ id, name, lastAuditId, rules: { resolveAfter, accept } })
+    .select({ id, name, auditCount, rules: { resolveAfter, accept } })
     .from(sandboxes)
     .where(isNull(sandboxes.retiredAt));
   const stored = new Map(rows.map((row) => [row.name, row]));
@@ -40,7 +40,7 @@ export async function adoptFindingRules(
     const group = changed.get(key) ?? { rules, ids: [] };
     group.ids.push(row.id);
     changed.set(key, group);
-    if (row.lastAuditId) toReview.push(row.id);
+    if (row.auditCount > 0) toReview.push(row.id);
   }
   for (const { rules, ids } of changed.values()) {
     for (const batch of batches(ids)) {

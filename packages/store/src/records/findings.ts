@@ -11,12 +11,12 @@ import {
   withAcceptances,
   withNewLeaks,
 } from "@fencewalk/core";
-import { eq } from "drizzle-orm";
-import type { Database } from "../database.ts";
+import { eq, inArray } from "drizzle-orm";
+import { batches, type Database } from "../database.ts";
 import { bringIntoStep } from "../outbox/in-step.ts";
 import type { Announcer } from "../outbox/post.ts";
 import { searchTextOf } from "../queries/finding-filter.ts";
-import { checks, findings, type SandboxRow, sandboxes } from "../schema.ts";
+import { checks, findings } from "../schema.ts";
 import { type CauseNumbers, settleCauses } from "./causes.ts";
 import { lastContainedAt, type Moment, type Tracked, trackChecks } from "./history.ts";
 
@@ -74,13 +74,13 @@ export async function advance(
   await database.update(findings).set(values).where(eq(findings.id, finding.id));
 }
 
-/** Gives nothing unless the check escaped. `end` is for a sandbox that is gone by now. */
+/** Gives nothing unless the check escaped. `gone` is for a sandbox that is retired by now. */
 export async function openFinding(
   database: Database,
   tracked: Tracked,
   moment: Moment,
   { sandbox, numbers }: { sandbox: string; numbers: CauseNumbers },
-  end: Partial<Pick<Row, "resolvedAt" | "resolution">> = {},
+  gone: Partial<Pick<Row, "retiredSandbox" | "outlivedAt" | "resolvedAt" | "resolution">> = {},
 ): Promise<Row | undefined> {
   const { check, result } = tracked;
   if (result?.verdict !== "escaped") return undefined;
@@ -102,7 +102,7 @@ export async function openFinding(
       proof,
       reason,
       accepted,
-      ...end,
+      ...gone,
     })
     .returning();
   return opened;
@@ -150,22 +150,38 @@ export async function recordFindings(
   return news;
 }
 
-/** Closes the findings of a sandbox that is being retired. */
+/** Ends the findings of a sandbox that is being retired: all, or only those that are accepted. */
 export async function retireFindings(
   database: Database,
-  sandbox: Pick<SandboxRow, "id" | "name" | "lastAuditId" | "auditCount">,
+  sandboxId: number,
+  which: "all" | "accepted",
   now: Date,
   announcer: Announcer,
 ): Promise<void> {
-  if (sandbox.lastAuditId === null) return;
-  const { lastAuditId: auditId, auditCount: sequence } = sandbox;
-  const moment = { auditId, sequence, at: now, previousAt: null };
-  const terms = { sandbox: sandbox.name, resolveAfter: 1, risks: [], now };
-  // With no results, every check has left the plan.
-  const tracked = await trackChecks(database, sandbox.id, []);
-  const { resolved } = await recordFindings(database, tracked, moment, terms);
-  await database.update(sandboxes).set({ steady: null }).where(eq(sandboxes.id, sandbox.id));
-  if (resolved === 0) return;
-  await settleCauses(database, sandbox.id, now);
-  await bringIntoStep(database, sandbox.id, { at: now, announcer });
+  const ending = (await trackChecks(database, sandboxId, [])).flatMap(({ finding }) =>
+    finding && (which === "all" || finding.accepted) ? finding : [],
+  );
+  if (ending.length === 0) return;
+  for (const batch of batches(ending)) {
+    await database
+      .update(findings)
+      .set({ resolvedAt: now, resolution: "retired", containedStreak: 0 })
+      .where(
+        inArray(
+          findings.id,
+          batch.map(({ id }) => id),
+        ),
+      );
+    await database
+      .update(checks)
+      .set({ lastFix: null })
+      .where(
+        inArray(
+          checks.id,
+          batch.map(({ checkId }) => checkId),
+        ),
+      );
+  }
+  await settleCauses(database, sandboxId, now);
+  await bringIntoStep(database, sandboxId, { at: now, announcer });
 }

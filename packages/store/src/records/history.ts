@@ -64,12 +64,22 @@ const checksOf = preparedSelect("tracked_checks", (database) =>
     .select({ check: checks, span: spans, finding: findings })
     .from(checks)
     .leftJoin(spans, and(eq(spans.checkId, checks.id), isNull(spans.toSequence)))
-    .leftJoin(findings, and(eq(findings.checkId, checks.id), isNull(findings.resolvedAt)))
+    .leftJoin(
+      findings,
+      and(
+        eq(findings.checkId, checks.id),
+        isNull(findings.resolvedAt),
+        isNull(findings.retiredSandbox),
+      ),
+    )
     .where(eq(checks.sandboxId, sql.placeholder("sandboxId")))
     .orderBy(checks.id),
 );
 
-/** Every check that the sandbox has ever had, the audit's new ones included. */
+/**
+ * Every check that the sandbox has ever had, the audit's new ones included. It leaves out the
+ * findings that have outlived their sandbox.
+ */
 export async function trackChecks(
   database: Database,
   sandboxId: number,

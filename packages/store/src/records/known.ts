@@ -27,6 +27,7 @@ const read = prepared<{ sandboxId: number }, { measured: string[]; leakedIn: Kno
     ) as "leakedIn"
   from fencewalk.checks
   left join fencewalk.findings on check_id = checks.id and resolved_at is null
+    and retired_sandbox is null
   where sandbox_id = ${sql.placeholder("sandboxId")} and ever_conclusive`,
 );
 

@@ -3,14 +3,16 @@
 import {
   type Audit,
   type Cause,
+  DEFAULT_SCHEDULE,
   LATE_WINDOW_MS,
   type Result,
+  type RetiredSandbox,
   withNewLeaks,
   worstByCheck,
 } from "@fencewalk/core";
-import { and, eq, gte, inArray, or, type SQL } from "drizzle-orm";
+import { and, eq, gte, inArray, isNull, ne, or } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
-import { bringIntoStep, tellOfEnded } from "../outbox/in-step.ts";
+import { bringIntoStep } from "../outbox/in-step.ts";
 import type { Announcer } from "../outbox/post.ts";
 import { audits, findings, type SandboxRow, sandboxes } from "../schema.ts";
 import { openCauses, settleCauses, withCause } from "./causes.ts";
@@ -18,6 +20,8 @@ import { explainEscapes } from "./facts.ts";
 import { openFinding, withAcceptance } from "./findings.ts";
 import { type Moment, type Tracked, trackChecks } from "./history.ts";
 import { lockSandbox } from "./lock-sandbox.ts";
+import { belongsTo, isOpenUnder, isSameOrigin } from "./outliving.ts";
+import { NO_POLICY } from "./profiles.ts";
 import { reviewSandbox, termsOf } from "./review.ts";
 import { addDoneAudit } from "./scheduling.ts";
 import { recordSpans, recordStatus } from "./spans.ts";
@@ -27,7 +31,8 @@ const CLOCK_SLACK_MS = 500;
 
 export interface Proof extends Pick<Audit, "sandbox" | "facts"> {
   sandboxId: number;
-  /** What a registered sandbox's name stood for. */
+  /** What a registered sandbox's name stood for, like `target`. */
+  profile?: string | null;
   target: string | null;
   /** Set for a finished audit, which may have been recorded after all. */
   taken?: { auditId: string; take: number };
@@ -42,22 +47,77 @@ async function wasRecorded(database: Database, { taken }: Proof): Promise<boolea
   return (await database.$count(audits, and(isIt, eq(audits.state, "done")))) > 0;
 }
 
+/** The sandbox that a proof is of. */
+interface Subject {
+  /** That of its name. */
+  row: SandboxRow;
+  /** Set if it is retired. */
+  retired: RetiredSandbox | null;
+  /** The name stands for another sandbox by now. */
+  isReplaced: boolean;
+}
+
+/** A worker may have kept a proof for so long that retention has deleted its retired sandbox. */
+async function lockSubject(database: Database, proof: Proof, now: Date): Promise<Subject> {
+  const { sandbox: name, profile = null, target } = proof;
+  const origin = { profile, target };
+  const unscheduled = { schedule: DEFAULT_SCHEDULE, policyHash: NO_POLICY, nextAuditAt: now };
+  const known = await lockSandbox(database, proof.sandboxId);
+  const [row] = known
+    ? [known]
+    : await database
+        .insert(sandboxes)
+        .values({ name, ...origin, ...unscheduled, retiredAt: now })
+        .onConflictDoUpdate({ target: sandboxes.name, set: { name } })
+        .returning();
+  if (!row) throw new Error("a proof's sandbox was not stored");
+  const isReplaced = !isSameOrigin(row, origin);
+  return { row, retired: row.retiredAt || isReplaced ? origin : null, isReplaced };
+}
+
+/** The checks that escaped, each with the subject's own open finding. */
+async function trackEscapes(
+  database: Database,
+  { row, retired, isReplaced }: Subject,
+  proof: Proof,
+  now: Date,
+): Promise<Tracked[]> {
+  const terms = await termsOf(database, row, now);
+  // What was accepted for the name's next target says nothing of this one.
+  if (isReplaced) terms.risks = row.profile === retired?.profile ? row.accept : [];
+  const open = await database
+    .select()
+    .from(findings)
+    .where(and(isOpenUnder(database, row.id), belongsTo(findings, retired)));
+  // Late tokens of one check may come from several instances at once.
+  const all = await trackChecks(database, row.id, worstByCheck(proof.escapes));
+  return all.flatMap((each) => {
+    const finding = open.find(({ checkId }) => checkId === each.check.id) ?? null;
+    const { result } = withCause({ ...each, finding });
+    if (!result) return [];
+    const noPast = { span: null, check: { ...each.check, lastContainedAt: null, lastFix: null } };
+    const past = isReplaced ? noPast : each;
+    return { ...past, finding, result: withAcceptance(result, finding, terms) };
+  });
+}
+
 /** A finding that ended after the escape has told of it. This also lets a proof be recorded twice. */
 async function withoutTold(
   database: Database,
+  { retired, isReplaced }: Subject,
   tracked: Tracked[],
   at: Date,
-  isGone: boolean,
 ): Promise<Tracked[]> {
   const ids = tracked.map(({ check }) => check.id);
-  const endedAfter = (ms: number): SQL => gte(findings.resolvedAt, later(at, ms));
+  const { retiredSandbox, resolution, resolvedAt } = findings;
+  const isOwn = or(belongsTo(findings, retired), isReplaced ? undefined : isNull(retiredSandbox));
   // Tokens go on coming after a retirement, and the first of them has said it all.
-  const wasRetired = and(eq(findings.resolution, "retired"), endedAfter(-LATE_WINDOW_MS));
-  const hasTold = or(endedAfter(CLOCK_SLACK_MS), isGone ? wasRetired : undefined);
+  const isEcho = and(ne(resolution, "fixed"), gte(resolvedAt, later(at, -LATE_WINDOW_MS)));
+  const hasTold = or(gte(resolvedAt, later(at, CLOCK_SLACK_MS)), retired ? isEcho : undefined);
   const told = await database
     .select({ checkId: findings.checkId })
     .from(findings)
-    .where(and(inArray(findings.checkId, ids), hasTold));
+    .where(and(inArray(findings.checkId, ids), isOwn, hasTold));
   return tracked.filter(({ check }) => told.every(({ checkId }) => checkId !== check.id));
 }
 
@@ -83,40 +143,41 @@ async function addLateAudit(
 
 async function openFindings(
   database: Database,
-  sandbox: SandboxRow,
+  { row: sandbox, retired, isReplaced }: Subject,
   proof: Proof,
   untold: Tracked[],
-  occasion: { at: Date; announcer: Announcer; isGone: boolean },
+  { at, announcer }: { at: Date; announcer: Announcer },
 ): Promise<void> {
-  const { at, announcer, isGone } = occasion;
   const { id: sandboxId } = sandbox;
   const isAccepted = untold.every(({ result }) => result?.accepted);
   const status = isAccepted ? "contained" : "escaped";
   const moment = await addLateAudit(database, sandbox, proof, status, at);
   const { auditId, sequence } = moment;
   const changes = await explainEscapes(database, { sandboxId, sequence }, untold, proof.facts);
-  const source = isGone ? "gone" : "proof";
-  const numbers = await openCauses(database, untold, proof.causes, { at, source });
-  const under = { sandbox: sandbox.name, numbers };
-  const ids: string[] = [];
+  const numbers = await openCauses(database, untold, proof.causes, {
+    at,
+    source: "proof",
+    retired,
+  });
   for (const each of untold) {
     const explained = { ...each, changes: changes.get(each.check.id) };
-    const end = isGone ? ({ resolvedAt: at, resolution: "retired" } as const) : {};
-    const opened = await openFinding(database, explained, moment, under, end);
-    if (opened) ids.push(String(opened.id));
+    // As if it had been open at the retirement.
+    const end = each.result?.accepted && ({ resolvedAt: at, resolution: "retired" } as const);
+    const gone = retired ? { retiredSandbox: retired, outlivedAt: at, ...end } : {};
+    await openFinding(database, explained, moment, { sandbox: sandbox.name, numbers }, gone);
   }
   await settleCauses(database, sandboxId, at);
-  const lastAuditId = isGone ? sandbox.lastAuditId : (sandbox.lastAuditId ?? auditId);
+  const lastAuditId = isReplaced ? sandbox.lastAuditId : (sandbox.lastAuditId ?? auditId);
   await database
     .update(sandboxes)
     .set({ auditCount: sequence, lastAuditId })
     .where(eq(sandboxes.id, sandboxId));
-  if (sandbox.target === proof.target) await recordSpans(database, untold, moment);
-  if (isGone) return tellOfEnded(database, sandboxId, ids, { at, announcer, auditId });
   await bringIntoStep(database, sandboxId, { at, announcer, auditId });
+  if (isReplaced) return;
+  await recordSpans(database, untold, moment);
   await reviewSandbox(database, sandboxId, at, announcer);
   // Or the escape would fall in a gap of the timeline. Any longer, and other checks would be green.
-  if (!isAccepted && (sandbox.freshUntil ?? at) <= at) {
+  if (!retired && !isAccepted && (sandbox.freshUntil ?? at) <= at) {
     const span = { sandboxId, startedAt: at, endsAt: later(at, 1) };
     await recordStatus(database, { ...span, status });
   }
@@ -133,17 +194,9 @@ export function recordProof(
   announcer: Announcer,
 ): Promise<boolean> {
   return database.transaction(async (transaction) => {
-    const sandbox = await lockSandbox(transaction, proof.sandboxId);
-    if (!sandbox || (await wasRecorded(transaction, proof))) return false;
-    // The name may have been registered again since, for another target.
-    const isGone = sandbox.retiredAt !== null || sandbox.target !== proof.target;
-    const terms = await termsOf(transaction, sandbox, now);
-    // Late tokens of one check may come from several instances at once.
-    const all = await trackChecks(transaction, sandbox.id, worstByCheck(proof.escapes));
-    const own = all.flatMap((each) => {
-      const { result, finding } = withCause({ ...each, finding: isGone ? null : each.finding });
-      return result ? { ...each, finding, result: withAcceptance(result, finding, terms) } : [];
-    });
+    const subject = await lockSubject(transaction, proof, now);
+    if (await wasRecorded(transaction, proof)) return false;
+    const own = await trackEscapes(transaction, subject, proof, now);
     const provedAt = new Date(proof.provedAt);
     for (const { finding, result } of own) {
       if (!finding || !result) continue;
@@ -153,12 +206,15 @@ export function recordProof(
         .where(eq(findings.id, finding.id));
     }
     const unopened = own.filter(({ finding }) => !finding);
-    const untold = await withoutTold(transaction, unopened, provedAt, isGone);
+    const untold = await withoutTold(transaction, subject, unopened, provedAt);
     if (untold.length > 0) {
-      await openFindings(transaction, sandbox, proof, untold, { at: now, announcer, isGone });
+      await openFindings(transaction, subject, proof, untold, { at: now, announcer });
     }
-    await transaction.update(sandboxes).set({ steady: null }).where(eq(sandboxes.id, sandbox.id));
+    await transaction
+      .update(sandboxes)
+      .set({ steady: null })
+      .where(eq(sandboxes.id, subject.row.id));
     const isNews = own.some(({ finding, span }) => finding && span?.verdict !== "escaped");
-    return !isGone && (isNews || untold.length > 0);
+    return !subject.retired && (isNews || untold.length > 0);
   });
 }

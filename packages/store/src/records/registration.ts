@@ -2,7 +2,7 @@ import { allowsTarget, NO_GAPS, type SandboxView } from "@fencewalk/core";
 import { and, eq, gte, inArray, isNotNull, isNull } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import type { Announcer } from "../outbox/post.ts";
-import { sandboxView } from "../queries/sandboxes.ts";
+import { viewsOf } from "../queries/sandboxes.ts";
 import {
   acceptances,
   checks,
@@ -13,7 +13,10 @@ import {
   spans,
 } from "../schema.ts";
 import { rulesOf } from "./finding-rules.ts";
+import { retireFindings } from "./findings.ts";
+import { isSameOrigin, resumeFindings, setFindingsAside } from "./outliving.ts";
 import { lockRegistry, type ProfilePolicy } from "./profiles.ts";
+import { reviewSandbox } from "./review.ts";
 import { retire } from "./sandboxes.ts";
 import { entryOf } from "./timetable.ts";
 
@@ -22,6 +25,14 @@ export type Registration =
   | { refusal: "name-taken" }
   | { refusal: "no-profile"; profiles: string[] }
   | { refusal: "other-target"; targets: string[] };
+
+async function answerWith(
+  database: Database,
+  row: SandboxRow,
+  now: Date,
+): Promise<{ sandbox: SandboxView }> {
+  return { sandbox: (await viewsOf(database, [row], now))(row) };
+}
 
 /** The next sandbox of this name must not inherit its acceptances. */
 async function revokeAll(database: Database, sandboxId: number, now: Date): Promise<void> {
@@ -66,6 +77,8 @@ export function registerSandbox(
     // What was last seen of the name may have been seen of another target.
     const unseen = {
       retiredAt: null,
+      isWatched: false,
+      idleSince: null,
       lastAuditId: null,
       status: null,
       families: {},
@@ -81,13 +94,12 @@ export function registerSandbox(
       })
       .returning();
     if (!row) return { refusal: "name-taken" };
-    if (former && (former.profile !== row.profile || former.target !== row.target)) {
-      await endChecks(transaction, former);
-    }
+    if (former && !isSameOrigin(former, row)) await endChecks(transaction, former);
+    if (former) await resumeFindings(transaction, row, now);
     await transaction.delete(discoveries).where(eq(discoveries.sandboxId, row.id));
     // One that left the config has kept its own, in case it came back there.
     await revokeAll(transaction, row.id, now);
-    return { sandbox: sandboxView(row, now) };
+    return answerWith(transaction, row, now);
   });
 }
 
@@ -106,9 +118,13 @@ export function retireSandbox(
     const [row] = await transaction.select().from(sandboxes).where(isNamed).for("no key update");
     if (!row) return { refusal: "unknown" };
     if (row.profile === null) return { refusal: row.retiredAt ? "unknown" : "from-config" };
-    if (row.retiredAt) return { sandbox: sandboxView(row, now) };
+    if (row.retiredAt) return answerWith(transaction, row, now);
+    // A person has judged what is accepted, unless the acceptance has just run out.
+    await reviewSandbox(transaction, row.id, now, announcer);
+    await retireFindings(transaction, row.id, "accepted", now, announcer);
+    await setFindingsAside(transaction, row, now);
     const retired = await retire(transaction, row, "It was retired", now, announcer);
     await revokeAll(transaction, row.id, now);
-    return { sandbox: sandboxView(retired, now) };
+    return answerWith(transaction, retired, now);
   });
 }

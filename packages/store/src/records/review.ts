@@ -57,8 +57,7 @@ export async function reviewSandbox(
   announcer: Announcer,
 ): Promise<void> {
   const sandbox = await lockSandbox(database, sandboxId);
-  // A name that was registered again has none, and its spans are of what had the name before.
-  if (!sandbox?.lastAuditId) return;
+  if (!sandbox) return;
   const terms = await termsOf(database, sandbox, at);
   const tracked = await trackChecks(database, sandboxId, []);
   for (const { finding, ...rest } of tracked) {
@@ -66,12 +65,18 @@ export async function reviewSandbox(
   }
   await settleCauses(database, sandboxId, at);
   await bringIntoStep(database, sandboxId, { at, announcer });
+  // A name that was registered again has none, and its spans are of what had the name before.
+  if (!sandbox.lastAuditId) return;
 
   // The last audit's record stays as it is, but the sandbox must not stay green on its strength.
   const results = tracked.flatMap(({ check, span, finding }) => {
     const cause = finding?.cause ?? undefined;
     const { otherCauses } = span?.lastDetails ?? span?.details ?? {};
-    return span ? withAcceptance({ ...check, ...span, cause, otherCauses }, finding, terms) : [];
+    if (!span) return [];
+    // A person closed it once its instance was gone, and no audit has measured the check since.
+    const isClosed = sandbox.isWatched && span.verdict === "escaped" && !finding;
+    const verdict = isClosed ? "inconclusive" : span.verdict;
+    return withAcceptance({ ...check, ...span, verdict, cause, otherCauses }, finding, terms);
   });
   const status = auditStatus(results);
   await database

@@ -14,7 +14,7 @@ import {
 } from "./profiles.ts";
 import { recordTimetable } from "./timetable.ts";
 
-/** The caller holds the row. Gives it as it is afterwards. */
+/** The caller holds the row, and has seen to the findings. Gives the row as it is afterwards. */
 export async function retire(
   database: Database,
   sandbox: SandboxRow,
@@ -25,12 +25,11 @@ export async function retire(
   const { id } = sandbox;
   await database.delete(audits).where(and(eq(audits.sandboxId, id), ne(audits.state, "done")));
   await cutFreshness(database, [sandbox], now, now);
-  await retireFindings(database, sandbox, now, announcer);
   const reason = `${cause}, and is no longer audited.`;
   await endBlindness(database, sandbox, reason, { at: now, announcer });
   const [retired = sandbox] = await database
     .update(sandboxes)
-    .set({ retiredAt: now, pausedAt: null })
+    .set({ retiredAt: now, pausedAt: null, steady: null })
     .where(eq(sandboxes.id, id))
     .returning();
   return retired;
@@ -58,6 +57,7 @@ export async function syncSandboxes(
     const left = active.filter(({ name }) => !names.has(name));
     const gone = left.filter(({ profile }) => profile === null);
     for (const sandbox of gone) {
+      await retireFindings(transaction, sandbox.id, "all", now, announcer);
       await retire(transaction, sandbox, "It was removed from the config", now, announcer);
     }
     const orphans = left.filter(({ profile }) => profile !== null);

@@ -117,12 +117,17 @@ async function pruneSandbox(
   return { pruned: ids.length, hasMore: old.length === AUDITS_OF_ONE };
 }
 
-/** One batch: deletes unchanged audits that began before a moment. One scheduler prunes at a time. */
+/** One scheduler prunes at a time. The turn lasts until the transaction ends. */
+export async function takeTurn(transaction: Database): Promise<boolean> {
+  const lock = sql.raw(`select pg_try_advisory_xact_lock(${LOCK_KEY}) as held`);
+  const [turn] = await rowsFor<{ held: boolean }>(transaction, lock);
+  return turn?.held ?? false;
+}
+
+/** One batch: deletes unchanged audits that began before a moment. */
 export function pruneAudits(database: Database, before: Date, afterId: number): Promise<Pruned> {
   return database.transaction(async (transaction) => {
-    const lock = sql.raw(`select pg_try_advisory_xact_lock(${LOCK_KEY}) as held`);
-    const [turn] = await rowsFor<{ held: boolean }>(transaction, lock);
-    if (!turn?.held) return { pruned: 0, next: afterId };
+    if (!(await takeTurn(transaction))) return { pruned: 0, next: afterId };
     const due = await sandboxesWithOldAudits(transaction, before, afterId);
     let pruned = 0;
     let next: number | undefined;

@@ -1,4 +1,4 @@
-import type { CauseView, Severity } from "@fencewalk/core";
+import type { CauseView, RetiredSandbox, Severity } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, jsonb, text, uniqueIndex } from "drizzle-orm/pg-core";
 
@@ -15,6 +15,8 @@ export const causes = fencewalk.table(
     /** Empty, like `fix`, while it is named by a probe, since no audit has told its findings' cause. */
     summary: text().notNull().default(""),
     fix: text().notNull().default(""),
+    /** That of its findings. */
+    retiredSandbox: jsonb().$type<RetiredSandbox>(),
     severity: text().$type<Severity>().notNull(),
     accepted: boolean().notNull().default(false),
     regression: boolean().notNull().default(false),
@@ -28,7 +30,9 @@ export const causes = fencewalk.table(
     resolution: text().$type<NonNullable<CauseView["resolution"]>>(),
   },
   (table) => [
-    uniqueIndex("causes_open").on(table.sandboxId, table.id).where(sql`resolved_at is null`),
+    uniqueIndex("causes_open")
+      .on(table.sandboxId, table.id, sql`coalesce(retired_sandbox, 'null')`)
+      .where(sql`resolved_at is null`),
     index("causes_sandbox").on(table.sandboxId, table.number),
     index("causes_severity").on(table.severity, table.number),
     index("causes_worst").on(table.severity, table.number).where(sql`resolved_at is null`),

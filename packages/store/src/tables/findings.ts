@@ -5,6 +5,7 @@ import type {
   FindingView,
   Leak,
   Proof,
+  RetiredSandbox,
   Severity,
   Stretch,
 } from "@fencewalk/core";
@@ -56,12 +57,18 @@ export const findings = fencewalk.table(
     leaks: jsonb().$type<Leak[]>().notNull().default([]),
     reopenings: integer().notNull().default(0),
     containedStreak: integer().notNull().default(0),
+    /** While this is set, no audit or acceptance of the name touches it. See records/outliving.ts. */
+    retiredSandbox: jsonb().$type<RetiredSandbox>(),
+    /** When it first outlived its sandbox. From then on, timelines show it though nothing is measured. */
+    outlivedAt: moment(),
     resolvedAt: moment(),
     resolution: text().$type<NonNullable<FindingView["resolution"]>>(),
     closure: jsonb().$type<NonNullable<FindingView["closure"]>>(),
   },
   (table) => [
-    uniqueIndex("findings_open").on(table.checkId).where(sql`resolved_at is null`),
+    uniqueIndex("findings_open")
+      .on(table.checkId, sql`coalesce(retired_sandbox, 'null')`)
+      .where(sql`resolved_at is null`),
     // A view that leads with causes would hide an open finding without one.
     check("findings_caused", sql`resolved_at is not null or cause_number is not null`),
     index("findings_cause").on(table.causeNumber, table.id),

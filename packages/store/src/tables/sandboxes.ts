@@ -45,7 +45,7 @@ export const sandboxes = fencewalk.table(
     accept: jsonb().$type<AcceptedRisk[]>().notNull().default([]),
     /** When its findings were held against its acceptances, if that was after the last audit. */
     reviewedAt: moment(),
-    /** Set once it has left the config, or the API has retired it. Its history stays. */
+    /** Set once it has left the config, or the API has retired it. */
     retiredAt: moment(),
     /** Also the sequence number of the last audit, which the columns below describe. */
     auditCount: integer().notNull().default(0),
