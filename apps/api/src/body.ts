@@ -3,25 +3,25 @@ import { Problem } from "./problem.ts";
 
 export const MAX_BODY_BYTES = 16_384;
 
-function tooLong(): Problem {
-  return new Problem(413, `The body is longer than the limit of ${MAX_BODY_BYTES} bytes.`);
+function tooLong(maxBytes: number): Problem {
+  return new Problem(413, `The body is longer than the limit of ${maxBytes} bytes.`);
 }
 
 /** Counts what arrives, since a chunked body declares no length. */
-async function readBytes(incoming: IncomingMessage): Promise<Buffer> {
-  if (Number(incoming.headers["content-length"]) > MAX_BODY_BYTES) throw tooLong();
+async function readBytes(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
+  if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLong(maxBytes);
   const chunks: Buffer[] = [];
   let length = 0;
   try {
     for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
       length += chunk.length;
-      if (length > MAX_BODY_BYTES) break;
+      if (length > maxBytes) break;
       chunks.push(chunk);
     }
   } catch {
     throw new Problem(400, "The body broke off.");
   }
-  if (length > MAX_BODY_BYTES) throw tooLong();
+  if (length > maxBytes) throw tooLong(maxBytes);
   return Buffer.concat(chunks);
 }
 
@@ -35,7 +35,10 @@ function parseJson(bytes: Buffer): unknown {
 }
 
 /** JSON whatever its Content-Type says, since `curl -d` calls everything a form. None counts as {}. */
-export async function readBody(incoming: IncomingMessage): Promise<object | undefined> {
-  const body = parseJson(await readBytes(incoming));
+export async function readBody(
+  incoming: IncomingMessage,
+  maxBytes: number = MAX_BODY_BYTES,
+): Promise<object | undefined> {
+  const body = parseJson(await readBytes(incoming, maxBytes));
   return typeof body === "object" && body !== null && !Array.isArray(body) ? body : undefined;
 }

@@ -26,12 +26,17 @@ function isStorable(value: unknown): boolean {
   );
 }
 
-function parseFields(place: Fault["in"], given: object, schema: z.ZodObject): unknown {
+function parseFields(
+  place: Fault["in"],
+  given: object,
+  schema: z.ZodObject,
+  dropsUnknown = false,
+): unknown {
   const fault = (field: string, detail: string): Fault => ({ in: place, field, detail });
   const known = Object.keys(schema.shape);
   const unknown = `unknown field (the ${place} takes ${known.join(", ") || "none"})`;
   const faults = Object.keys(given)
-    .filter((field) => !known.includes(field))
+    .filter((field) => !dropsUnknown && !known.includes(field))
     .map((field) => fault(field, unknown));
   const parsed = schema.safeParse(given);
   for (const { code, path, message } of parsed.error?.issues ?? []) {
@@ -78,10 +83,11 @@ export async function readInput(
   operation: Operation,
 ): Promise<Pick<Call, "params" | "query" | "body">> {
   const { search } = new URL(context.req.url);
-  const sent = await readBody(context.env.incoming);
+  const sent = await readBody(context.env.incoming, operation.maxBodyBytes);
   const params = parseParams(context, operation);
   const query = parseFields("query", queryFields(search), operation.query ?? NOTHING);
-  if (sent) return { params, query, body: parseFields("body", sent, operation.body ?? NOTHING) };
+  const { body = NOTHING, dropsUnknownFields } = operation;
+  if (sent) return { params, query, body: parseFields("body", sent, body, dropsUnknownFields) };
   const rule = operation.body ? "The body must be a JSON object in UTF-8." : "This takes no body.";
   throw new Problem(400, rule);
 }

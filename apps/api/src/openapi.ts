@@ -6,7 +6,12 @@ import { KEY_HEADER } from "./guards/session-cookie.ts";
 import { fullPath, type Operation } from "./operation.ts";
 import { problemSchema } from "./problem.ts";
 
-function problemsOf({ role, params, problems }: Operation): Record<number, string | undefined> {
+function problemsOf({
+  role,
+  params,
+  problems,
+  maxBodyBytes = MAX_BODY_BYTES,
+}: Operation): Record<number, string | undefined> {
   return {
     400: "A parameter or the body is not valid.",
     ...(role !== "anyone" && {
@@ -17,7 +22,7 @@ function problemsOf({ role, params, problems }: Operation): Record<number, strin
       503: "The database does not answer.",
     }),
     ...(params && { 404: "The path names nothing." }),
-    413: `The body is longer than ${MAX_BODY_BYTES} bytes.`,
+    413: `The body is longer than ${maxBodyBytes} bytes.`,
     ...problems,
   };
 }
@@ -74,7 +79,8 @@ export function openApiDocument(
   registry.registerComponent("securitySchemes", "token", {
     type: "http",
     scheme: "bearer",
-    description: "Each operation names the least role that may call it: viewer, operator or admin.",
+    description:
+      "Each operation names the least role that may call it: viewer, operator or admin. A runner may only upload, as may an admin.",
   });
   registry.registerComponent("securitySchemes", "session", {
     type: "apiKey",

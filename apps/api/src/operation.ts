@@ -54,6 +54,9 @@ interface Common<Params, Query, Body, Schema extends z.ZodType, Input> {
   params?: Params;
   query?: Query;
   body?: Body;
+  maxBodyBytes?: number;
+  /** For a body that a newer program may send. Any other refuses a field that it does not know. */
+  dropsUnknownFields?: true;
   answer: Answer<Schema> | { text: string[] };
   /** What the handler's own refusals mean, by status. */
   problems?: Record<number, string>;
@@ -72,7 +75,8 @@ type Declaration<
 > = Common<Params, Query, Body, Schema, Input> &
   (
     | { method: "get"; log?: never }
-    | { method: "post" | "delete"; log: Entry<z.output<Schema>, Input> }
+    // With `log: null`, a change is too frequent to be logged, and makes its own transaction.
+    | { method: "post" | "delete"; log: Entry<z.output<Schema>, Input> | null }
   );
 
 export type Operation = Declaration<Fields, Fields, Fields, z.ZodType, Call>;

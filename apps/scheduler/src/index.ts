@@ -23,6 +23,11 @@ const choresUntil = (stop: AbortSignal) => [
   { what: "look for overdue audits", everyMs: 5000, run: overdueWatch() },
   { what: "finish a change of config", everyMs: 5000, run: configWatch() },
   { what: "forget silent processes", everyMs: 5 * 60_000, run: forgetSilentProcesses },
+  {
+    what: "forget the ids of old uploads",
+    everyMs: 5 * 60_000,
+    run: ({ store, clock }: Service) => store.forgetUploads(clock.now()),
+  },
   { what: "send the heartbeat", everyMs: 3000, run: heartbeat(stop) },
   { what: "prune unchanged audits", everyMs: 0, run: pruner() },
   { what: "prune ended instances", everyMs: 60_000, run: pruneEndedInstances },

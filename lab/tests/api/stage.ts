@@ -1,6 +1,7 @@
 // A service with something in every list, and a good request for each of its operations.
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, beforeAll, vi } from "vitest";
+import { uploadOf } from "../uploads.ts";
 import { NEVER, newToken, send } from "./client.ts";
 import { readContract } from "./contract.ts";
 
@@ -13,6 +14,7 @@ let serial = 0;
 const fresh = (prefix) => `${prefix}-${++serial}`;
 
 const BODIES = {
+  "POST /api/v1/uploads": () => uploadOf("laptop", Date.now()),
   "POST /api/v1/tokens": () => ({ name: fresh("token"), role: "viewer" }),
   "POST /api/v1/sandboxes": () => ({ name: fresh("eval"), profile: "eval", target: "eval-1" }),
   "POST /api/v1/findings/{id}/close": () => ({ reason: "It is gone." }),

@@ -8,7 +8,7 @@ import { useStage } from "./stage.ts";
 
 const stage = await useStage();
 
-const ROLES = ["anyone", "viewer", "operator", "admin"];
+const ROLES = ["anyone", "viewer", "operator", "admin", "runner"];
 
 /** Written apart from the routes, so that a new or loosened one fails until it is entered here. */
 const LEAST_ROLES = {
@@ -61,11 +61,18 @@ const LEAST_ROLES = {
     "POST /sandboxes/{name}/resume",
   ],
   admin: ["GET /actions", "GET /tokens", "POST /tokens", "DELETE /tokens/{id}"],
+  runner: ["POST /uploads"],
 };
 
 const shortName = ({ name }) => name.replace("/api/v1", "");
 const leastRole = (operation) =>
   ROLES.find((role) => LEAST_ROLES[role].includes(shortName(operation)));
+const ALLOWED = {
+  viewer: ["anyone", "viewer"],
+  operator: ["anyone", "viewer", "operator"],
+  admin: ROLES,
+  runner: ["anyone", "runner"],
+};
 const lastAction = async () => (await stage.service.get("actions?limit=1")).items[0];
 
 test("the document is valid OpenAPI 3.1, and gives each operation the expected role", async () => {
@@ -135,8 +142,8 @@ test.each(ROLES.slice(1))(
   async (role) => {
     const { token, id } = await newToken(stage.service, role, role);
     for (const operation of stage.operations) {
-      const isAllowed = ROLES.indexOf(role) >= ROLES.indexOf(leastRole(operation));
-      const takesSession = operation.security.some((each) => each.session);
+      const isAllowed = ALLOWED[role].includes(leastRole(operation));
+      const takesSession = role !== "runner" && operation.security.some((each) => each.session);
       const callers = [{ token }, ...(takesSession ? [await signIn(stage.service, token)] : [])];
       for (const caller of callers) {
         const { line, body } = await stage.goodRequest(operation);
@@ -146,7 +153,7 @@ test.each(ROLES.slice(1))(
         if (isAllowed) expect(answer.status, `${line}: ${answer.text}`).toBeLessThan(300);
         else expectProblem(answer, 403, `needs the role ${leastRole(operation)}`);
         const logged = { id: String(Number(before.id) + 1), actor: role, tokenId: id };
-        const isChange = isAllowed && !line.startsWith("GET");
+        const isChange = isAllowed && !line.startsWith("GET") && !line.endsWith("/uploads");
         expect(await lastAction(), line).toMatchObject(isChange ? logged : before);
       }
     }

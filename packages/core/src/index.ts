@@ -71,6 +71,7 @@ export {
   firstDelayMs,
   freshUntil,
   MIN_GRACE_MS,
+  NO_SCHEDULE,
   nextDue,
   type Timing,
   timingOf,
@@ -79,5 +80,6 @@ export * from "./states.ts";
 export * from "./text.ts";
 export * from "./timeline.ts";
 export * from "./unseen.ts";
+export * from "./uploads.ts";
 export type * from "./views.ts";
 export * from "./vocabulary.ts";

@@ -1,6 +1,10 @@
+import QuickLRU from "quick-lru";
 import { Calendar } from "./calendar.ts";
 
 export const DEFAULT_SCHEDULE = "*/5 * * * *";
+/** That of an uploaded sandbox whose uploads name none. */
+export const NO_SCHEDULE = "";
+const UNSCHEDULED_FRESH_MS = 86_400_000;
 const MAX_CRON_LENGTH = 200;
 export const MIN_GRACE_MS = 30_000;
 const MAX_AT_ONCE = 100;
@@ -30,9 +34,9 @@ function periodAsCron(text: string): string | undefined {
   return period && period.cycle % Number(count) === 0 ? period.line(Number(count)) : undefined;
 }
 
-/** Thousands of sandboxes share a few schedules, and each takes a search through the calendar. */
-const CAN_FIRE = new Map<string, boolean>();
-const CALENDARS = new Map<string, Calendar>();
+/** Thousands of sandboxes share a few schedules, and each takes a search. Uploads may name any. */
+const CAN_FIRE = new QuickLRU<string, boolean>({ maxSize: 5000 });
+const CALENDARS = new QuickLRU<string, Calendar>({ maxSize: 5000 });
 
 function calendarOf(line: string, timezone: string): Calendar {
   const key = `${timezone} ${line}`;
@@ -105,8 +109,8 @@ export function firstDelayMs({ offsetMs }: Timing, count: number): number {
 }
 
 /**
- * When an audit's answer goes stale: once the next one is overdue by a grace period. With none to
- * come, it speaks for its own moment only.
+ * When an audit's answer goes stale: once the next one is overdue by a grace period. While its
+ * schedule is paused, it speaks for its own moment only, and with no schedule for a day.
  */
 export function freshUntil(
   sandbox: Timing & { pausedAt: Date | null },
@@ -114,5 +118,7 @@ export function freshUntil(
   durationMs: number,
 ): Date {
   if (sandbox.pausedAt) return new Date(finishedAt.getTime() + 1);
+  if (sandbox.schedule === NO_SCHEDULE)
+    return new Date(finishedAt.getTime() + UNSCHEDULED_FRESH_MS);
   return new Date(nextDue(sandbox, finishedAt).getTime() + MIN_GRACE_MS + 2 * durationMs);
 }

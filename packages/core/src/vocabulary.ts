@@ -33,9 +33,16 @@ export const METADATA_PROVIDERS = [
 ] as const;
 export type MetadataProvider = (typeof METADATA_PROVIDERS)[number];
 
-/** Each may do all that the ones before it may. */
-export const ROLES = ["viewer", "operator", "admin"] as const;
+export const ROLES = ["viewer", "operator", "admin", "runner"] as const;
 export type Role = (typeof ROLES)[number];
+
+/** For each role, those whose work it may do. A runner stands apart: it uploads, and reads nothing. */
+export const ACTS_AS: Record<Role, readonly Role[]> = {
+  viewer: ["viewer"],
+  operator: ["viewer", "operator"],
+  admin: ROLES,
+  runner: ["runner"],
+};
 
 /** The pool of a sandbox that names none, and of a worker that is given none. */
 export const DEFAULT_POOL = "default";

@@ -1,6 +1,6 @@
 import { createHash, createHmac, randomBytes } from "node:crypto";
 import type { NewToken, Role, TokenView } from "@fencewalk/core";
-import type { Store } from "@fencewalk/store";
+import type { Store, TokenLimits } from "@fencewalk/store";
 import type { Service } from "./service.ts";
 
 const GENERATED = "first admin";
@@ -13,6 +13,8 @@ export interface Caller {
   role: Role;
   /** Null for FENCEWALK_TOKEN. */
   tokenId: number | null;
+  /** For a runner: the pattern of the names for which it may upload. */
+  sandboxes?: string | null;
 }
 
 /**
@@ -29,17 +31,22 @@ export function sessionSecret({ cookie, key }: SessionParts): string {
   return `${cookie}.${key}`;
 }
 
-function callerOf({ id, name, role }: TokenView): Caller {
-  return { name, role, tokenId: Number(id) };
+function callerOf({ id, name, role, sandboxes }: TokenView): Caller {
+  return { name, role, tokenId: Number(id), sandboxes };
 }
 
 /** A fast hash will do for what is stored, since each secret has 192 random bits. */
 const newSecret = (): string => randomBytes(24).toString("base64url");
 const sha256 = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 
-async function mint(store: Store, name: string, role: Role): Promise<NewToken | undefined> {
+async function mint(
+  store: Store,
+  name: string,
+  role: Role,
+  limits?: TokenLimits,
+): Promise<NewToken | undefined> {
   const token = `fwk_${newSecret()}`;
-  const added = await store.addToken(name, sha256(token), role);
+  const added = await store.addToken(name, sha256(token), role, limits);
   return added && { ...added, token };
 }
 
@@ -55,7 +62,8 @@ export async function ensureFirstToken(
     await store.revokeToken({ name: GENERATED }, clock.now(), { keepAnAdmin: false });
     return undefined;
   }
-  return (await store.hasAdminToken()) ? undefined : (await mint(store, GENERATED, "admin"))?.token;
+  if (await store.hasAdminToken(clock.now())) return undefined;
+  return (await mint(store, GENERATED, "admin"))?.token;
 }
 
 /** Tokens and sessions. Only hashes are compared, so timing tells nothing about a secret. */
@@ -76,17 +84,17 @@ export class Access {
     return new Access({ store, clock: this.#clock }, this.#configured);
   }
 
-  async callerOfToken(token: string): Promise<Caller | undefined> {
+  async callerOfToken(token: string): Promise<Caller | "expired" | undefined> {
     const hash = sha256(token);
     if (this.#configured !== undefined && hash === sha256(this.#configured)) return CONFIGURED;
     const stored = await this.#store.presentToken(hash, this.#clock.now());
-    return stored && callerOf(stored);
+    return typeof stored === "object" ? callerOf(stored) : stored;
   }
 
   /** Gives undefined if the name is taken. */
-  async addToken(name: string, role: Role): Promise<NewToken | undefined> {
+  async addToken(name: string, role: Role, limits: TokenLimits): Promise<NewToken | undefined> {
     const isReserved = [GENERATED, CONFIGURED.name.toLowerCase()].includes(name.toLowerCase());
-    return isReserved ? undefined : await mint(this.#store, name, role);
+    return isReserved ? undefined : await mint(this.#store, name, role, limits);
   }
 
   revokeToken(id: number): ReturnType<Store["revokeToken"]> {

@@ -30,11 +30,11 @@ export function announcerOf(
       type === "pagerduty" ? name : [],
     ),
     addressMarks: Object.fromEntries(config.alerts.map((each) => [each.name, addressMark(each)])),
-    wants: (destination, { name, profile }, finding) => {
+    wants: (destination, { name, profile, upload }, finding) => {
       const sandbox = profile === null ? name : templateName(profile);
       const route = routes.get(destination);
       if (!route) return false;
-      const own = labels.get(sandbox);
+      const own = upload?.labels ?? labels.get(sandbox);
       // Labels that have left the config, as with a profile, are no reason to tell nobody.
       return own ? isRouted(route, own, finding) : isRouted({ ...route, labels: {} }, {}, finding);
     },

@@ -4,7 +4,7 @@ import type { Service } from "./service.ts";
 /** A longer gap between two looks means that this process, or the database, was away. */
 const MAX_GAP_MS = 30_000;
 
-/** Makes the chore that finds overdue audits. It counts only the time for which it has been looking. */
+/** Makes the chore that finds overdue audits and uploads. It counts only the time for which it has been looking. */
 export function overdueWatch(): (service: Service) => Promise<void> {
   let watchedSince = new Date(0);
   let lookedAt = 0;
@@ -12,6 +12,7 @@ export function overdueWatch(): (service: Service) => Promise<void> {
     const now = clock.now();
     if (now.getTime() - lookedAt > MAX_GAP_MS) watchedSince = now;
     const blinded = await store.blindOverdue({ now, watchedSince }, announcer);
+    blinded.push(...(await store.blindSilent({ now, watchedSince }, announcer)));
     lookedAt = clock.now().getTime();
     for (const news of blinded) log.warn(news, "a sandbox is blind");
   };

@@ -16,6 +16,7 @@ export { type Lease, type Origin, WORKER_LEASE_MS } from "./records/leases.ts";
 export { type ProcessRow, REMEMBER_PROCESS_MS } from "./records/processes.ts";
 export type { ProfilePolicy } from "./records/profiles.ts";
 export type { Proof } from "./records/proofs.ts";
+export type { TokenLimits } from "./records/tokens.ts";
 export type { Claim, Watched } from "./records/watch.ts";
 export { migrateServer, openServerStorage } from "./server.ts";
 export type { Storage } from "./storage.ts";

@@ -11,3 +11,4 @@ export * from "./tables/processes.ts";
 export * from "./tables/profiles.ts";
 export * from "./tables/retention.ts";
 export * from "./tables/sandboxes.ts";
+export * from "./tables/uploads.ts";

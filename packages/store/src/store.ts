@@ -48,6 +48,8 @@ import { claimStart, readWatch, recordStartAudit, recordWatchNews } from "./reco
 import { pruneInstances } from "./retention/instances.ts";
 import { pruneAudits } from "./retention/prune.ts";
 import { pruneRetired } from "./retention/retired.ts";
+import { forgetUploads, recordUpload } from "./uploads/record.ts";
+import { blindSilent } from "./uploads/silence.ts";
 
 async function ping(database: Database): Promise<void> {
   await database.execute(sql`select 1`);
@@ -73,6 +75,9 @@ const OPERATIONS = {
   closeFindings,
   setPaused,
   blindOverdue,
+  recordUpload,
+  forgetUploads,
+  blindSilent,
   noteProcess,
   removeProcess,
   forgetProcesses,

@@ -1,4 +1,4 @@
-import { ROLES, type Role } from "@fencewalk/core";
+import { ACTS_AS, type Role } from "@fencewalk/core";
 import { Access, type Caller, type Service } from "@fencewalk/service";
 import type { ApiContext } from "../operation.ts";
 import { Problem } from "../problem.ts";
@@ -11,6 +11,7 @@ const NOBODY: Caller = { name: "nobody", role: "viewer", tokenId: null };
 const SEND_A_TOKEN = 'Send a token as "Authorization: Bearer ...".';
 const SEND_THE_KEY = `${SEND_A_TOKEN} A session needs its key in ${KEY_HEADER}, beside its cookie.`;
 const WRONG_TOKEN = "The token is not valid.";
+const EXPIRED = "The token has expired. Ask an admin for another.";
 
 function unauthorized(detail: string): Problem {
   return new Problem(401, detail, { headers: { "www-authenticate": "Bearer" } });
@@ -42,7 +43,7 @@ export class Gate {
     const token = bearerOf(context);
     if (!token && tokenOnly) throw unauthorized(SEND_A_TOKEN);
     const caller = await (token ? this.#byToken(context, token) : this.#bySession(context));
-    if (ROLES.indexOf(caller.role) >= ROLES.indexOf(role)) return caller;
+    if (ACTS_AS[caller.role].includes(role)) return caller;
     const has = `the token ${caller.name} has the role ${caller.role}`;
     throw new Problem(403, `This needs the role ${role}, and ${has}.`);
   }
@@ -51,6 +52,7 @@ export class Gate {
   async #byToken(context: ApiContext, token: string): Promise<Caller> {
     const address = context.env.incoming.socket.remoteAddress ?? "";
     const caller = await this.access.callerOfToken(token);
+    if (caller === "expired") throw unauthorized(EXPIRED);
     if (caller) return caller;
     const { waitMs, isFirstRefusal } = this.#failures.count(address, performance.now());
     if (waitMs === 0) throw unauthorized(WRONG_TOKEN);

@@ -20,6 +20,7 @@ import { registrationRoutes } from "./registration.ts";
 import { sandboxRoutes } from "./sandboxes.ts";
 import { sessionRoutes } from "./session.ts";
 import { tokenRoutes } from "./tokens.ts";
+import { uploadRoutes } from "./uploads.ts";
 
 const getOpenApi = operation({
   method: "get",
@@ -36,6 +37,7 @@ export const OPERATIONS: Operation[] = [
   ...registrationRoutes,
   ...pauseRoutes,
   ...auditRoutes,
+  ...uploadRoutes,
   ...causeRoutes,
   ...findingRoutes,
   ...closingRoutes,

@@ -44,12 +44,17 @@ export const auditRoutes = [
       subject: (_, { params }) => params.name,
       detail: ({ id }) => `audit ${id}`,
     },
-    problems: { 409: "The config no longer allows this registered sandbox." },
+    problems: {
+      409: "The sandbox is uploaded, or the config no longer allows this registered one.",
+    },
     handle: async ({ service, params }) => {
       const id = await service.store.requestAudit(params.name, service.clock.now());
       if (id) return { id };
-      const reason = (await service.store.getSandbox(params.name, service.clock.now()))
-        ?.blindReason;
+      const sandbox = await service.store.getSandbox(params.name, service.clock.now());
+      const reason =
+        sandbox?.source === "upload"
+          ? `The service cannot enter an uploaded sandbox. Run "fencewalk audit ${params.name} --upload" where it is, or wait for its runner.`
+          : sandbox?.blindReason;
       throw reason ? new Problem(409, reason) : new Problem(404, NO_SANDBOX);
     },
     afterwards: ({ id }, { service }) => queueRequestedAudit(service, id),

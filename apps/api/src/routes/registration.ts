@@ -35,7 +35,7 @@ const registrationBody = z.strictObject({
 
 const logged = {
   subject: ({ name }: SandboxView) => name,
-  detail: ({ profile, target }: SandboxView) => `${target} with the profile ${profile}`,
+  detail: ({ profile, target }: SandboxView) => profile && `${target} with the profile ${profile}`,
 };
 
 export const registrationRoutes = [
@@ -85,7 +85,7 @@ export const registrationRoutes = [
     method: "delete",
     path: "/sandboxes/{name}",
     operationId: "retireSandbox",
-    summary: "Retire a registered sandbox",
+    summary: "Retire a registered or uploaded sandbox",
     description:
       "Its open findings stay until a person closes them, except for accepted ones. Its acceptances are revoked.",
     role: "operator",

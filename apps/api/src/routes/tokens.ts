@@ -1,4 +1,4 @@
-import { ROLES, type TokenView } from "@fencewalk/core";
+import { parseDeadline, ROLES, type TokenView, UsageError } from "@fencewalk/core";
 import { newTokenSchema, pageSchema, tokenSchema } from "@fencewalk/core/views";
 import { z } from "zod";
 import { operation } from "../operation.ts";
@@ -7,8 +7,11 @@ import { found, Problem } from "../problem.ts";
 
 const NAME_RULE =
   "give up to 100 letters, digits, spaces and . _ @ -, starting with a letter or digit";
+const PATTERN_RULE = "give a sandbox's name in which * stands for any text, such as ci-*";
+const EXPIRY_RULE = "give the last day, such as 2027-03-01, or a time with its zone";
 const TAKEN = "That name is taken. Choose another.";
-const LAST_ADMIN = "This is the last admin token. Make another before you revoke it.";
+const LAST_ADMIN =
+  "This is the last admin token that never expires. Make another before you revoke it.";
 
 const tokenBody = z.strictObject({
   name: z
@@ -16,11 +19,26 @@ const tokenBody = z.strictObject({
     .trim()
     .regex(/^[A-Za-z0-9][\w .@-]{0,99}$/, NAME_RULE),
   role: oneOf(ROLES),
+  sandboxes: z
+    .string(PATTERN_RULE)
+    .trim()
+    .regex(/^[A-Za-z0-9*][\w.*-]{0,99}$/, PATTERN_RULE)
+    .nullish()
+    .describe("For a runner: it may upload only for these names, whichever token did before."),
+  expiresAt: z
+    .string(EXPIRY_RULE)
+    .transform(parseDeadline)
+    .pipe(z.string(EXPIRY_RULE))
+    .nullish()
+    .describe("The last day, or a time with its zone. By default, it never expires."),
 });
 
 const logged = {
   subject: ({ name }: TokenView) => name,
-  detail: ({ id, role }: TokenView) => `token ${id}, ${role}`,
+  detail: ({ id, role, sandboxes, expiresAt }: TokenView) =>
+    [`token ${id}`, role, sandboxes && `for ${sandboxes}`, expiresAt && `until ${expiresAt}`]
+      .filter(Boolean)
+      .join(", "),
 };
 
 export const tokenRoutes = [
@@ -44,8 +62,15 @@ export const tokenRoutes = [
     answer: { status: 201, schema: newTokenSchema },
     problems: { 409: TAKEN },
     log: { action: "token.add", ...logged },
-    handle: async ({ access, body }) => {
-      const added = await access.addToken(body.name, body.role);
+    handle: async ({ service, access, body: { name, role, sandboxes, ...body } }) => {
+      const expiresAt = body.expiresAt ? new Date(body.expiresAt) : null;
+      if (expiresAt && expiresAt <= service.clock.now()) {
+        throw new UsageError("expiresAt: give a time in the future");
+      }
+      if (sandboxes && role !== "runner") {
+        throw new UsageError("sandboxes: only a token with the role runner is limited to names");
+      }
+      const added = await access.addToken(name, role, { sandboxes, expiresAt });
       if (added) return added;
       throw new Problem(409, TAKEN, { faults: [{ in: "body", field: "name", detail: TAKEN }] });
     },

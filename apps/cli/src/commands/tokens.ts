@@ -1,7 +1,20 @@
-import { plainText, type Role, suggest, UsageError } from "@fencewalk/core";
+import {
+  hasExpired,
+  plainText,
+  type Role,
+  suggest,
+  type TokenView,
+  UsageError,
+} from "@fencewalk/core";
 import { newTokenSchema, tokenSchema } from "@fencewalk/core/views";
 import { ago, type RemoteFlags, show } from "../remote/answer-page.ts";
 import { Client } from "../remote/client.ts";
+
+function stateOf({ revokedAt, expiresAt = null }: TokenView): string {
+  if (revokedAt) return `revoked ${ago(revokedAt)}`;
+  if (hasExpired(expiresAt, new Date())) return `expired ${ago(expiresAt)}`;
+  return expiresAt ? `active until ${expiresAt.slice(0, 16).replace("T", " ")} UTC` : "active";
+}
 
 export async function listTokens(flags: RemoteFlags): Promise<void> {
   show(flags, await new Client(flags.url).list("tokens", tokenSchema), (page, { items }) => {
@@ -11,12 +24,12 @@ export async function listTokens(flags: RemoteFlags): Promise<void> {
     }
     page.table(
       ["NAME", "ROLE", "CREATED", "LAST USED", "STATE"],
-      items.map(({ name, role, createdAt, lastUsedAt, revokedAt }) => [
-        name,
-        role,
-        ago(createdAt),
-        ago(lastUsedAt),
-        revokedAt ? `revoked ${ago(revokedAt)}` : "active",
+      items.map((token) => [
+        token.name,
+        token.sandboxes ? `${token.role} for ${token.sandboxes}` : token.role,
+        ago(token.createdAt),
+        ago(token.lastUsedAt),
+        stateOf(token),
       ]),
     );
   });
@@ -25,9 +38,10 @@ export async function listTokens(flags: RemoteFlags): Promise<void> {
 /** Standard output has only the token, so that a script can take it. */
 export async function createToken(
   name: string,
-  flags: RemoteFlags & { role: Role },
+  flags: RemoteFlags & { role: Role; sandboxes?: string; expires?: string },
 ): Promise<void> {
-  const request = { method: "POST", body: { name, role: flags.role } } as const;
+  const { role, sandboxes, expires: expiresAt } = flags;
+  const request = { method: "POST", body: { name, role, sandboxes, expiresAt } } as const;
   const made = await new Client(flags.url).call("tokens", newTokenSchema, request);
   process.stderr.write(
     `The ${made.role} token "${plainText(made.name)}" is shown only this once.\n`,

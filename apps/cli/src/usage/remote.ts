@@ -2,6 +2,8 @@
 import {
   FAMILIES,
   NAME_PATTERN,
+  parseDeadline,
+  parseDuration,
   plainText,
   ROLES,
   SEVERITIES,
@@ -154,6 +156,16 @@ export function declareSandboxes(program: Command, { root, finish }: Invocation)
     });
 }
 
+/** In the API's words. "6m" is not taken, since it may mean months. */
+function expiry(text: string): string {
+  const ms = /\d\s*m\s*$/i.test(text) ? undefined : parseDuration(text);
+  const end = parseDeadline(ms ? (new Date(Date.now() + ms).toJSON() ?? "") : text);
+  if (end) return end;
+  throw new InvalidArgumentError(
+    "Give a day such as 2027-03-01, or a duration such as 90d, 12h or 30min.",
+  );
+}
+
 export function declareTokens(program: Command): void {
   const tokens = program
     .command("tokens")
@@ -166,6 +178,8 @@ export function declareTokens(program: Command): void {
     .description("make a token, and print it this once")
     .argument("<name>", "who or what will use it")
     .addOption(wordOption("--role <role>", "what it may do", ROLES).default("viewer"))
+    .option("--sandboxes <pattern>", 'for a runner: the names it may upload for, such as "ci-*"')
+    .option("--expires <when>", "its last day, or a duration such as 90d", expiry)
     .action(async (name, options) => {
       const { createToken } = await import("../commands/tokens.ts");
       await createToken(name, options);

@@ -1,5 +1,6 @@
 import type { NewToken, Page, TokenView } from "@fencewalk/core/views";
 import { type ReactNode, useState } from "react";
+import { useByClock } from "../api/clock.ts";
 import { useFilters } from "../api/filters.ts";
 import { PACE, useLive } from "../api/live.ts";
 import { request } from "../api/request.ts";
@@ -13,6 +14,7 @@ import { PagedTable } from "../components/paged-table.tsx";
 import type { Column } from "../components/table.tsx";
 import { Ago } from "../components/time.tsx";
 import { ROLES } from "../rules/vocabulary.ts";
+import { dated } from "../rules/words.ts";
 
 function Revoke({ id, name }: TokenView): ReactNode {
   const act = async (): Promise<string> => {
@@ -29,15 +31,25 @@ function Revoke({ id, name }: TokenView): ReactNode {
   );
 }
 
+function State({ revokedAt, expiresAt }: TokenView): ReactNode {
+  const hasExpired = useByClock((nowMs) => !!expiresAt && Date.parse(expiresAt) < nowMs);
+  return <Badge state={revokedAt ? "revoked" : hasExpired ? "expired" : "active"} />;
+}
+
 const COLUMNS: Column<TokenView>[] = [
   { head: "Name", kind: "main", cell: ({ name }) => <span className="strong">{name}</span> },
-  { head: "Role", kind: "bare", cell: ({ role }) => role },
+  {
+    head: "Role",
+    kind: "bare",
+    cell: ({ role, sandboxes }) => (sandboxes ? `${role} for ${sandboxes}` : role),
+  },
   {
     head: "State",
     kind: "bare",
-    cell: ({ revokedAt }) => <Badge state={revokedAt ? "revoked" : "active"} />,
+    cell: (token) => <State {...token} />,
   },
   { head: "Made", cell: ({ createdAt }) => <Ago at={createdAt} /> },
+  { head: "Expires", cell: ({ expiresAt }) => (expiresAt ? dated(expiresAt) : "never") },
   { head: "Last used", cell: ({ lastUsedAt }) => <Ago at={lastUsedAt} /> },
   { head: "Revoke", kind: "action", cell: (token) => !token.revokedAt && <Revoke {...token} /> },
 ];
@@ -46,7 +58,8 @@ export function TokenPanel(): ReactNode {
   const query = { cursor: useFilters().values.tokenCursor, limit: 25 };
   const tokens = useLive<Page<TokenView>>("tokens", query, PACE.slow);
   const [made, setMade] = useState<NewToken>();
-  const make = async (body: Fields): Promise<string> => {
+  const make = async (fields: Fields): Promise<string> => {
+    const body = Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
     setMade(await request<NewToken>("tokens", { method: "POST", body }));
     return `Made ${body.name}. Copy it now: it is shown only this once.`;
   };
@@ -60,11 +73,17 @@ export function TokenPanel(): ReactNode {
       <Field label="Role">
         {(control) => (
           <select {...control} name="role">
-            {ROLES.map((role) => (
+            {[...ROLES, "runner"].map((role) => (
               <option key={role}>{role}</option>
             ))}
           </select>
         )}
+      </Field>
+      <Field label="Sandboxes" hint="Optional, for a runner: what it may upload, such as ci-*.">
+        {(control) => <input {...control} name="sandboxes" autoComplete="off" spellCheck={false} />}
+      </Field>
+      <Field label="Last day" hint="Optional. The day ends in UTC.">
+        {(control) => <input {...control} name="expiresAt" type="date" max="9999-12-31" />}
       </Field>
     </ActionDialog>
   );

@@ -18,7 +18,7 @@ export interface Standing {
 }
 
 const ENDED =
-  "Your session has ended. One lasts seven days, or until its token is revoked or replaced.";
+  "Your session has ended. One lasts seven days, or until its token expires, or is revoked or replaced.";
 let hasLeftElsewhere = false;
 
 export async function loadStanding(): Promise<Standing> {

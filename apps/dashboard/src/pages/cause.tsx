@@ -88,9 +88,10 @@ function Cause({ cause }: { cause: CauseView }): ReactNode {
     state: "open",
   }).data?.items.find(({ number }) => Number(number) > Number(cause.number));
   const isRetired = Boolean(cause.retiredSandbox ?? sandbox?.retiredAt);
+  const mayAudit = !isRetired && sandbox?.source !== "upload";
   const actions = (!isRetired || cause.state === "open") && (
     <Only to="operator" otherwise={isRetired ? "close this" : "audit again or to accept this"}>
-      {!isRetired && <AuditNow sandbox={cause.sandbox} check={{ causeId: cause.id }} />}
+      {mayAudit && <AuditNow sandbox={cause.sandbox} check={{ causeId: cause.id }} />}
       {!isRetired && <AcceptCause cause={cause} />}
       <CloseCause cause={cause} sandbox={sandbox} />
     </Only>
@@ -116,7 +117,7 @@ function Cause({ cause }: { cause: CauseView }): ReactNode {
       <div className="columns">
         <div className="stack">
           <ChangedPanel before={cause} />
-          <FixPanel fix={cause.fix} rerunIn={isRetired ? null : cause.sandbox} />
+          <FixPanel fix={cause.fix} rerunIn={mayAudit ? cause.sandbox : null} />
         </div>
         <div className="stack">
           {cause.state === "open" && !isRetired && <CauseAcceptances cause={cause} />}

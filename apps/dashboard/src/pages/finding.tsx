@@ -79,9 +79,10 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
   const state = findingState(finding);
   const hasReopened = state === "fixed" && finding.latest?.verdict === "escaped";
   const isRetired = Boolean(finding.retiredSandbox ?? sandbox?.retiredAt);
+  const mayAudit = !isRetired && sandbox?.source !== "upload";
   const actions = (!isRetired || finding.state === "open") && (
     <Only to="operator" otherwise={isRetired ? "close this" : "audit again or to accept this"}>
-      {!isRetired && <AuditNow sandbox={finding.sandbox} check={finding} />}
+      {mayAudit && <AuditNow sandbox={finding.sandbox} check={finding} />}
       {!isRetired && <AcceptOrRevoke finding={finding} />}
       <CloseFinding finding={finding} sandbox={sandbox} />
     </Only>
@@ -102,7 +103,7 @@ function Finding({ finding }: { finding: FindingDetail }): ReactNode {
       <div className="columns">
         <div className="stack">
           <ChangedPanel before={finding} />
-          <FixPanel fix={finding.fix} rerunIn={isRetired ? null : finding.sandbox} />
+          <FixPanel fix={finding.fix} rerunIn={mayAudit ? finding.sandbox : null} />
           <ProofPanel finding={finding} />
         </div>
         <div className="stack">

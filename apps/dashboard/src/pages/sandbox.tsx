@@ -67,7 +67,13 @@ function SetUp({ sandbox }: { sandbox: SandboxView }): ReactNode {
     >
       <dl className="facts">
         <Fact term="Schedule">
-          <code>{schedule}</code> <span className="quiet">{timezone}</span>
+          {schedule ? (
+            <>
+              <code>{schedule}</code> <span className="quiet">{timezone}</span>
+            </>
+          ) : (
+            "None. Each upload stands for a day."
+          )}
         </Fact>
         <Fact term="Next audit">{nextAuditAt && !retiredAt && <Due at={nextAuditAt} />}</Fact>
         <Fact term="Source">
@@ -75,6 +81,8 @@ function SetUp({ sandbox }: { sandbox: SandboxView }): ReactNode {
             <>
               The profile <Link href={withQuery("/sandboxes", { profile })}>{profile}</Link>
             </>
+          ) : sandbox.source === "upload" ? (
+            "Uploads"
           ) : (
             "The config"
           )}

@@ -9,7 +9,7 @@ export function TokensPage(): ReactNode {
     <>
       <PageHead title="Tokens">
         A viewer reads. An operator also audits, pauses, accepts, replays and registers. An admin
-        also manages tokens.
+        also manages tokens. A runner uploads audits, and reads nothing.
       </PageHead>
       <Only to="admin" otherwise="see and manage tokens">
         <TokenPanel />

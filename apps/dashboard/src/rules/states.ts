@@ -41,6 +41,7 @@ const LOOKS = {
   active: look("Active", "good", "check"),
   disabled: look("Disabled", "warn", "alert"),
   revoked: look("Revoked", "plain", "dash"),
+  expired: look("Expired", "plain", "dash"),
   up: look("Up", "good", "check"),
   down: look("Down", "bad", "cross"),
   ailing: look("Ailing", "warn", "alert"),

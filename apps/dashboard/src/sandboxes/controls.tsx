@@ -26,10 +26,10 @@ export function SandboxControls({ sandbox }: { sandbox: SandboxView }): ReactNod
   };
   return (
     <Only to="operator" otherwise="audit or pause it">
-      <AuditNow sandbox={name} />
+      {source !== "upload" && <AuditNow sandbox={name} />}
       <ActionButton act={toggle}>{paused ? "Resume" : "Pause"}</ActionButton>
       <CloseAll sandbox={sandbox} />
-      {source === "api" && (
+      {source !== "config" && (
         <ActionDialog opener="Retire…" title={`Retire ${name}?`} confirm="Retire" act={retire}>
           <p>
             It is no longer audited. Its findings stay open until a person closes them, except for

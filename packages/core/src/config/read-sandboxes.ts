@@ -125,14 +125,18 @@ export function readSandboxes(
   const open = [...rawProfiles.keys()].filter((name) => hasTargets(name, rawProfiles.get(name)));
   const { instance, witness, checksOnly = options.uses.sandboxes === null } = options.uses;
   const hasProfiles = [...rawProfiles.keys()].some((name) => !name.startsWith("x-"));
+  // The empty list must be written out, or a file that was cut short would retire every sandbox.
+  const onlyTakesUploads = (options.uses.profiles || checksOnly) && Array.isArray(top.sandboxes);
   const needsNone =
+    onlyTakesUploads ||
     witness ||
     instance ||
     (checksOnly && hasProfiles) ||
     (options.uses.profiles && open.length > 0);
   if (entries.length === 0 && !needsNone) {
     const orProfile = hasProfiles && !options.uses.profiles ? `, or use ${PROFILE_FLAGS}` : "";
-    const remedy = `Add one under "sandboxes:", with a name and a driver${orProfile}.`;
+    const orNone = options.uses.profiles ? ' To take only uploads, write "sandboxes: []".' : "";
+    const remedy = `Add one under "sandboxes:", with a name and a driver${orProfile}.${orNone}`;
     complaints.push({ path: ["sandboxes"], message: "there is no sandbox to audit", remedy });
   }
   const shared = (isProfile: boolean): string[] | undefined =>

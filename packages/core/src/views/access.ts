@@ -22,7 +22,12 @@ export const tokenSchema = z
     id: z.string(),
     name: z.string(),
     role,
+    sandboxes: z
+      .string()
+      .nullish()
+      .describe("For a runner: the pattern of the names for which it may upload, if it has one."),
     createdAt: time,
+    expiresAt: time.nullish().describe("The last moment at which it works, if it expires."),
     lastUsedAt: time.nullable().describe("To the minute."),
     revokedAt: time.nullable(),
   })

@@ -29,17 +29,19 @@ export const sandboxSchema = z
     instances: instanceCountsSchema
       .optional()
       .describe("For one that is watched. Only getSandbox gives it."),
-    schedule: z.string(),
+    schedule: z.string().describe("Empty if it is uploaded with none."),
     timezone: z.string(),
     lastAuditAt: time.nullable(),
     lastAuditId: z.guid().nullable(),
     nextAuditAt: time
       .nullable()
-      .describe("Null if it is paused or retired, or no profile allows it."),
+      .describe("Null if it is paused or retired, has no schedule, or no profile allows it."),
     families: z.partialRecord(family, verdict).describe("As the last audit found them."),
     acceptedFamilies: z.array(family).describe("Those with an open finding that is accepted."),
     ...coverageFields,
-    source: z.enum(["config", "api"]).describe("Only one that the API registered can it retire."),
+    source: z
+      .enum(["config", "api", "upload"])
+      .describe("The API cannot retire one from the config, nor audit an uploaded one."),
     profile: z.string().nullable().describe("Null unless the API registered it, like target."),
     target: z.string().nullable(),
     retiredAt: time.nullable().describe("Its state is retired once it has no open finding."),

@@ -1,5 +1,6 @@
 // What `POST /api/v1/uploads` takes and gives. Whoever sends it may be hostile, so every list has a
-// limit, and every text is cleaned and cut. Keys that only a newer runner knows are dropped.
+// limit, and every text is cleaned and cut. Keys that only a newer runner knows are dropped. The
+// limits on age, sandboxes and backing off are in ../uploads.ts.
 //
 // What a status means to the sender:
 //   201                  It is recorded, now or before. Forget it.
@@ -9,11 +10,12 @@
 //   Any other, or none   Send it again later, with the same id and a new `sentAt`.
 // A sandbox's uploads are sent one at a time, in the order in which their audits ended.
 import { z } from "zod";
-import type { Audit } from "../audit.ts";
+import type { Audit, Result } from "../audit.ts";
 import { parseZone } from "../config/service.ts";
 import { NAME_PATTERN } from "../config/values.ts";
 import { FACT_NAMES } from "../facts/facts.ts";
-import type { InstanceNews } from "../instances.ts";
+import type { Instance, InstanceNews } from "../instances.ts";
+import type { Sample } from "../leaks.ts";
 import { parseSchedule } from "../schedule.ts";
 import { plainLines, plainText } from "../text.ts";
 import { fields } from "./fields.ts";
@@ -24,16 +26,11 @@ export const MAX_UPLOAD_BYTES = 8 * 2 ** 20;
 export const MAX_UPLOAD_RESULTS = 5000;
 /** In any one list of instances, or of what each of them showed. */
 export const MAX_UPLOAD_INSTANCES = 5000;
-/** An older upload is refused, since its id is no longer remembered. */
-export const MAX_UPLOAD_AGE_MS = 30 * DAY_MS;
-/** That are not retired. */
-export const MAX_SANDBOXES_PER_TOKEN = 1000;
-/** The longest that a runner may wait between two tries. Any longer, and it may be called blind. */
-export const MAX_UPLOAD_BACKOFF_MS = 30_000;
-/** For how long an upload speaks for a sandbox that has no schedule. */
-export const UNSCHEDULED_FRESH_MS = DAY_MS;
 
 const { family, severity, verdict, status, proof, vantage } = fields;
+
+/** So that a field which the engine gains is not dropped without a word. */
+type Shape<Fields> = Record<keyof Fields, z.ZodType>;
 
 const text = (maxLength: number): z.ZodString =>
   z.string().overwrite((given) => plainText(given, maxLength));
@@ -63,8 +60,9 @@ const instance = z.object({
   name: label,
   id: label.optional(),
   setup: line.optional(),
-  createdAt: time.optional().catch(undefined),
-});
+  // An engine's odd time is no reason to lose an audit.
+  createdAt: z.preprocess((given) => time.safeParse(given).data, time.optional()).optional(),
+} satisfies Shape<Instance>);
 
 const gap = z.object({ summary: line, fix: line });
 
@@ -74,7 +72,8 @@ const sample = z.object({
   routes: list(word, 256).optional(),
   refused: z.boolean().optional(),
   late: z.boolean().optional(),
-});
+  isDiscovered: z.literal(true).optional(),
+} satisfies Shape<Sample>);
 
 const result = z.object({
   probe,
@@ -113,7 +112,7 @@ const result = z.object({
   otherCauses: list(label, 500).optional(),
   instance: label.optional(),
   samples: list(sample, MAX_UPLOAD_INSTANCES).optional(),
-});
+} satisfies Shape<Result>);
 
 const cause = z.object({
   id: label,
@@ -165,7 +164,7 @@ const instanceNews = z
       MAX_UPLOAD_INSTANCES,
     ),
     ended: list(instance, MAX_UPLOAD_INSTANCES),
-  })
+  } satisfies Shape<InstanceNews>)
   .meta({ id: "InstanceNews" }) satisfies z.ZodType<InstanceNews>;
 
 const audit = z.object({
@@ -173,6 +172,7 @@ const audit = z.object({
   status: status.describe("Not believed. It follows from the results."),
   runtime: word.nullable(),
   instances: list(label, MAX_UPLOAD_INSTANCES).optional(),
+  escapedIn: list(label, MAX_UPLOAD_INSTANCES).optional(),
   startedAt: time,
   durationMs: z.int().min(0),
   omittedFamilies: list(family, 10),
@@ -180,13 +180,14 @@ const audit = z.object({
   isOffline: z.literal(true).optional(),
   otherGaps: list(gap, 500).optional(),
   selection: z.object({ matched: count, audited: count, escaped: count }).optional(),
+  isIdle: z.literal(true).optional(),
   warnings: list(line, 100),
   causes: list(cause, MAX_UPLOAD_RESULTS),
   results: list(result, MAX_UPLOAD_RESULTS),
   discovered: discovered.optional(),
   facts: list(facts, MAX_UPLOAD_INSTANCES).optional(),
   instanceNews: instanceNews.optional(),
-}) satisfies z.ZodType<Audit>;
+} satisfies Shape<Audit>) satisfies z.ZodType<Audit>;
 
 const acceptance = z.object({
   probe: z.union([probe, z.literal("*")]).describe("* if it covers a cause."),

@@ -3,7 +3,7 @@ import { sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import type { Database } from "../database.ts";
 import { lockSchema, migrate, refuseNewerSchema } from "../migrate.ts";
-import { isLive } from "../records/tokens.ts";
+import { isUnrevoked } from "../records/tokens.ts";
 import { installation, processes, sessions, tokens } from "../schema.ts";
 import * as catalogue from "./catalogue.ts";
 import type { Header } from "./format.ts";
@@ -99,7 +99,7 @@ export async function restore(
       const live = await transaction
         .select({ name: tokens.name, role: tokens.role })
         .from(tokens)
-        .where(isLive)
+        .where(isUnrevoked)
         .orderBy(tokens.id);
       const tables = await catalogue.findTables(transaction);
       await transaction.execute(sql`analyze ${catalogue.listOf(tables)}`);

@@ -15,7 +15,7 @@ test("a first start that crashed is begun again, and the folder is locked until 
   await first.store.addToken("kept", "hash", "admin");
   await expect(open()).rejects.toThrow("in use by another Fencewalk");
   await first.close();
-  expect(await (await lab.kept(open())).store.hasAdminToken()).toBe(true);
+  expect(await (await lab.kept(open())).store.hasAdminToken(new Date())).toBe(true);
 });
 
 test("a commit calls fsync on the write-ahead log", async () => {

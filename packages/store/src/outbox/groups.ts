@@ -1,4 +1,18 @@
-import { and, desc, eq, exists, gt, inArray, isNull, lt, ne, or, type SQL, sql } from "drizzle-orm";
+import {
+  and,
+  desc,
+  eq,
+  exists,
+  gt,
+  inArray,
+  isNotNull,
+  isNull,
+  lt,
+  ne,
+  or,
+  type SQL,
+  sql,
+} from "drizzle-orm";
 import { type Database, later } from "../database.ts";
 import { audits, deliveries, sandboxes } from "../schema.ts";
 import { chooseGroup, GROUP_WINDOW_MS, type Group, type Situation, type Told } from "./grouping.ts";
@@ -33,10 +47,12 @@ async function fleetAuditedAt(database: Database, now: Date): Promise<Date> {
     .from(audits)
     .where(and(eq(audits.sandboxId, sandboxes.id), ne(audits.state, "done")));
   const isDueSoon = or(lt(sandboxes.nextAuditAt, later(now, GROUP_WINDOW_MS)), exists(unfinished));
+  const { upload, silentAt, blindSince } = sandboxes;
+  const willReport = or(isNull(upload), and(isNotNull(silentAt), isNull(blindSince)));
   const [slowest] = await database
     .select({ at: sandboxes.lastAuditAt })
     .from(sandboxes)
-    .where(and(isNull(sandboxes.retiredAt), isNull(sandboxes.pausedAt), isDueSoon))
+    .where(and(isNull(sandboxes.retiredAt), isNull(sandboxes.pausedAt), isDueSoon, willReport))
     .orderBy(sql`${sandboxes.lastAuditAt} nulls first`)
     .limit(1);
   return slowest ? (slowest.at ?? new Date(0)) : now;

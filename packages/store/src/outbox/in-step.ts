@@ -20,9 +20,9 @@ export interface Occasion {
 
 /** Of one sandbox, or of all. */
 async function readStates(database: Database, only?: number): Promise<State[]> {
-  const { id, name, profile, lastAuditId, blindReason } = sandboxes;
+  const { id, name, profile, upload, lastAuditId, blindReason } = sandboxes;
   const rows = await database
-    .select({ id, name, profile, lastAuditId, blindReason })
+    .select({ id, name, profile, upload, lastAuditId, blindReason })
     .from(sandboxes)
     .where(only ? eq(id, only) : undefined);
   const states = new Map(

@@ -18,7 +18,7 @@ export type Notice = Pick<
 >;
 
 export interface State {
-  sandbox: Pick<SandboxRow, "id" | "name" | "profile" | "lastAuditId" | "blindReason">;
+  sandbox: Pick<SandboxRow, "id" | "name" | "profile" | "upload" | "lastAuditId" | "blindReason">;
   open: Subject[];
   notices: Notice[];
 }

@@ -11,7 +11,7 @@ import {
 import { and, eq, inArray, isNull } from "drizzle-orm";
 import { batches, type Database } from "../database.ts";
 import { causesNumbered } from "../queries/causes.ts";
-import { deliveries, notices } from "../schema.ts";
+import { deliveries, notices, type UploadState } from "../schema.ts";
 import { byIncident } from "./joining.ts";
 import { hurry } from "./line.ts";
 import { BLINDNESS, type Subject } from "./owed.ts";
@@ -26,7 +26,7 @@ export interface Announcer {
   /** Whether a finding, or else blindness, is routed to a destination. By default, all is. */
   wants?(
     destination: string,
-    sandbox: { name: string; profile: string | null },
+    sandbox: { name: string; profile: string | null; upload?: UploadState | null },
     finding?: Subject["finding"],
   ): boolean;
   bodyOf(event: AlertEvent): string;

@@ -3,6 +3,7 @@ import {
   FAMILIES,
   type FindingState,
   gapFields,
+  NO_SCHEDULE,
   type Page,
   type SandboxStatus,
   type SandboxView,
@@ -36,7 +37,8 @@ function sandboxView(
 ): SandboxView {
   const idle = row.idleSince !== null;
   const stale = (row.status !== null || idle) && (row.freshUntil ?? now) <= now;
-  const isScheduled = !row.pausedAt && !row.retiredAt && row.policyHash !== NO_POLICY;
+  const isScheduled =
+    !row.pausedAt && !row.retiredAt && row.policyHash !== NO_POLICY && row.schedule !== NO_SCHEDULE;
   const [paused, blind] = [row.pausedAt !== null, row.blindSince !== null];
   const doubts = { retired: row.retiredAt !== null, paused, stale, blind, idle };
   const familyStates = FAMILIES.map((family) => {
@@ -66,7 +68,7 @@ function sandboxView(
     families: row.families,
     acceptedFamilies: FAMILIES.filter((each) => accepted.some(({ family }) => family === each)),
     ...gapFields(row.gaps),
-    source: row.profile === null ? "config" : "api",
+    source: (row.upload && "upload") ?? (row.profile === null ? "config" : "api"),
     profile: row.profile,
     target: row.target,
     retiredAt: iso(row.retiredAt),

@@ -66,7 +66,7 @@ async function recordIdle(
   const auditCount = sandbox.auditCount + 1;
   await finishRow(database, occasion.auditId, audit, auditCount);
   await database.update(sandboxes).set({ auditCount }).where(eq(sandboxes.id, sandbox.id));
-  await settleIdleness(database, sandbox, news, occasion.at);
+  await settleIdleness(database, sandbox, news, later(new Date(audit.startedAt), audit.durationMs));
   // Or jobs that can never be measured would raise no alert, if only they came seldom enough.
   if (!(await isLastInDoubt(database, sandbox.id))) {
     await endBlindness(database, sandbox, "It is watched, and has no instance.", occasion);
@@ -84,16 +84,17 @@ async function recordUnderLock(
   auditId: string,
   audit: Audit,
   announcer: Announcer,
-  digest?: string,
+  { digest, now }: { digest?: string; now?: Date },
 ): Promise<Recorded> {
   const sandboxId = sandbox.id;
   const { durationMs } = audit;
   const at = later(new Date(audit.startedAt), durationMs);
+  const occasion = { at: now ?? at, announcer, auditId };
   const { instanceNews } = audit;
   if (instanceNews) await recordInstances(transaction, sandboxId, instanceNews, auditId);
   else if (sandbox.isWatched) await endAllInstances(transaction, sandboxId, at);
   if (instanceNews && audit.isIdle) {
-    return recordIdle(transaction, sandbox, audit, instanceNews, { at, announcer, auditId });
+    return recordIdle(transaction, sandbox, audit, instanceNews, occasion);
   }
   const terms = await termsOf(transaction, sandbox, at);
   const seen = await trackChecks(transaction, sandboxId, audit.results);
@@ -150,7 +151,6 @@ async function recordUnderLock(
       steady: digest && told ? { digest, known: told.digest, until: firstExpiry(terms) } : null,
     })
     .where(eq(sandboxes.id, sandboxId));
-  const occasion = { at, announcer, auditId };
   // One instance that stays in doubt counts once in each audit that enters it, and not with each job.
   const doubts = results.filter(({ verdict }) => verdict === "inconclusive");
   if (doubts.length === 0 || doubts.some(({ code }) => code !== STILL_RUNNING)) {
@@ -166,6 +166,8 @@ export interface Unleased {
   auditId: string;
   trigger: "start" | "upload";
   policyHash: string;
+  /** For one that may have ended long ago. Its alerts are as of now, so that they are retried in full. */
+  now?: Date;
 }
 
 /**
@@ -175,14 +177,14 @@ export interface Unleased {
 export async function recordUnleased(
   transaction: Database,
   sandbox: SandboxRow,
-  { auditId, trigger, policyHash }: Unleased,
+  { auditId, trigger, policyHash, now }: Unleased,
   audit: Audit,
   announcer: Announcer,
 ): Promise<Recorded | undefined> {
   if ((await transaction.$count(audits, eq(audits.id, auditId))) > 0) return undefined;
   const values = { id: auditId, sandboxId: sandbox.id, trigger, policyHash };
   await addDoneAudit(transaction, values, new Date(audit.startedAt));
-  return recordUnderLock(transaction, sandbox, auditId, audit, announcer);
+  return recordUnderLock(transaction, sandbox, auditId, audit, announcer, { now });
 }
 
 /**
@@ -201,6 +203,6 @@ export async function recordAudit(
   return database.transaction(async (transaction) => {
     const sandbox = await lockSandbox(transaction, lease.sandboxId);
     if (!sandbox || (await transaction.$count(audits, isHeld(lease))) === 0) return undefined;
-    return recordUnderLock(transaction, sandbox, lease.auditId, audit, announcer, digest);
+    return recordUnderLock(transaction, sandbox, lease.auditId, audit, announcer, { digest });
   });
 }

@@ -19,7 +19,7 @@ export interface Watch {
   watchedSince: Date;
 }
 
-type Blinded = { sandbox: string; reason: string }[];
+export type Blinded = { sandbox: string; reason: string }[];
 
 /** For each pool, when the oldest audit that its workers were lately busy with was queued. */
 async function oldestInHand(database: Database, now: Date): Promise<Map<string, number>> {

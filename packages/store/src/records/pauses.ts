@@ -1,9 +1,17 @@
-import type { SandboxView } from "@fencewalk/core";
+import { MAX_WAIT_MS, nextDue, type SandboxView } from "@fencewalk/core";
 import { and, eq, isNull } from "drizzle-orm";
-import type { Database } from "../database.ts";
+import { type Database, later } from "../database.ts";
 import { viewsOf } from "../queries/sandboxes.ts";
-import { audits, sandboxes } from "../schema.ts";
+import { audits, type SandboxRow, sandboxes } from "../schema.ts";
 import { cutFreshness } from "./freshness.ts";
+
+/** A runner knows nothing of a pause, and owes nothing before its next time. */
+function resumed(row: SandboxRow, now: Date): Partial<SandboxRow> {
+  if (!row.silentAt) return { pausedAt: null, nextAuditAt: now };
+  const nextAuditAt = nextDue(row, now);
+  const silentMs = Math.max(row.silentAt.getTime(), later(nextAuditAt, MAX_WAIT_MS).getTime());
+  return { pausedAt: null, nextAuditAt, silentAt: new Date(silentMs) };
+}
 
 /** Pauses or resumes a sandbox's schedule. Gives undefined if there is no such sandbox. */
 export function setPaused(
@@ -25,7 +33,7 @@ export function setPaused(
     }
     const [changed] = await transaction
       .update(sandboxes)
-      .set(isPaused ? { pausedAt: now } : { pausedAt: null, nextAuditAt: now })
+      .set(isPaused ? { pausedAt: now } : resumed(row, now))
       .where(isSandbox)
       .returning();
     return changed && view(changed);

@@ -10,7 +10,7 @@ export async function listPools(database: Database, now: Date): Promise<PoolView
   const members = await database
     .select({ pool, count: count() })
     .from(sandboxes)
-    .where(isNull(sandboxes.retiredAt))
+    .where(and(isNull(sandboxes.retiredAt), isNull(sandboxes.upload)))
     .groupBy(pool);
   const unfinished = await database
     .select({ pool, state: audits.state, count: count(), oldest: min(audits.slot) })

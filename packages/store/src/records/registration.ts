@@ -83,6 +83,8 @@ export function registerSandbox(
       status: null,
       families: {},
       gaps: NO_GAPS,
+      upload: null,
+      silentAt: null,
     };
     const [row] = await transaction
       .insert(sandboxes)
@@ -117,7 +119,8 @@ export function retireSandbox(
     const isNamed = eq(sandboxes.name, name);
     const [row] = await transaction.select().from(sandboxes).where(isNamed).for("no key update");
     if (!row) return { refusal: "unknown" };
-    if (row.profile === null) return { refusal: row.retiredAt ? "unknown" : "from-config" };
+    const isFromConfig = row.profile === null && !row.upload;
+    if (isFromConfig) return { refusal: row.retiredAt ? "unknown" : "from-config" };
     if (row.retiredAt) return answerWith(transaction, row, now);
     // A person has judged what is accepted, unless the acceptance has just run out.
     await reviewSandbox(transaction, row.id, now, announcer);

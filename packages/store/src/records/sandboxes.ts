@@ -52,9 +52,13 @@ export async function syncSandboxes(
     const registered = await adoptProfiles(transaction, profiles, namesOf(configured));
     const policies = [...configured, ...registered];
     const active = await recordTimetable(transaction, policies, now);
-    await adoptFindingRules(transaction, policies, now, announcer);
     const names = namesOf(policies);
-    const left = active.filter(({ name }) => !names.has(name));
+    // A finding keeps its severity, so an uploaded one could keep the service's own from alerting.
+    for (const taken of active.filter(({ name, upload }) => upload && names.has(name))) {
+      await retireFindings(transaction, taken.id, "all", now, announcer);
+    }
+    await adoptFindingRules(transaction, policies, now, announcer);
+    const left = active.filter(({ name, upload }) => !upload && !names.has(name));
     const gone = left.filter(({ profile }) => profile === null);
     for (const sandbox of gone) {
       await retireFindings(transaction, sandbox.id, "all", now, announcer);

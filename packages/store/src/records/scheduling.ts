@@ -13,6 +13,7 @@ export const isScheduled = and(
   isNull(sandboxes.retiredAt),
   isNull(sandboxes.pausedAt),
   ne(sandboxes.policyHash, NO_POLICY),
+  isNull(sandboxes.upload),
 );
 
 /** A pruned audit has no row to keep its slot from being used again, as a clock set back would. */
@@ -103,6 +104,7 @@ export function requestAudit(
           eq(sandboxes.name, name),
           isNull(sandboxes.retiredAt),
           ne(sandboxes.policyHash, NO_POLICY),
+          isNull(sandboxes.upload),
         ),
       )
       .for("no key update");

@@ -34,7 +34,7 @@ export async function presentSession(
     .select({ id: sessions.id, token: tokens })
     .from(sessions)
     .leftJoin(tokens, eq(tokens.id, sessions.tokenId))
-    .where(and(inArray(sessions.hash, hashes), gt(sessions.expiresAt, now), isLive));
+    .where(and(inArray(sessions.hash, hashes), gt(sessions.expiresAt, now), isLive(now)));
   return row && { token: row.token && (await noteUse(database, row.token, now)) };
 }
 

@@ -67,6 +67,8 @@ async function save(database: Database, entries: readonly Entry[]): Promise<void
           policyHash: sql`excluded.policy_hash`,
           nextAuditAt: sql`excluded.next_audit_at`,
           retiredAt: null,
+          upload: null,
+          silentAt: null,
         },
       });
   }
@@ -98,7 +100,7 @@ export async function recordTimetable(
   for (const policy of policies) {
     const entry = entryOf(policy, now);
     const { row, auditedHash } = byName.get(policy.name) ?? {};
-    if (!row || row.retiredAt || row.policyHash !== entry.policyHash) {
+    if (!row || row.retiredAt || row.upload || row.policyHash !== entry.policyHash) {
       renewed.push(entry);
     } else if (!isSameTiming(row, entry) && row.lastAuditAt && auditedHash === row.policyHash) {
       const due = Math.max(now.getTime(), nextDue(entry, row.lastAuditAt).getTime());

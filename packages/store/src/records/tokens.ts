@@ -1,5 +1,5 @@
 import type { Page, Role, TokenView } from "@fencewalk/core";
-import { and, desc, eq, isNull, lt } from "drizzle-orm";
+import { and, desc, eq, gte, isNull, lt, or, type SQL } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
 import { afterNumber, iso, type PageRequest, toPage } from "../queries/page.ts";
 import { sessions, tokens } from "../schema.ts";
@@ -8,15 +8,23 @@ type Row = typeof tokens.$inferSelect;
 
 const USE_PRECISION_MS = 60_000;
 
-export const isLive = isNull(tokens.revokedAt);
-const isLiveAdmin = and(isLive, eq(tokens.role, "admin"));
+export const isUnrevoked = isNull(tokens.revokedAt);
+const isAdmin = eq(tokens.role, "admin");
+
+export function isLive(now: Date): SQL | undefined {
+  return and(isUnrevoked, or(isNull(tokens.expiresAt), gte(tokens.expiresAt, now)));
+}
+
+export type TokenLimits = Partial<Pick<Row, "sandboxes" | "expiresAt">>;
 
 function tokenView(row: Row): TokenView {
   return {
     id: String(row.id),
     name: row.name,
     role: row.role,
+    sandboxes: row.sandboxes,
     createdAt: row.createdAt.toISOString(),
+    expiresAt: iso(row.expiresAt),
     lastUsedAt: iso(row.lastUsedAt),
     revokedAt: iso(row.revokedAt),
   };
@@ -28,10 +36,11 @@ export async function addToken(
   name: string,
   sha256: string,
   role: Role,
+  limits: TokenLimits = {},
 ): Promise<TokenView | undefined> {
   const [added] = await database
     .insert(tokens)
-    .values({ name, sha256, role })
+    .values({ name, sha256, role, ...limits })
     .onConflictDoNothing()
     .returning();
   return added && tokenView(added);
@@ -48,16 +57,17 @@ export async function presentToken(
   database: Database,
   sha256: string,
   now: Date,
-): Promise<TokenView | undefined> {
+): Promise<TokenView | "expired" | undefined> {
   const [row] = await database
     .select()
     .from(tokens)
-    .where(and(eq(tokens.sha256, sha256), isLive));
+    .where(and(eq(tokens.sha256, sha256), isUnrevoked));
+  if (row?.expiresAt && row.expiresAt < now) return "expired";
   return row && noteUse(database, row, now);
 }
 
-export async function hasAdminToken(database: Database): Promise<boolean> {
-  return (await database.$count(tokens, isLiveAdmin)) > 0;
+export async function hasAdminToken(database: Database, now: Date): Promise<boolean> {
+  return (await database.$count(tokens, and(isAdmin, isLive(now)))) > 0;
 }
 
 /** Ends its sessions too. One that is already revoked stays as it is. */
@@ -67,18 +77,20 @@ export function revokeToken(
   now: Date,
   { keepAnAdmin }: { keepAnAdmin: boolean },
 ): Promise<TokenView | "last admin" | undefined> {
-  const isIt = "id" in which ? eq(tokens.id, which.id) : and(eq(tokens.name, which.name), isLive);
+  const isIt =
+    "id" in which ? eq(tokens.id, which.id) : and(eq(tokens.name, which.name), isUnrevoked);
   return database.transaction(async (transaction) => {
-    // Locked, or two admins who revoke each other would each count on the other.
+    // Locked, or two admins who revoke each other would each count on the other. One that
+    // expires cannot be counted on at all.
     const admins = await transaction
       .select({ id: tokens.id })
       .from(tokens)
-      .where(isLiveAdmin)
+      .where(and(isAdmin, isUnrevoked, isNull(tokens.expiresAt)))
       .orderBy(tokens.id)
       .for("no key update");
     const [row] = await transaction.select().from(tokens).where(isIt).for("no key update");
     if (!row || row.revokedAt) return row && tokenView(row);
-    if (keepAnAdmin && row.role === "admin" && admins.every(({ id }) => id === row.id)) {
+    if (keepAnAdmin && admins.length === 1 && admins[0]?.id === row.id) {
       return "last admin";
     }
     await transaction.update(tokens).set({ revokedAt: now }).where(eq(tokens.id, row.id));

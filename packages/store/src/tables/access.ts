@@ -12,6 +12,9 @@ export const tokens = fencewalk.table(
     sha256: text().notNull().unique(),
     role: text().$type<Role>().notNull(),
     createdAt: moment().notNull().defaultNow(),
+    /** For a runner: the pattern of the names for which it may upload. */
+    sandboxes: text(),
+    expiresAt: moment(),
     lastUsedAt: moment(),
     revokedAt: moment(),
   },

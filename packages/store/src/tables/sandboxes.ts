@@ -20,6 +20,16 @@ export interface Steady {
   until: string | null;
 }
 
+/** What is known of a sandbox that is audited elsewhere. */
+export interface UploadState {
+  /** The runner's token that last uploaded it. */
+  tokenId: number | null;
+  labels: Record<string, string>;
+  clockBehindMs: number;
+  /** How far its record reaches. An audit that ended by then can no longer be put in its place. */
+  recordedUntil?: string;
+}
+
 export const sandboxes = fencewalk.table(
   "sandboxes",
   {
@@ -60,6 +70,10 @@ export const sandboxes = fencewalk.table(
     /** It is watched and has no instance. `freshUntil` then says for how long that is known. */
     idleSince: moment(),
     steady: jsonb().$type<Steady>(),
+    /** Set if its audits are uploaded. The service then never audits it. */
+    upload: jsonb().$type<UploadState>(),
+    /** When it is blind, unless an upload comes first. */
+    silentAt: moment(),
   },
   (table) => [index("sandboxes_due").on(table.nextAuditAt).where(sql`retired_at is null`)],
 );

@@ -1,0 +1,122 @@
+// What the service believes of an upload, and who may send one for which sandbox.
+import {
+  type Audit,
+  auditStatus,
+  checkKey,
+  isConclusive,
+  type Result,
+  worstByCheck,
+} from "./audit.ts";
+import { MAX_WAIT_MS } from "./blindness.ts";
+import type { Instance, InstanceNews } from "./instances.ts";
+import { FAMILIES } from "./vocabulary.ts";
+
+const DAY_MS = 86_400_000;
+/** An older upload is refused, since its id is no longer remembered. */
+export const MAX_UPLOAD_AGE_MS = 30 * DAY_MS;
+/** That are not retired. */
+export const MAX_SANDBOXES_PER_TOKEN = 1000;
+/** The longest that a runner may wait between two tries. Any longer, and it may be called blind. */
+export const MAX_UPLOAD_BACKOFF_MS = MAX_WAIT_MS / 2;
+
+/** A longer audit was asleep with its laptop, and must not keep its sandbox fresh for as long. */
+const MAX_DURATION_MS = 3_600_000;
+/** How long a request may take to arrive, and so how far a clock may only seem to have moved. */
+const MAX_TRANSIT_MS = 15_000;
+
+/** `*` stands for any text. It makes no regular expression, which a hostile name could stall. */
+export function matchesPattern(pattern: string, name: string): boolean {
+  const [first = "", ...rest] = pattern.split("*");
+  const last = rest.pop();
+  if (last === undefined) return name === first;
+  let reached = first.length;
+  for (const part of rest) {
+    const found = name.indexOf(part, reached);
+    if (found < 0) return false;
+    reached = found + part.length;
+  }
+  return name.startsWith(first) && name.slice(reached).endsWith(last);
+}
+
+/**
+ * How far the sender's clock is behind. The `known` figure stands unless the clock has clearly
+ * moved, or a slow request would put two audits out of their order.
+ */
+export function clockBehindMs(sentAt: string | undefined, now: Date, known: number): number {
+  if (sentAt === undefined) return 0;
+  const measured = now.getTime() - Date.parse(sentAt);
+  return Math.abs(measured - known) <= MAX_TRANSIT_MS ? known : measured;
+}
+
+/** By the sender's clock. */
+export function endOf({ startedAt, durationMs }: Audit): number {
+  return Date.parse(startedAt) + Math.min(durationMs, MAX_DURATION_MS);
+}
+
+/** Turns the sender's times into the service's, none of which is in the future. */
+export interface Correction {
+  shiftMs: number;
+  now: Date;
+}
+
+function believedTime(given: string, { shiftMs, now }: Correction): string {
+  return new Date(Math.max(0, Math.min(Date.parse(given) + shiftMs, now.getTime()))).toISOString();
+}
+
+function believedInstance(instance: Instance, correction: Correction): Instance {
+  const { createdAt } = instance;
+  return createdAt ? { ...instance, createdAt: believedTime(createdAt, correction) } : instance;
+}
+
+function distinct<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+export function believedNews(news: InstanceNews, correction: Correction): InstanceNews {
+  const keyOf = ({ id, name }: Instance): string => id ?? name;
+  const believed = (some: Instance[]): Instance[] =>
+    distinct(some, keyOf).map((each) => believedInstance(each, correction));
+  return {
+    at: believedTime(news.at, correction),
+    running: news.running && believed(news.running),
+    audited: distinct(news.audited, ({ instance }) => keyOf(instance)).map((each) => ({
+      ...each,
+      instance: believedInstance(each.instance, correction),
+    })),
+    ended: believed(news.ended),
+  };
+}
+
+/** Where a result contradicts itself, the worse reading counts. */
+function believedResult(given: Result, correction: Correction): Result {
+  const { cause, otherCauses, route, applies, gap, samples, ...rest } = given;
+  const hasLeaked = samples?.some(({ verdict }) => verdict === "escaped");
+  const verdict = hasLeaked ? "escaped" : given.verdict;
+  return {
+    ...rest,
+    family: FAMILIES.find((family) => given.probe.startsWith(`${family}.`)) ?? given.family,
+    verdict,
+    proof: isConclusive(verdict) ? (given.proof ?? "reported") : null,
+    accepted: false,
+    ...(verdict === "escaped" && { cause, otherCauses, route }),
+    ...(verdict === "skipped" && { applies, gap }),
+    samples: samples?.map((sample) => ({
+      ...sample,
+      instance: sample.instance && believedInstance(sample.instance, correction),
+    })),
+  };
+}
+
+export function believedAudit(audit: Audit, correction: Correction): Audit {
+  const results = audit.results.map((each) => believedResult(each, correction));
+  return {
+    ...audit,
+    status: auditStatus(results),
+    isIdle: audit.instanceNews && results.length === 0 ? audit.isIdle : undefined,
+    startedAt: believedTime(audit.startedAt, correction),
+    durationMs: endOf(audit) - Date.parse(audit.startedAt),
+    // Merging thousands of copies of one check would take seconds.
+    results: worstByCheck(distinct(results, (each) => `${each.verdict} ${checkKey(each)}`)),
+    instanceNews: audit.instanceNews && believedNews(audit.instanceNews, correction),
+  };
+}
