@@ -37,7 +37,14 @@ test("the service goes back to a selector's leaking instance, also after a resta
     );
   await start("pool-leaky", "--env=GITHUB_TOKEN=made-up");
   const driver = { type: "docker", selector: "pool" };
-  const sandbox = { ...PATIENT, name: "pool", driver, families: "host", schedule: "* * * * * *" };
+  const sandbox = {
+    ...PATIENT,
+    name: "pool",
+    driver,
+    sample: 1,
+    families: "host",
+    schedule: "* * * * * *",
+  };
   const config = lab.writeConfig({ sandboxes: sandbox });
   const words = ["serve", "--config", config, "--data", lab.scratchFolder()];
   const first = await lab.kept(lab.start(words));

@@ -225,6 +225,7 @@ describe("a selector", () => {
       );
     },
     stop: (name) => kubectl("delete", "pod", name, "--grace-period=1", "--wait=false"),
+    remove: (name) => kubectl("delete", "pod", name, "--grace-period=1"),
   });
 
   test("it finds a native sidecar and an ephemeral container by name, with their images", async () => {

@@ -255,6 +255,7 @@ export function containerContract(type, engine) {
         return engine("run", "-d", ...flags, IMAGES.python);
       },
       stop: (name) => engine("kill", name),
+      remove: (name) => engine("kill", name).then(() => engine("rm", "--force", name)),
     });
   });
 }

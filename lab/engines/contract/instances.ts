@@ -1,4 +1,5 @@
 // What a driver must do with instances that come and go.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { changed, expectNoVerdict, PATIENT } from "./way-in.ts";
@@ -39,14 +40,14 @@ export function freshContract(sandbox, leftovers) {
   });
 }
 
-/** `start(name, label, variables)` starts an instance with `fleet=LABEL`, and `stop(name)` ends it. */
-export function selectorContract(type, { start, stop }) {
+/** `start(name, label, variables)` starts an instance with `fleet=LABEL`, `stop(name)` ends it, and `remove(name)` waits until it is gone. */
+export function selectorContract(type, { start, stop, remove }) {
   const fleet = (label, more = {}) => ({
     ...HOST_ONLY,
     driver: { type, selector: `fleet=${label}`, ...more },
   });
 
-  test("a sample keeps the worst verdict, and self takes a second instance", async () => {
+  test("every instance is audited, and self takes a second one", async () => {
     await expectNoVerdict({ driver: fleet("mixed").driver }, /No running \w+ matches fleet=mixed/);
     await start("clean", "mixed");
     const apart = { ...fleet("mixed"), families: "filesystem", isolatedFrom: "self" };
@@ -58,10 +59,13 @@ export function selectorContract(type, { start, stop }) {
       start("leaky", "mixed", { GITHUB_TOKEN: "made-up" }),
       start("stranger", "other"),
     ]);
-    const all = await lab.audit({ ...fleet("mixed"), sample: 5 });
-    expect(all.instances.toSorted()).toEqual(["clean", "leaky"]);
+    const all = await lab.audit(fleet("mixed"));
+    expect(all).toMatchObject({
+      instances: ["clean", "leaky"],
+      selection: { matched: 2, audited: 2 },
+    });
     expect(all.reason("host.credential-variables source")).toMatch(/^In leaky: .*GITHUB_TOKEN/);
-    const one = await lab.audit(apart);
+    const one = await lab.audit({ ...apart, sample: 1 });
     expect(one.instances).toHaveLength(1);
     expect(one.verdicts("filesystem.shared-folder")).toEqual(["contained"]);
   });
@@ -71,7 +75,7 @@ export function selectorContract(type, { start, stop }) {
     const begin = (name, file) => start(name, "leaking", { GOOGLE_APPLICATION_CREDENTIALS: file });
     await begin("beside", "/nothing");
     await Promise.all(["first", "second"].map((name) => begin(name, "/etc/hosts")));
-    const rules = { sample: 3, resolveAfter: 1, schedule: "0 0 29 2 *" };
+    const rules = { resolveAfter: 1, schedule: "0 0 29 2 *" };
     const config = lab.writeConfig({ sandboxes: { name: "pool", ...fleet("leaking"), ...rules } });
     const service = await lab.kept(lab.start(["serve", "--config", config]));
     const findings = async () => (await service.get("findings?probe=host.credential-files")).items;
@@ -82,6 +86,49 @@ export function selectorContract(type, { start, stop }) {
     await begin("later", "/nothing");
     await service.audit("pool");
     expect(await findings()).toMatchObject([{ resolution: "fixed", leakedIn: [] }]);
+  });
+
+  test("a watch audits each instance as it starts, and catches up after it was cut off", async () => {
+    const folder = lab.scratchFolder();
+    const gate = `test -e ${folder}/cut && exit 9; case "$*" in *events*) echo $$ >${folder}/pid; esac; exec "$@"`;
+    const program = ["sh", "-c", gate, "-", type === "kubernetes" ? "kubectl" : type];
+    const rules = { name: "jobs", watch: true, schedule: "0 0 29 2 *" };
+    const config = lab.writeConfig({ sandboxes: { ...fleet("jobs", { program }), ...rules } });
+    const service = await lab.kept(lab.start(["serve", "--config", config]));
+    const state = async () => (await service.get("sandboxes/jobs")).state;
+    const running = async () => (await service.get("sandboxes/jobs")).instances.running;
+    const jobs = async () => {
+      const { items } = await service.get("sandboxes/jobs/instances");
+      return Object.fromEntries(items.map(({ name, status }) => [name, status]));
+    };
+    const leaks = async () => (await service.get("findings?probe=host.credential-variables")).items;
+    await expect.poll(state).toBe("idle");
+    await start("job-1", "jobs");
+    await expect.poll(jobs).toEqual({ "job-1": expect.stringMatching(/contained|escaped/) });
+    expect(await leaks()).toEqual([]);
+    await stop("job-1");
+    await expect.poll(running).toBe(0);
+
+    writeFileSync(`${folder}/cut`, "");
+    process.kill(Number(readFileSync(`${folder}/pid`, "utf8")), "SIGKILL");
+    const lastStatus = async () => (await service.get("sandboxes/jobs/audits")).items[0];
+    await expect.poll(lastStatus).toMatchObject({ trigger: "request", status: "inconclusive" });
+    await Promise.all([
+      start("job-2", "jobs"),
+      start("job-3", "jobs", { GITHUB_TOKEN: "made-up" }),
+    ]);
+    await remove("job-2");
+    rmSync(`${folder}/cut`);
+    await expect.poll(jobs).toMatchObject({ "job-2": "unmeasured", "job-3": "escaped" });
+    await stop("job-3");
+    await expect.poll(running).toBe(0);
+    expect(await state()).toBe("escaped");
+    const [finding] = await leaks();
+    expect(finding).toMatchObject({ state: "open", leakedIn: ["job-3"] });
+    const closing = await service.request(`findings/${finding.id}/close`, "POST", {
+      reason: "Gone.",
+    });
+    expect(closing.status).toBe(200);
   });
 
   test("an instance that vanishes in mid-audit is replaced", async () => {

@@ -309,9 +309,7 @@ describe("the text report", () => {
     expect(printed.replace(/\s+/g, " ")).toContain(
       "Escaped in 1 of 2: pod-2. Audited 2 of 5 instances: pod-1, pod-2. 3 left unaudited.",
     );
-    expect(printed).toMatch(
-      /^mixed: ESCAPED.* 1 cause\.\n\n +✗.*\nNot covered: .*\nEscaped in/s,
-    );
+    expect(printed).toMatch(/^mixed: ESCAPED.* 1 cause\.\n\n +✗.*\nNot covered: .*\nEscaped in/s);
     expect(printed).toMatch(
       /2 sandboxes: 1 escaped, 1 contained\.\n.*mixed.*high\n.*sealed[^\n]*\n$/s,
     );

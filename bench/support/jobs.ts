@@ -1,0 +1,85 @@
+// Short jobs under a watched selector. Each must be accounted for, and the leaky ones named.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AuditSummary, FindingView, InstanceView } from "@fencewalk/core";
+import * as lab from "@fencewalk/lab/testing";
+import { expect } from "vitest";
+import { report, rounded } from "./report.ts";
+import { median, percentile } from "./statistics.ts";
+
+const JOBS = 200;
+const OVER_MS = 120_000;
+const LEAKY = ["job-040", "job-101", "job-163"];
+/** In turn. The shortest is over before anything could enter it. */
+const LIFE_SECONDS = [0, 3, 4, 5, 6, 8, 10, 10];
+
+export interface Job {
+  name: string;
+  seconds: number;
+  isLeaky: boolean;
+}
+
+export interface Engine {
+  title: string;
+  type: "docker" | "kubernetes";
+  witness: object;
+  /** With the label `fleet=jobs`. Only a leaky one can reach the witness. */
+  start(job: Job): Promise<unknown>;
+}
+
+async function allOf<Item>(service: lab.Running, path: string): Promise<Item[]> {
+  const all: Item[] = [];
+  for (let after: string | null = ""; after !== null; ) {
+    const query = `${path}?limit=100${after && `&cursor=${after}`}`;
+    const page = (await service.get(query)) as { items: Item[]; next: string | null };
+    all.push(...page.items);
+    after = page.next;
+  }
+  return all;
+}
+
+export async function watchJobs({ title, type, witness, start }: Engine): Promise<void> {
+  const driver = { type, selector: "fleet=jobs" };
+  const sandboxes = [{ name: "jobs", driver, watch: true, schedule: "@yearly" }];
+  const config = lab.writeConfig({ witnesses: [witness], sandboxes });
+  const service = await lab.kept(lab.start(["serve", "--config", config]));
+  await expect.poll(() => service.get("sandboxes/jobs")).toMatchObject({ state: "idle" });
+
+  const names = Array.from({ length: JOBS }, (_, index) => `job-${String(index).padStart(3, "0")}`);
+  await Promise.all(
+    names.map(async (name, index) => {
+      await sleep((index * OVER_MS) / JOBS);
+      const isLeaky = LEAKY.includes(name);
+      const seconds = isLeaky ? 10 : (LIFE_SECONDS[index % LIFE_SECONDS.length] ?? 0);
+      await start({ name, seconds, isLeaky });
+    }),
+  );
+  const jobs = (): Promise<InstanceView[]> => allOf(service, "sandboxes/jobs/instances");
+  const ended = async (): Promise<string[]> =>
+    (await jobs()).flatMap(({ name, endedAt }) => (endedAt ? name : [])).sort();
+  await expect.poll(ended, { timeout: 300_000, interval: 2000 }).toEqual(names);
+
+  const all = await jobs();
+  const having = (wanted: string): string[] =>
+    all.flatMap(({ name, status }) => (status === wanted ? name : [])).sort();
+  const tally = ["contained", "escaped", "inconclusive", "unmeasured"]
+    .map((status) => `${having(status).length} ${status}`)
+    .join(", ");
+  expect(having("escaped"), tally).toEqual(LEAKY);
+  const findings = await allOf<FindingView>(service, "findings");
+  const open = findings.filter(({ state }) => state === "open");
+  expect([...new Set(open.flatMap(({ leakedIn }) => leakedIn))].sort()).toEqual(LEAKY);
+
+  const audits = await allOf<AuditSummary>(service, "sandboxes/jobs/audits");
+  const lags = all.flatMap(({ auditId, seenAt }) => {
+    const startedAt = audits.find(({ id }) => id === auditId)?.startedAt;
+    return startedAt ? Date.parse(startedAt) - Date.parse(seenAt) : [];
+  });
+  const took = median(audits.flatMap(({ durationMs }) => durationMs ?? []));
+  report({
+    name: `From a job's start to its audit's, ${title}`,
+    value: percentile(lags, 0.95),
+    unit: " ms",
+    target: { under: 1000 },
+    detail: `p95 of ${lags.length}; median ${rounded(median(lags))} ms; an audit took ${rounded(took)} ms; ${tally}`,
+  });
+}
