@@ -37,7 +37,7 @@ function sandboxNotes(sandbox: SandboxView): string {
     paused && state !== "paused" && "paused",
     retiredAt !== null && state !== "retired" && "retired",
     stale && !retiredAt && (state === "escaped" || state === "open") && "stale",
-    idleSince !== null && !stale && state !== "retired" && `no instance since ${ago(idleSince)}`,
+    idleSince !== null && !stale && !retiredAt && `went idle ${ago(idleSince)}`,
     profile !== null && `registered: ${profile}, ${target}`,
     blindReason !== null && `blind: ${blindReason}`,
   ]
