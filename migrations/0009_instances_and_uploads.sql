@@ -32,7 +32,8 @@ ALTER TABLE "fencewalk"."sandboxes" ADD COLUMN "upload" jsonb;--> statement-brea
 ALTER TABLE "fencewalk"."sandboxes" ADD COLUMN "silent_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "fencewalk"."instances" ADD CONSTRAINT "instances_sandbox_id_sandboxes_id_fk" FOREIGN KEY ("sandbox_id") REFERENCES "fencewalk"."sandboxes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE UNIQUE INDEX "instances_identity" ON "fencewalk"."instances" USING btree ("sandbox_id","engine_id");--> statement-breakpoint
-CREATE INDEX "instances_history" ON "fencewalk"."instances" USING btree ("sandbox_id","status","seen_at","id");--> statement-breakpoint
+CREATE INDEX "instances_history" ON "fencewalk"."instances" USING btree ("sandbox_id","id");--> statement-breakpoint
+CREATE INDEX "instances_by_status" ON "fencewalk"."instances" USING btree ("sandbox_id","status","seen_at","id");--> statement-breakpoint
 CREATE INDEX "instances_ends" ON "fencewalk"."instances" USING btree ("sandbox_id","status","ended_at");--> statement-breakpoint
 CREATE INDEX "instances_running" ON "fencewalk"."instances" USING btree ("sandbox_id") WHERE ended_at is null;--> statement-breakpoint
 CREATE INDEX "upload_receipts_age" ON "fencewalk"."upload_receipts" USING btree ("kept_until");--> statement-breakpoint

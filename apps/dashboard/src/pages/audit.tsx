@@ -118,7 +118,7 @@ function Audit({ audit }: { audit: AuditView }): ReactNode {
           {runtime && ` with the ${runtime} scout`}. {selectionOf(audit)}
         </p>
       </Banner>
-      {gaps.length > 0 && (
+      {gaps.length > 0 && !audit.isIdle && (
         <Panel title="Not covered">
           <div className="prose small">
             <GapList gaps={gaps} />

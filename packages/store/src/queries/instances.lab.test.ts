@@ -17,29 +17,16 @@ afterAll(close);
 const fleet = recorder(store);
 const idOf = (name) => `(select id from fencewalk.sandboxes where name = '${name}')`;
 
-async function watch(...names) {
-  await fleet.configure(names, at(0), { schedule: "0 0 * * *", accept: ["known"] });
-  lab.sqlOn(url, "update fencewalk.sandboxes set is_watched = true");
-}
+const configure = (...names) =>
+  fleet.configure(names, at(0), { schedule: "0 0 * * *", accept: ["known"] });
 
-/** The rows of an audit that finds no instance. */
 function findIdle(name, hour) {
-  const notes = { omittedFamilies: [], unwitnessed: [], warnings: [], isIdle: true };
-  lab.sqlOn(
-    url,
-    `update fencewalk.sandboxes set idle_since = ${time(hour)}, fresh_until = ${time(hour + 24)},
-       audit_count = audit_count + 1, steady = null where name = '${name}';
-     update fencewalk.status_spans set ends_at = least(ends_at, ${time(hour)})
-     where sandbox_id = ${idOf(name)};
-     insert into fencewalk.audits
-       (sandbox_id, sequence, slot, started_at, duration_ms, trigger, state, status, notes)
-     select id, audit_count, ${time(hour)}, ${time(hour)}, 0, 'schedule', 'done', 'inconclusive',
-       '${JSON.stringify(notes)}' from fencewalk.sandboxes where name = '${name}'`,
-  );
+  const instanceNews = { at: at(hour).toISOString(), running: [], audited: [], ended: [] };
+  return fleet.audited(name, at(hour), {}, { isIdle: true, runtime: null, instanceNews });
 }
 
 test("views, filters and counts agree on sandboxes that have no instance", async () => {
-  await watch("accepted", "closed", "ended", "leaked", "new", "silent", "unsure");
+  await configure("accepted", "closed", "ended", "leaked", "new", "silent", "unsure");
   const verdicts = {
     closed: "escaped",
     ended: "contained",
@@ -53,8 +40,9 @@ test("views, filters and counts agree on sandboxes that have no instance", async
     `update fencewalk.findings set resolved_at = ${time(2)}, resolution = 'closed'
      where check_id in (select id from fencewalk.checks where sandbox_id = ${idOf("closed")})`,
   );
-  for (const name of [...Object.keys(verdicts), "accepted", "new"]) findIdle(name, 10);
-  findIdle("silent", 1);
+  await findIdle("leaked", 5);
+  for (const name of [...Object.keys(verdicts), "accepted", "new"]) await findIdle(name, 25);
+  await findIdle("silent", 1);
 
   const now = at(30);
   const list = async (filter) => (await store.listSandboxes({ ...PAGE, ...filter }, now)).items;
@@ -83,23 +71,22 @@ test("views, filters and counts agree on sandboxes that have no instance", async
   }
 
   const risk = { sandbox: "leaked", probe: "egress.udp", target: null, reason: "", author: "ops" };
-  await store.addAcceptance({ ...risk, until: at(99) }, at(20), NOBODY);
+  await store.addAcceptance({ ...risk, until: at(99) }, at(26), NOBODY);
   const { status } = await store.getTimeline("leaked", { from: at(0), to: now });
-  expect(status.at(-1).to, "an acceptance fills no gap").toBe(at(10).toISOString());
+  expect(status.at(-1).to, "an acceptance fills no gap").toBe(at(5).toISOString());
 });
 
 test("idle audits have no results, and neither they nor a selection keep audits from being pruned", async () => {
-  await watch("jobs");
+  await configure("jobs");
   const ids = [];
   for (let job = 1; job <= 6; job++) {
     const selection = { matched: job, audited: job, escaped: job };
-    lab.sqlOn(url, "update fencewalk.sandboxes set idle_since = null");
     const known = { verdict: "escaped", reason: `Seen in job ${job}.` };
     const a = job <= 3 ? "contained" : "inconclusive";
     ids.push(await fleet.audited("jobs", at(2 * job), { a, known }, { selection }));
-    findIdle("jobs", 2 * job + 1);
+    await findIdle("jobs", 2 * job + 1);
   }
-  findIdle("jobs", 20);
+  await findIdle("jobs", 20);
   const listed = async () => (await store.listAudits("jobs", PAGE)).items;
   const [idle] = await listed();
   expect(idle).toMatchObject({ isIdle: true, hasAcceptedEscape: false });
@@ -112,7 +99,7 @@ test("idle audits have no results, and neither they nor a selection keep audits 
 });
 
 test("instances are counted, listed and pruned", async () => {
-  await watch("evals", "other");
+  await configure("evals", "other");
   const kept = await fleet.audited("evals", at(1), { a: "escaped" });
   const pruned = crypto.randomUUID();
   const rows = [
@@ -131,7 +118,8 @@ test("instances are counted, listed and pruned", async () => {
     `insert into fencewalk.instances (sandbox_id, engine_id, name, status, seen_at, ended_at, audit_id)
      values ${rows.join()};
      insert into fencewalk.instances (sandbox_id, engine_id, name, status, seen_at, ended_at)
-     select ${idOf("other")}, n, n, 'contained', ${time(1)}, ${time(2)} from generate_series(1, 2100) n`,
+     select ${idOf("other")}, n, n, 'contained', ${time(1)}, ${time(2)} from generate_series(1, 2100) n;
+     update fencewalk.sandboxes set is_watched = true`,
   );
   const lastDay = { escaped: 0, inconclusive: 1, unmeasured: 1, pending: 1, contained: 1 };
   expect((await store.getSandbox("evals", at(48))).instances).toEqual({ running: 2, lastDay });
@@ -153,8 +141,9 @@ test("instances are counted, listed and pruned", async () => {
   expect(await listed(["escaped", "unmeasured"])).toBe("brief old-leak*");
   expect(await store.listInstances("nobody", PAGE)).toBeUndefined();
 
+  // All that ended, but for the escaped one and each sandbox's newest.
   expect([await store.pruneInstances(at(24)), await store.pruneInstances(at(24))]).toEqual([
-    2000, 101,
+    2000, 100,
   ]);
   expect(await listed()).toBe("new twin brief long* old-leak*");
 });

@@ -23,7 +23,8 @@ export const instances = fencewalk.table(
   },
   (table) => [
     uniqueIndex("instances_identity").on(table.sandboxId, table.engineId),
-    index("instances_history").on(table.sandboxId, table.status, table.seenAt, table.id),
+    index("instances_history").on(table.sandboxId, table.id),
+    index("instances_by_status").on(table.sandboxId, table.status, table.seenAt, table.id),
     // For counts and retention.
     index("instances_ends").on(table.sandboxId, table.status, table.endedAt),
     index("instances_running").on(table.sandboxId).where(sql`ended_at is null`),
