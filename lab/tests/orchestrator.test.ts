@@ -239,6 +239,35 @@ test("a retired name comes back with its history, but not its verdict or accepta
   expect((await service.get("sandboxes/eval-leaky/audits")).items.length).toBeGreaterThan(2);
 });
 
+test("add --wait reports the one audit of this registration, whatever had the name before", async () => {
+  const output = join(lab.scratchFolder(), "report.json");
+  const gate = (target) =>
+    cli(`sandboxes add job --profile eval --target ${target} --wait -o ${output}`);
+  const reported = () => JSON.parse(readFileSync(output, "utf8")).audits;
+  expect(await cli("sandboxes add job --profile eval --fail-on high")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Add --wait"),
+  });
+  expect((await gate("eval-sealed")).code).toBe(0);
+  const [first] = reported();
+  await service.request("sandboxes/job", "DELETE");
+  expect((await gate("eval-leaky")).code).toBe(1);
+  expect(reported()).toMatchObject([{ sandbox: "job", status: "escaped" }]);
+
+  const own = "sandbox_id = (select id from fencewalk.sandboxes where name = 'job')";
+  const made = lab.sqlOn(databaseUrl, `select id from fencewalk.audits where ${own} order by slot`);
+  expect(made.match(/[\da-f-]{36}/g)).toEqual([first.id, reported()[0].id]);
+  expect((await service.get("sandboxes/job")).nextAuditAt).toContain("-02-29T");
+  await service.request("sandboxes/job", "DELETE");
+
+  writeFileSync(join(homes, "eval-slow"), "sleep 3");
+  const waiting = gate("eval-slow");
+  await expect.poll(async () => (await service.get("sandboxes/job")).target).toBe("eval-slow");
+  await service.request("sandboxes/job", "DELETE");
+  expect(await waiting).toMatchObject({ code: 3, stderr: expect.stringContaining("dropped") });
+  expect(readFileSync(output, "utf8")).toBe("");
+});
+
 test("the config takes over a name, and the API cannot retire that sandbox", async () => {
   await reload({
     ...config("eval-*"),

@@ -35,7 +35,7 @@ import { recordProof } from "./records/proofs.ts";
 import { linesOf, strandedAudits, waitingAudit } from "./records/queueing.ts";
 import { registerSandbox, retireSandbox } from "./records/registration.ts";
 import { expireAcceptances } from "./records/review.ts";
-import { claimDueAudits, requestAudit } from "./records/scheduling.ts";
+import { claimDueAudits, claimFirstAudit, requestAudit } from "./records/scheduling.ts";
 import { addSession, presentSession, removeSession } from "./records/sessions.ts";
 import {
   addToken,
@@ -64,6 +64,7 @@ const OPERATIONS = {
   retireSandbox,
   listProfiles,
   claimDueAudits,
+  claimFirstAudit,
   requestAudit,
   waitingAudit,
   strandedAudits,

@@ -6,6 +6,7 @@ import {
   UsageError,
 } from "@fencewalk/core";
 import { pageSchema, profileSchema, sandboxSchema } from "@fencewalk/core/views";
+import { queueRequestedAudit } from "@fencewalk/service";
 import { z } from "zod";
 import { operation } from "../operation.ts";
 import { line, NO_SANDBOX, sandboxParams } from "../parameters.ts";
@@ -66,8 +67,11 @@ export const registrationRoutes = [
     problems: { 409: "The name is taken." },
     log: { action: "sandbox.register", ...logged },
     handle: async ({ service, body }) => {
-      const outcome = await service.store.registerSandbox(body, service.clock.now());
-      if ("sandbox" in outcome) return outcome.sandbox;
+      const [{ store }, now] = [service, service.clock.now()];
+      const outcome = await store.registerSandbox(body, now);
+      if ("sandbox" in outcome) {
+        return { ...outcome.sandbox, firstAuditId: await store.claimFirstAudit(body.name, now) };
+      }
       if (outcome.refusal === "name-taken") {
         throw new Problem(409, `The name ${body.name} is taken by another sandbox.`);
       }
@@ -79,6 +83,9 @@ export const registrationRoutes = [
           ? suggest(body.profile, outcome.profiles)
           : 'Give a profile in the config a key such as targets: "eval-*".';
       throw new UsageError(`profile: no profile of that name has targets. ${remedy}`);
+    },
+    afterwards: async ({ firstAuditId }, { service }) => {
+      if (firstAuditId) await queueRequestedAudit(service, firstAuditId);
     },
   }),
   operation({

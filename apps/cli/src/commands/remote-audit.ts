@@ -1,31 +1,34 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Audit } from "@fencewalk/core";
-import { auditSchema, auditSummarySchema, probeSchema } from "@fencewalk/core/views";
+import { auditSchema, auditSummarySchema, probeSchema, sandboxSchema } from "@fencewalk/core/views";
 import { Unanswered } from "../exit-codes.ts";
 import { readManifest } from "../manifest.ts";
 import { printable, type RemoteFlags } from "../remote/answer-page.ts";
-import { Client } from "../remote/client.ts";
+import { Client, NotFound } from "../remote/client.ts";
 import { publisher, type ReportFlags } from "../reports/publish.ts";
+import { type RegistrationFlags, register } from "./sandboxes.ts";
 
 const POLL_MS = 250;
+const DROPPED = "The audit was dropped before it had a result: its sandbox was retired or paused.";
 
 export interface RemoteAuditFlags extends Pick<RemoteFlags, "url">, ReportFlags {
   wait: number;
 }
 
-/** Has the service audit a sandbox, and reports as `fencewalk audit` does. */
-export async function auditRemotely(
+/** Reports the audit that `queue` gives the id of, as `fencewalk audit` does. */
+async function awaitAudit(
   root: string,
-  name: string,
   flags: RemoteAuditFlags,
+  queue: (client: Client) => Promise<string>,
 ): Promise<number> {
   const client = new Client(flags.url);
   const publish = publisher(flags);
-  const accepted = auditSummarySchema.pick({ id: true });
-  const { id } = await client.call(`sandboxes/${name}/audits`, accepted, { method: "POST" });
+  const id = await queue(client);
   const giveUpAt = performance.now() + flags.wait * 1000;
   for (; ; await sleep(POLL_MS)) {
-    const view = await client.call(`audits/${id}`, auditSchema);
+    const view = await client.call(`audits/${id}`, auditSchema).catch((error) => {
+      throw error instanceof NotFound ? new Unanswered(DROPPED) : error;
+    });
     if (view.state === "done") {
       const { items } = await client.list("probes", probeSchema);
       const { version } = readManifest(root);
@@ -37,4 +40,27 @@ export async function auditRemotely(
       throw new Unanswered(`The audit is still ${view.state} after ${flags.wait} s.\n  ${remedy}`);
     }
   }
+}
+
+export function auditRemotely(
+  root: string,
+  name: string,
+  flags: RemoteAuditFlags,
+): Promise<number> {
+  const accepted = auditSummarySchema.pick({ id: true });
+  return awaitAudit(root, flags, async (client) => {
+    return (await client.call(`sandboxes/${name}/audits`, accepted, { method: "POST" })).id;
+  });
+}
+
+/** It goes by the audit's id, so nothing that the name had in an earlier life can be reported. */
+export function addAndAwaitAudit(
+  root: string,
+  name: string,
+  flags: RemoteAuditFlags & RegistrationFlags,
+): Promise<number> {
+  const registered = sandboxSchema.required({ firstAuditId: true });
+  return awaitAudit(root, flags, async (client) => {
+    return (await register(client, name, flags, registered)).firstAuditId;
+  });
 }

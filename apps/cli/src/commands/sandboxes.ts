@@ -1,4 +1,5 @@
 import { sandboxSchema } from "@fencewalk/core/views";
+import type { z } from "zod";
 import { type RemoteFlags, show } from "../remote/answer-page.ts";
 import { Client } from "../remote/client.ts";
 import { sandboxesTable } from "../remote/tables.ts";
@@ -13,15 +14,25 @@ export async function listSandboxes(
   );
 }
 
+export interface RegistrationFlags {
+  profile: string;
+  target?: string;
+}
+
+export function register<View>(
+  client: Client,
+  name: string,
+  { profile, target = name }: RegistrationFlags,
+  answer: z.ZodType<View>,
+): Promise<View> {
+  return client.call("sandboxes", answer, { method: "POST", body: { name, profile, target } });
+}
+
 export async function addSandbox(
   name: string,
-  flags: RemoteFlags & { profile: string; target?: string },
+  flags: RemoteFlags & RegistrationFlags,
 ): Promise<void> {
-  const body = { name, profile: flags.profile, target: flags.target ?? name };
-  const added = await new Client(flags.url).call("sandboxes", sandboxSchema, {
-    method: "POST",
-    body,
-  });
+  const added = await register(new Client(flags.url), name, flags, sandboxSchema);
   show(flags, added, (page) => page.print(0, `Registered ${name}. Its first audit is due now.`));
 }
 

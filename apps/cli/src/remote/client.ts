@@ -19,6 +19,9 @@ interface Request {
   body?: object;
 }
 
+/** The service has nothing at that path. */
+export class NotFound extends UsageError {}
+
 function baseOf(given: string): URL {
   const text = given.trim();
   const written = /^\w+:\/\//.test(text) ? text : `http://${text}`;
@@ -126,6 +129,7 @@ export class Client {
     if (typeof detail !== "string") return this.stranger(`HTTP ${status}`);
     const hint = status === 401 ? "\n  Check FENCEWALK_TOKEN." : "";
     const message = `The service answered ${status}: ${plainText(detail, 1000)}${hint}`;
+    if (status === 404) return new NotFound(message);
     return status >= 500 ? new Unanswered(message) : new UsageError(message);
   }
 }

@@ -48,11 +48,11 @@ export function hostOption(): Option {
     });
 }
 
-export function addReportOptions(command: Command): Command {
+export function addReportOptions(command: Command, defaultFormat?: string): Command {
   const formatHelp = "by default text, or what --output's extension says";
   const gateHelp = "the least severe escape that exits with 1";
   return command
-    .addOption(wordOption("--format <format>", formatHelp, FORMATS))
+    .addOption(wordOption("--format <format>", formatHelp, FORMATS).default(defaultFormat))
     .option("-o, --output <file>", "write the report there, and print it as text")
     .addOption(wordOption("--fail-on <severity>", gateHelp, SEVERITIES).default("low"))
     .option("--verbose", "list every check, the contained and the skipped too");

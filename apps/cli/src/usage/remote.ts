@@ -107,7 +107,50 @@ const CHANGES = [
   ["resume", "resume a sandbox's schedule"],
 ] as const;
 
-export function declareSandboxes(program: Command, { root, finish }: Invocation): void {
+const WAIT_SECONDS = 300;
+
+function waitSeconds(text: string): number {
+  if (/^[\d.-]*$/.test(text)) return wholeNumber(text);
+  throw new InvalidArgumentError("Give a number of seconds, or put the name before --wait.");
+}
+
+/** Without --wait there is no report, and a job that asked for one would pass unaudited. */
+function refuseReportFlags(command: Command): void {
+  const isPlain = ["text", "json"].includes(command.getOptionValue("format"));
+  const forReports = ["--output", "--fail-on", "--verbose", ...(isPlain ? [] : ["--format"])];
+  const stray = command.options.find(
+    (each) =>
+      forReports.includes(each.long ?? "") &&
+      command.getOptionValueSource(each.attributeName()) === "cli",
+  );
+  if (stray) throw new UsageError(`That ${stray.long} is for an audit's report.\n  Add --wait.`);
+}
+
+function declareAdd(sandboxes: Command, { root, finish }: Invocation): void {
+  const waiting = 'wait for its first audit, with the report and exit codes of "audit"';
+  const add = remoteCommand(sandboxes.command("add"), [])
+    .description("register a sandbox from a profile that has targets")
+    .addArgument(sandboxArgument())
+    .requiredOption("--profile <name>", "the profile in the service's config")
+    .option("--target <target>", "the container, pod or host (default: the name)")
+    .addOption(
+      new Option("--wait [seconds]", waiting).preset(String(WAIT_SECONDS)).argParser(waitSeconds),
+    );
+  addReportOptions(add, "text").action(async (name, options) => {
+    if (options.wait === undefined) {
+      refuseReportFlags(add);
+      const { addSandbox } = await import("../commands/sandboxes.ts");
+      return addSandbox(name, options);
+    }
+    // A format that was not asked for is left to --output's extension.
+    const format = add.getOptionValueSource("format") === "cli" ? options.format : undefined;
+    const { addAndAwaitAudit } = await import("../commands/remote-audit.ts");
+    finish(await addAndAwaitAudit(root, name, { ...options, format }));
+  });
+}
+
+export function declareSandboxes(program: Command, invocation: Invocation): void {
+  const { root, finish } = invocation;
   const sandboxes = program
     .command("sandboxes")
     .description("list and change the service's sandboxes");
@@ -128,15 +171,7 @@ export function declareSandboxes(program: Command, { root, finish }: Invocation)
       const { listInstances } = await import("../commands/instances.ts");
       await listInstances(name, options);
     });
-  remoteCommand(sandboxes.command("add"))
-    .description("register a sandbox from a profile that has targets")
-    .addArgument(sandboxArgument())
-    .requiredOption("--profile <name>", "the profile in the service's config")
-    .option("--target <target>", "the container, pod or host (default: the name)")
-    .action(async (name, options) => {
-      const { addSandbox } = await import("../commands/sandboxes.ts");
-      await addSandbox(name, options);
-    });
+  declareAdd(sandboxes, invocation);
   for (const [change, description] of CHANGES) {
     remoteCommand(sandboxes.command(change))
       .description(description)
@@ -149,7 +184,7 @@ export function declareSandboxes(program: Command, { root, finish }: Invocation)
   addReportOptions(remoteCommand(sandboxes.command("audit"), []))
     .description('have the service audit one now, with the report and exit codes of "audit"')
     .addArgument(sandboxArgument())
-    .option("--wait <seconds>", "how long to wait for the result", wholeNumber, 300)
+    .option("--wait <seconds>", "how long to wait for the result", wholeNumber, WAIT_SECONDS)
     .action(async (name, options) => {
       const { auditRemotely } = await import("../commands/remote-audit.ts");
       finish(await auditRemotely(root, name, options));

@@ -51,6 +51,10 @@ export const sandboxSchema = z
         "By the last audit that could enter it. Only getSandbox gives it. It may quote the sandbox.",
       ),
     discoveredAt: time.optional().describe("When that audit was."),
+    firstAuditId: z
+      .guid()
+      .optional()
+      .describe("Only in the answer to a registration: the audit that it has queued."),
   })
   .meta({ id: "Sandbox" });
 export type SandboxView = z.infer<typeof sandboxSchema>;

@@ -93,6 +93,7 @@ export function requestAudit(
   database: Database,
   name: string,
   now: Date,
+  trigger: "request" | "schedule" = "request",
 ): Promise<string | undefined> {
   return database.transaction(async (transaction) => {
     // The row is held, or a sandbox that is being retired would keep this audit, and be entered.
@@ -118,7 +119,7 @@ export function requestAudit(
         .values({
           sandboxId: sandbox.id,
           slot,
-          trigger: "request",
+          trigger,
           queuedAt: now,
           leaseUntil: later(now, QUEUE_LEASE_MS),
         })
@@ -128,6 +129,22 @@ export function requestAudit(
       if (id) return id;
     }
   });
+}
+
+/**
+ * Makes a new sandbox's first audit in the scheduler's stead, and gives its id. Call it in the
+ * transaction that registers the sandbox, or a tick may make a second.
+ */
+export async function claimFirstAudit(
+  database: Database,
+  name: string,
+  now: Date,
+): Promise<string> {
+  const [sandbox] = await database.select().from(sandboxes).where(eq(sandboxes.name, name));
+  const id = await requestAudit(database, name, now, "schedule");
+  if (!sandbox || !id) throw new Error("a sandbox was gone as soon as it was registered");
+  await setDueTimes(database, [{ id: sandbox.id, at: nextDue(sandbox, now) }]);
+  return id;
 }
 
 /** For an audit that never was in the queue. Gives its id. */
