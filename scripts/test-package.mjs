@@ -26,6 +26,14 @@ const INSTALL = ["install", "--prefer-offline", "--no-audit", "--no-fund"];
 const UNPACK = `mkdir "$0" && tar -xf - --no-same-owner -C "$0" &&
   mount -o bind,ro "$0" "$0" && INSTALLED=$0 exec "$@" </dev/null`;
 
+const [filter = ""] = process.argv.slice(2);
+const WAYS = { git: installFromGit, tarball: installTarball };
+const chosen = Object.entries(WAYS).filter(([name]) => name.includes(filter));
+if (chosen.length === 0) {
+  console.error(`No test file has this in its path: ${filter}`);
+  process.exit(2);
+}
+
 prepareLab();
 ensureNodePackages();
 
@@ -47,19 +55,24 @@ async function run(cwd, program, words) {
 
 /**
  * @param {string} project
- * @returns {Promise<void>}
+ * @returns {Promise<string[]>} Variables for its tests.
  */
 async function installTarball(project) {
-  const packed = await run(root, "npm", ["pack", "--json", "--pack-destination", scratch]);
+  const [packed, unpacked] = await Promise.all([
+    run(root, "npm", ["pack", "--json", "--pack-destination", scratch]),
+    // In a process of its own, since a download would hold up this one.
+    run(root, process.execPath, ["scripts/node-layers.mjs"]),
+  ]);
   const [{ filename }] = JSON.parse(packed);
   writeFileSync(join(project, "package.json"), "{}");
   await run(project, "npm", [...INSTALL, join(scratch, filename)]);
+  return [`NODES=${unpacked.trim().split("\n").at(-1)}`];
 }
 
 /**
  * Globally, since the build must then fetch its own tools, as in a fresh clone.
  * @param {string} prefix
- * @returns {Promise<void>}
+ * @returns {Promise<string[]>}
  */
 async function installFromGit(prefix) {
   const repository = join(scratch, "repository");
@@ -71,20 +84,21 @@ async function installFromGit(prefix) {
   }
   const url = `git+${pathToFileURL(repository)}`;
   await run(scratch, "npm", [...INSTALL, "--global", "--prefix", prefix, url]);
+  return [];
 }
 
 /**
  * @param {string} name
- * @param {(folder: string) => Promise<void>} install
+ * @param {(folder: string) => Promise<string[]>} install
  * @returns {Promise<boolean>}
  */
 async function test(name, install) {
   const [folder, archive] = [join(scratch, name), join(scratch, `${name}.tar`)];
   mkdirSync(folder);
-  await install(folder);
+  const variables = [`BUILT_IN=${root}`, ...(await install(folder))];
   await run(folder, "tar", ["-cf", archive, "."]);
   const file = `lab/package/${name}.test.ts`;
-  const vitest = [`BUILT_IN=${root}`, "node", ...VITEST, "--project=package", file];
+  const vitest = [...variables, "node", ...VITEST, "--project=package", file];
   const command = ["sh", "-c", UNPACK, "/srv/installed here", "env", ...vitest];
   /** @type {import("./labs.mjs").Enter} */
   const enter = (words) => {
@@ -96,9 +110,6 @@ async function test(name, install) {
   return runInLabs([{ name: file, command, enter }]);
 }
 
-const ways = await Promise.allSettled([
-  test("git", installFromGit),
-  test("tarball", installTarball),
-]);
+const ways = await Promise.allSettled(chosen.map(([name, install]) => test(name, install)));
 for (const way of ways) if (way.status === "rejected") console.error(way.reason.message);
 process.exitCode = ways.every((way) => way.status === "fulfilled" && way.value) ? 0 : 1;

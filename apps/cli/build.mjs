@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { bundledLicenses } from "./licenses.mjs";
 
@@ -15,6 +15,7 @@ rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: {
     main: "src/main.ts",
+    library: "src/library/index.ts",
     "lab-bundle": "src/lab-bundle.ts",
     "write-snapshot": "src/write-snapshot.ts",
     "demo-stage": "../../lab/src/demo/stage.ts",
@@ -39,5 +40,6 @@ const { metafile } = await build({
   metafile: true,
   logLevel: "warning",
 });
+copyFileSync("src/library/public.d.ts", "dist/library.d.ts");
 writeFileSync("dist/third-party-licenses.md", bundledLicenses(metafile));
 await import("./dist/write-snapshot.js");

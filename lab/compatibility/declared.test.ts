@@ -8,12 +8,14 @@ import { test } from "vitest";
 import { openApiDocument } from "../../apps/api/src/openapi.ts";
 import { OPERATIONS } from "../../apps/api/src/routes/all.ts";
 import { EXIT } from "../../apps/cli/src/exit-codes.ts";
+import * as library from "../../apps/cli/src/library/index.ts";
 import { commands } from "../../apps/cli/src/main.ts";
 import { sampleTargets } from "../../packages/engine/src/probes/sample.ts";
 import { apiFacts } from "./facts/api-facts.ts";
 import { commandFacts } from "./facts/command-facts.ts";
 import { guard } from "./facts/guard.ts";
 import { inputFacts } from "./facts/input-facts.ts";
+import { libraryFacts } from "./facts/library-facts.ts";
 import { ownProbeFacts } from "./facts/own-probe-facts.ts";
 import { RELEASES } from "./site/archive.ts";
 
@@ -46,6 +48,13 @@ const SURFACES = {
   ],
   config: () => inputFacts("config", configJsonSchema()),
   api: () => apiFacts(openApiDocument(OPERATIONS, "cookie")),
+  library: () => [
+    ...libraryFacts(readFileSync("apps/cli/src/library/public.d.ts", "utf8")),
+    ...Object.keys(library).map((name) => `${name} is exported`),
+    ...Object.keys(JSON.parse(readFileSync("package.json", "utf8")).exports).map(
+      (path) => `the path ${path} is exported`,
+    ),
+  ],
   probes: () => catalogue.map(({ id }) => `${id} is a probe`),
   "own-probes": () => ownProbeFacts(catalogue, variablesOf),
   fixtures: () =>

@@ -33,9 +33,7 @@ async function fetchText(url, type) {
   return response.text();
 }
 
-export function testInstall(prefix) {
-  const guest = lab.useNetwork();
-
+export function testInstall(prefix, guest = lab.useNetwork()) {
   test("it tells its version", async () => {
     const { version } = JSON.parse(readFileSync("package.json", "utf8"));
     const told = await lab.fencewalk(["--version"], {}, prefix);

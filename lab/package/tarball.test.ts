@@ -4,6 +4,7 @@ import { join } from "node:path";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { expectToServe, INSTALLED, instead, testInstall } from "./installed.ts";
+import { testLibrary } from "./library.ts";
 
 const LINK = "node_modules/.bin/fencewalk";
 const folder = join(INSTALLED, "node_modules/fencewalk");
@@ -12,7 +13,9 @@ const files = readdirSync(folder, { recursive: true }).filter((path) =>
   statSync(join(folder, path)).isFile(),
 );
 
-testInstall(instead(LINK));
+const guest = lab.useNetwork();
+testInstall(instead(LINK), guest);
+testLibrary(guest, instead(LINK));
 
 await lab.usePostgres();
 
@@ -28,9 +31,11 @@ test("the demo runs for a user who is not root", async () => {
   await expect.poll(() => demo.get("sandboxes/ci-leaky")).toMatchObject({ status: "escaped" });
 });
 
-test("it holds no tests, no TypeScript and no second manifest", () => {
+test("it holds no tests, no TypeScript but the library's types, and no second manifest", () => {
   expect(files).toContain("bin/fencewalk.js");
-  expect(files.filter((path) => /\.(tsx?|map|pyc)$|\/package\.json$/.test(path))).toEqual([]);
+  expect(files.filter((path) => /\.(tsx?|map|pyc)$|\/package\.json$/.test(path))).toEqual([
+    "apps/cli/dist/library.d.ts",
+  ]);
 });
 
 test("what was built does not name the folder that it was built in", () => {

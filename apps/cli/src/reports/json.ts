@@ -1,8 +1,13 @@
-import { coverageOf, gapFields } from "@fencewalk/core";
+import { type Audit, coverageOf, gapFields } from "@fencewalk/core";
 import { jsonForLog } from "../runner-commands.ts";
 import type { Report } from "./report.ts";
 
-export function jsonReport(report: Pick<Report, "audits">): string {
-  const audits = report.audits.map((audit) => ({ ...audit, ...gapFields(coverageOf(audit)) }));
-  return jsonForLog({ audits });
+type Audits = Pick<Report, "audits">;
+
+export function jsonOf({ audits }: Audits): { audits: (Audit & ReturnType<typeof gapFields>)[] } {
+  return { audits: audits.map((audit) => ({ ...audit, ...gapFields(coverageOf(audit)) })) };
+}
+
+export function jsonReport(report: Audits): string {
+  return jsonForLog(jsonOf(report));
 }
