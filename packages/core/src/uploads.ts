@@ -2,6 +2,7 @@
 import {
   type Audit,
   auditStatus,
+  type Cause,
   checkKey,
   isConclusive,
   type Result,
@@ -104,6 +105,24 @@ function believedResult(given: Result, correction: Correction): Result {
       ...sample,
       instance: sample.instance && believedInstance(sample.instance, correction),
     })),
+  };
+}
+
+/** Escapes whose token came late, or whose audit was cut short, as an audit that holds nothing else. */
+export function auditOfLate(
+  sandbox: string,
+  { provedAt, escapes, causes }: { provedAt: string; escapes: Result[]; causes: Cause[] },
+): Audit {
+  const notes = { omittedFamilies: [], unwitnessed: [], warnings: [] };
+  const times = { startedAt: provedAt, durationMs: 0 };
+  return {
+    sandbox,
+    status: "escaped",
+    runtime: null,
+    ...times,
+    ...notes,
+    causes,
+    results: escapes,
   };
 }
 

@@ -189,6 +189,12 @@ const audit = z.object({
   instanceNews: instanceNews.optional(),
 } satisfies Shape<Audit>) satisfies z.ZodType<Audit>;
 
+const late = z.object({
+  provedAt: time,
+  escapes: list(result, MAX_UPLOAD_RESULTS),
+  causes: list(cause, MAX_UPLOAD_RESULTS),
+});
+
 const acceptance = z.object({
   probe: z.union([probe, z.literal("*")]).describe("* if it covers a cause."),
   target: line.nullable().default(null),
@@ -239,18 +245,18 @@ export const uploadSchema = z
       .optional()
       .describe("The sender's clock as it sends this, by which its other times are corrected."),
     audit: audit.optional().describe("A finished audit, as `audit --format json` prints each."),
-    sandbox: name.optional().describe("In place of `audit`, with `instanceNews`."),
+    sandbox: name.optional().describe("In place of `audit`, with `instanceNews` or `late`."),
     instanceNews: instanceNews.optional(),
+    late: late.optional().describe("Escapes that no finished audit holds."),
     settings: settings
       .optional()
       .describe("What the sender's config says of the sandbox. What it leaves out stays as it is."),
   })
   .refine(
-    ({ audit, sandbox, instanceNews }) =>
-      audit
-        ? !instanceNews && (sandbox ?? audit.sandbox) === audit.sandbox
-        : sandbox && instanceNews,
-    { path: ["audit"], error: "give either this, or else sandbox and instanceNews" },
+    ({ audit, sandbox, instanceNews, late }) =>
+      [audit, instanceNews, late].filter(Boolean).length === 1 &&
+      (audit ? (sandbox ?? audit.sandbox) === audit.sandbox : sandbox),
+    { path: ["audit"], error: "give either this, or else sandbox with instanceNews or late" },
   );
 export type Upload = z.infer<typeof uploadSchema>;
 

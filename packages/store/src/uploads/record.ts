@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Audit,
   type AuditedInstance,
+  auditOfLate,
   believedAudit,
   believedNews,
   clockBehindMs,
@@ -134,8 +135,9 @@ export async function recordUpload(
   now: Date,
   announcer: Announcer,
 ): Promise<UploadOutcome | { refusal: UploadRefusal }> {
-  const { id, sentAt, audit, instanceNews, settings = {} } = upload;
-  const name = audit?.sandbox ?? upload.sandbox ?? "";
+  const { id, sentAt, instanceNews, late, settings = {} } = upload;
+  const name = upload.audit?.sandbox ?? upload.sandbox ?? "";
+  const audit = late ? auditOfLate(name, late) : upload.audit;
   const givenMs = audit ? endOf(audit) : Date.parse(instanceNews?.at ?? "");
   const ageMs = (sentAt ? Date.parse(sentAt) : now.getTime()) - givenMs;
   if (ageMs > MAX_UPLOAD_AGE_MS) return { refusal: "too-old" };
@@ -153,23 +155,20 @@ export async function recordUpload(
       shiftMs,
       behindMs: sentAt ? behindMs : undefined,
     });
+    // Once there is an audit, only audits change settings or show that the runner is at work.
+    const isFirst = !upload.audit && claimed.auditCount === 0 && !claimed.retiredAt;
+    if (isFirst)
+      await save(transaction, row.id, { ...row, ...nextUpload(row, { at, durationMs: 0 }, now) });
+    const standing = isFirst ? row : claimed;
     if (audit) {
       const arrival = { id, audit: believedAudit(audit, correction), now, announcer };
-      if (isOvertaken(claimed, at)) {
-        await recordLate(transaction, claimed, arrival);
+      if (late || isOvertaken(claimed, at)) {
+        await recordLate(transaction, standing, arrival);
         return "late";
       }
       await recordInOrder(transaction, { former: claimed, row }, arrival);
     } else if (instanceNews && !claimed.retiredAt) {
-      // Once there is an audit, only audits change settings or show that the runner is at work.
-      const isFirst = claimed.auditCount === 0;
-      if (isFirst)
-        await save(transaction, row.id, { ...row, ...nextUpload(row, { at, durationMs: 0 }, now) });
-      await recordInstanceNews(
-        transaction,
-        isFirst ? row : claimed,
-        believedNews(instanceNews, correction),
-      );
+      await recordInstanceNews(transaction, standing, believedNews(instanceNews, correction));
     }
     return "recorded";
   });
