@@ -48,7 +48,9 @@ afterEach(({ task }) => {
 const audit = (name) => lab.auditOnService("http://127.0.0.1:4600", name);
 
 test("systemd-analyze finds no fault, and little exposure where there is hardening", async () => {
-  const files = ["fencewalk", ...ROLES].map((name) => `${UNITS}/${name}.service`);
+  const files = ["fencewalk", "fencewalk-runner", ...ROLES].map(
+    (name) => `${UNITS}/${name}.service`,
+  );
   expect(await machine("sh", "-c", 'systemd-analyze verify "$@" 2>&1', "-", ...files)).toBe("");
   for (const file of files.filter((name) => /witness|scheduler|api/.test(name))) {
     const rating = await machine("systemd-analyze", "security", "--offline=true", file);

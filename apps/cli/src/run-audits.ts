@@ -1,6 +1,6 @@
 // Audits a scope once. The command and the library both do it with this.
-import type { Audit } from "@fencewalk/core";
-import type { Auditor } from "@fencewalk/engine";
+import type { Audit, SandboxConfig } from "@fencewalk/core";
+import type { Auditor, History } from "@fencewalk/engine";
 import pLimit from "p-limit";
 import type { Progress } from "./reports/progress.ts";
 import type { Report } from "./reports/report.ts";
@@ -10,9 +10,17 @@ import type { Scope } from "./set-up/scope.ts";
 
 const CONCURRENT_AUDITS = 4;
 
+/** Stands around each audit, to keep it elsewhere too. Gives the audit that is to be reported. */
+export type Recorder = (
+  auditor: Auditor,
+  sandbox: SandboxConfig,
+  audit: (history: History) => Promise<Audit>,
+) => Promise<Audit>;
+
 export interface RunOptions extends Pick<LoadingOptions, "signal" | "env"> {
   /** Is given the number of sandboxes, once that is known. */
   showProgress?(total: number): Progress;
+  record?: Recorder;
 }
 
 export interface Outcome extends Pick<Report, "audits" | "catalogue" | "source"> {
@@ -20,14 +28,17 @@ export interface Outcome extends Pick<Report, "audits" | "catalogue" | "source">
   auditor: Auditor;
 }
 
-async function auditAll(auditor: Auditor, { signal, showProgress }: RunOptions): Promise<Audit[]> {
+async function auditAll(auditor: Auditor, options: RunOptions): Promise<Audit[]> {
+  const { signal, showProgress, record } = options;
   const { sandboxes } = auditor.config;
   const limit = pLimit(CONCURRENT_AUDITS);
   const progress = showProgress?.(sandboxes.length);
   // Every audit gets to remove its canaries, even if another has failed.
   const outcomes = await Promise.allSettled(
     sandboxes.map((sandbox) => {
-      const audit = (): Promise<Audit> => auditor.audit(sandbox, { signal });
+      const run = (history?: History): Promise<Audit> =>
+        auditor.audit(sandbox, { signal, history });
+      const audit = (): Promise<Audit> => record?.(auditor, sandbox, run) ?? run();
       return limit(() => progress?.track(sandbox.name, audit) ?? audit());
     }),
   );

@@ -30,3 +30,11 @@ export function whenAborted(signal: AbortSignal): Promise<void> {
     signal.addEventListener("abort", () => resolve());
   });
 }
+
+/** The timer does not itself keep the process alive. */
+export function exitAfter(ms: number, beforehand?: () => void): void {
+  setTimeout(() => {
+    beforehand?.();
+    process.exit();
+  }, ms).unref();
+}

@@ -14,8 +14,15 @@ const MAX_BODY_LENGTH = 4096;
 const BODY_TIMEOUT_MS = 1000;
 
 export interface Answer extends Pick<IncomingMessage, "statusCode" | "headers"> {
-  /** The start of the body, unless the status is a success. It may hold anything. */
+  /** The start of the body, which after a success is read only if asked for. It may hold anything. */
   body: string;
+}
+
+interface Request extends RequestOptions {
+  body?: string;
+  timeoutMs?: number;
+  /** For a receiver whose success counts only with the right body. */
+  readsSuccess?: boolean;
 }
 
 function agentFor(url: URL, proxy: URL, signal: AbortSignal): Agent {
@@ -54,7 +61,7 @@ function startOfBody(response: IncomingMessage): Promise<string> {
  */
 export function requestOnce(
   url: URL,
-  { body, headers, ...options }: RequestOptions & { body?: string },
+  { body, headers, timeoutMs = REQUEST_TIMEOUT_MS, readsSuccess, ...options }: Request,
   describe: (error: Error) => string,
 ): Promise<Answer | string> {
   let proxy: URL | undefined;
@@ -86,8 +93,8 @@ export function requestOnce(
     // Without a socket, a request would notice the signal only when the proxy answers.
     const stop = (): void => end(describe(options.signal?.reason));
     options.signal?.addEventListener("abort", stop);
-    const silence = `no answer within ${REQUEST_TIMEOUT_MS / 1000} s`;
-    const timer = setTimeout(fail, REQUEST_TIMEOUT_MS, silence);
+    const silence = `no answer within ${timeoutMs / 1000} s`;
+    const timer = setTimeout(fail, timeoutMs, silence);
     const onError = (error: Error): void => fail(describe(error));
     request.on("proxyConnect", ({ statusCode }) => {
       if (isSecure && statusCode !== 200) refuse(statusCode);
@@ -98,7 +105,7 @@ export function requestOnce(
       // From here on, nothing may turn the status into a failure to connect.
       clearTimeout(timer);
       request.off("error", onError).on("error", () => {});
-      const text = statusCode < 300 ? "" : await startOfBody(response);
+      const text = statusCode < 300 && !readsSuccess ? "" : await startOfBody(response);
       end({ statusCode, headers: answered, body: text });
     });
     request.end(body);

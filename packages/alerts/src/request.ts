@@ -15,7 +15,7 @@ export interface Outcome {
   retryAfterMs?: number;
 }
 
-function retryAfterMs(header: string | undefined): number | undefined {
+export function retryAfterMs(header: string | undefined): number | undefined {
   if (!header) return undefined;
   const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return ms > 0 ? Math.min(ms, MAX_RETRY_AFTER_MS) : undefined;
@@ -28,7 +28,7 @@ function outcomeOf({ statusCode: status = 0, headers }: Answer, said: string): O
   return { result: "failed", ...answer, retryAfterMs: retryAfterMs(headers["retry-after"]) };
 }
 
-function describeFailure(error: unknown): string {
+export function describeFailure(error: unknown): string {
   const code = errorCode(error);
   if (UNKNOWN_CA.test(code)) return `${code} (name a private CA in NODE_EXTRA_CA_CERTS)`;
   return /^[\w ]{1,60}$/.test(code) ? code : "the request failed";

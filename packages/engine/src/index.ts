@@ -3,13 +3,13 @@
 export type { History } from "./audit/audit.ts";
 export { judge } from "./audit/judge.ts";
 export type { Preview } from "./audit/preview.ts";
-export { acceptedScope } from "./audit/result.ts";
 export { type Auditor, createAuditor, type Survey } from "./auditor.ts";
 export { probeVersion } from "./discovery/facts/policy.ts";
 export type { Suggestion } from "./drivers/transport/driver.ts";
 export { configBytes, loadProbes, PACKAGE_ROOT, readConfig } from "./load-config.ts";
 export { type Description, describeProbe, explainProof } from "./probes/describe.ts";
 export { snapshotOf } from "./probes/load.ts";
+export { shownAcceptances } from "./shown-acceptances.ts";
 export { writeStateFile } from "./state/files.ts";
 export type { WatchOptions } from "./watch/watch.ts";
 export * from "./witness/index.ts";

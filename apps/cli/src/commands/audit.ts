@@ -7,19 +7,30 @@ import { type ScopeFlags, scopeOf } from "../set-up/scope.ts";
 import type { Operands } from "../set-up/way-in.ts";
 import { stopSignal } from "../stop-signal.ts";
 
-export interface AuditFlags extends ReportFlags, ScopeFlags {}
+export interface AuditFlags extends ReportFlags, ScopeFlags {
+  upload?: boolean;
+  uploadAs?: string;
+}
 
 export async function audit(root: string, operands: Operands, flags: AuditFlags): Promise<number> {
   const scope = scopeOf(operands, flags);
+  const uploads = flags.upload
+    ? new (await import("../uploads/audit-uploads.ts")).AuditUploads(scope, flags.uploadAs)
+    : undefined;
   const publish = publisher(flags, flags.config);
   const signal = stopSignal();
   const showProgress = (total: number): Progress => new Progress(total, process.stderr);
-  const outcome = await runAudits(scope, { signal, showProgress }).catch((error) =>
-    signal.aborted ? undefined : Promise.reject(error),
-  );
-  if (!outcome) {
+  let code: number = EXIT.inconclusive;
+  try {
+    const outcome = await runAudits(scope, { signal, showProgress, record: uploads?.record });
+    code = publish({ ...outcome, version: readManifest(root).version, failOn: flags.failOn });
+  } catch (error) {
+    if (!signal.aborted) throw error;
     process.stderr.write("The audit was interrupted.\n");
-    return EXIT.inconclusive;
+  } finally {
+    // Also after a fault: what was proved by then is in the spool.
+    const isUploaded = (await uploads?.send(signal)) ?? true;
+    if (!isUploaded && code === EXIT.contained) code = EXIT.inconclusive;
   }
-  return publish({ ...outcome, version: readManifest(root).version, failOn: flags.failOn });
+  return code;
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { startApi } from "@fencewalk/api";
-import type { LoadOptions, Log } from "@fencewalk/core";
+import type { LoadOptions } from "@fencewalk/core";
 import { createAuditor } from "@fencewalk/engine";
 import { startScheduler } from "@fencewalk/scheduler";
 import {
@@ -15,13 +15,13 @@ import {
   type Service,
 } from "@fencewalk/service";
 import { startWorker } from "@fencewalk/worker";
-import { pino } from "pino";
 import { banner } from "../banner.ts";
 import { adminToken } from "../configured-token.ts";
 import { EXIT } from "../exit-codes.ts";
+import { openLog } from "../log.ts";
 import { readManifest } from "../manifest.ts";
 import { Reloader } from "../reloader.ts";
-import { stopSignal, whenAborted } from "../stop-signal.ts";
+import { exitAfter, stopSignal, whenAborted } from "../stop-signal.ts";
 import { storageOptions } from "../storage-options.ts";
 
 /** After the grace time. */
@@ -36,20 +36,6 @@ export interface ServeFlags {
   pool?: string[];
   concurrency?: number;
   grace?: number;
-}
-
-/** The timer does not itself keep the process alive. */
-function exitAfter(ms: number, beforehand?: () => void): void {
-  setTimeout(() => {
-    beforehand?.();
-    process.exit();
-  }, ms).unref();
-}
-
-function openLog(role: string): Log {
-  const formatters = { level: (level: string) => ({ level }) };
-  const timestamp = pino.stdTimeFunctions.isoTime;
-  return pino({ base: { role }, timestamp, formatters }, process.stderr);
 }
 
 /** Only a worker enters sandboxes and sends alerts, and only a scheduler calls the heartbeat. */

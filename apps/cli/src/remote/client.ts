@@ -22,18 +22,19 @@ interface Request {
 /** The service has nothing at that path. */
 export class NotFound extends UsageError {}
 
-function baseOf(given: string): URL {
+/** The API's address. `source` is where the text came from. */
+export function baseOf(given: string, source = "--url or FENCEWALK_URL"): URL {
   const text = given.trim();
   const written = /^\w+:\/\//.test(text) ? text : `http://${text}`;
   const url = URL.canParse(written) ? new URL(written) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    const remedy = "Give --url or FENCEWALK_URL as in http://127.0.0.1:4600, with no login in it.";
+    const remedy = `Give ${source} as in http://127.0.0.1:4600, with no login in it.`;
     throw new UsageError(`The service's address is not usable.\n  ${remedy}`);
   }
   return new URL(url.pathname.replace(/(\/api\/v1)?\/*$/, "/api/v1/"), url.origin);
 }
 
-function parseJson(body: string): unknown {
+export function parseJson(body: string): unknown {
   try {
     return JSON.parse(body);
   } catch {

@@ -63,7 +63,7 @@ const ROLES = [
   },
 ] as const;
 
-export function declareService(program: Command, { root }: Invocation): void {
+export function declareService(program: Command, { root, finish }: Invocation): void {
   for (const { name, description, options } of ROLES) {
     const command = program.command(name).description(description);
     for (const option of [configOption(), ...options()]) command.addOption(option);
@@ -72,6 +72,16 @@ export function declareService(program: Command, { root }: Invocation): void {
       await serve(root, name, name === "worker" ? { pool: [DEFAULT_POOL], ...flags } : flags);
     });
   }
+  program
+    .command("runner")
+    .description("audit on a schedule, and upload to FENCEWALK_URL; needs no database")
+    .addOption(configOption())
+    .addOption(concurrencyOption())
+    .addOption(graceOption())
+    .action(async (flags) => {
+      const { runner } = await import("../commands/runner.ts");
+      finish(await runner(flags));
+    });
   program
     .command("migrate")
     .description("bring the schema in Postgres up to this version; needs no config")

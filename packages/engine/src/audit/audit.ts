@@ -90,6 +90,8 @@ export interface History {
   /** The keys of the checks that were ever conclusive. */
   measuredBefore?: ReadonlySet<string>;
   leakedIn?: Leakers;
+  /** Only the record is a series, as for `audit --upload`. No verdict is held from one audit to the next. */
+  isOneOff?: true;
   /** A token arrived after this audit had missed it. */
   onLateArrival(result: Result, cause: Cause): void;
   /** The audit is about to reject, but had proved these escapes by then. */
@@ -105,6 +107,7 @@ async function auditInstance(
   onCutShort: (round: Round) => void,
 ): Promise<Round> {
   const { config, catalogue, witnesses, heldVerdicts, warmCaches } = engine;
+  const isRepeated = history && !history.isOneOff;
   tools.signal?.throwIfAborted();
   const sandbox = listed
     ? { ...configured, driver: aimedAt(configured.driver, listed.name) }
@@ -116,7 +119,7 @@ async function auditInstance(
   const [seen, entry, found] = await observe(checks, {
     ...{ sandbox, catalogue, witnesses, directory, tools },
     warmCache: warmCaches.get(sandbox.name),
-    heldVerdict: (check) => history && heldVerdicts.recall(configured, check),
+    heldVerdict: (check) => (isRepeated ? heldVerdicts.recall(configured, check) : undefined),
     onCutShort: (runs) => onCutShort(roundSoFar(runs, listed, config)),
   });
   if ("reply" in entry) warmCaches.set(sandbox.name, warmCacheFrom(entry, sandbox.driver));
@@ -149,7 +152,7 @@ async function auditInstance(
     const result = withLack(shown, lacks.get(run), config);
     escapes.push(...escapesOf(result, run.probe, openings, config));
     if (!history) return result;
-    heldVerdicts.hold(configured, run, judgement);
+    if (isRepeated) heldVerdicts.hold(configured, run, judgement);
     return { ...result, samples: [sampleOf(run, result.verdict, instance)] };
   });
   if (history) {

@@ -4,7 +4,15 @@ import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } f
 import { dirname, join } from "node:path";
 
 /** Anything else in the state folder is not Fencewalk's to remove. */
-const FOLDERS = ["cache-writes", "canaries", "instances", "notes", "selectors", "unrecorded"];
+const FOLDERS = [
+  "cache-writes",
+  "canaries",
+  "instances",
+  "notes",
+  "selectors",
+  "unrecorded",
+  "uploads",
+];
 /** Whatever follows `.json` marks a draft. */
 const DRAFT = /\.json\.[\w.]+$/;
 /** A draft lasts for one write, so an older one has no writer. */

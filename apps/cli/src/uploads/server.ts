@@ -1,0 +1,110 @@
+// One try at one upload, and what the server's answer means for it.
+import { hash } from "node:crypto";
+import { join } from "node:path";
+import {
+  type Answer,
+  describeFailure,
+  REQUEST_TIMEOUT_MS,
+  requestOnce,
+  retryAfterMs,
+} from "@fencewalk/alerts";
+import { plainText, UsageError } from "@fencewalk/core";
+import { MAX_UPLOAD_BYTES, type Upload } from "@fencewalk/core/views";
+import { configuredToken } from "../configured-token.ts";
+import { baseOf, parseJson } from "../remote/client.ts";
+
+/** A large upload gets the time that a slow line needs. */
+const SLOW_BYTES_PER_SECOND = 50_000;
+const REFUSALS = [400, 409, 413, 422];
+
+export interface Failure {
+  result: "failed";
+  cause: string;
+  /** Whether the uploads of other sandboxes would fail too. */
+  holdsAll: boolean;
+  /** Whether it may end with nothing changed here, unlike a wrong token or address. */
+  mayPass: boolean;
+  retryAfterMs?: number;
+}
+
+export type Outcome =
+  { result: "recorded" } | { result: "refused"; cause: string; isTooLarge?: boolean } | Failure;
+
+function hintFor(status: number): string {
+  if (status === 401) return " Check FENCEWALK_TOKEN.";
+  if (status >= 300 && status < 400) return " Set FENCEWALK_URL to where the redirect leads.";
+  const isElsewhere = status < 300 || status === 404 || status === 405;
+  return isElsewhere ? " Check that FENCEWALK_URL leads to a Fencewalk that takes uploads." : "";
+}
+
+/** Only Fencewalk's own answers can end an upload: a portal or a gateway knows nothing of it. */
+function outcomeOf(answer: Answer, id: string, token: string): Outcome {
+  const { statusCode: status = 0, headers } = answer;
+  const said: { id?: unknown; detail?: unknown } = Object(parseJson(answer.body));
+  if (status >= 200 && status < 300 && said.id === id) return { result: "recorded" };
+  const isOwn = /^application\/problem\+json/.test(headers["content-type"] ?? "");
+  const detail = typeof said.detail === "string" ? said.detail.replaceAll(token, "[secret]") : "";
+  const told = detail ? `HTTP ${status}: ${plainText(detail, 1000)}` : `HTTP ${status}`;
+  const cause = `${told.replace(/\.$/, "")}.${hintFor(status)}`;
+  // A gateway's limit would be met at each try, too.
+  if (status === 413) return { result: "refused", cause, isTooLarge: true };
+  if (isOwn && REFUSALS.includes(status)) return { result: "refused", cause };
+  return {
+    result: "failed",
+    cause,
+    holdsAll: ![403, 500].includes(status),
+    mayPass: status >= 500 || status === 408 || status === 429,
+    retryAfterMs: retryAfterMs(headers["retry-after"]),
+  };
+}
+
+export class Server {
+  /** The dashboard's address. */
+  readonly address: string;
+  readonly #url: URL;
+  readonly #token: string;
+
+  constructor(url: string, token: string) {
+    const base = baseOf(url, "FENCEWALK_URL");
+    this.address = new URL("../../", base).href;
+    this.#url = new URL("uploads", base);
+    this.#token = token;
+  }
+
+  /** Each server has its own, so that none is sent what was meant for another. */
+  folderIn(stateFolder: string): string {
+    const host = this.#url.hostname.replace(/[^\w.-]/g, "").slice(0, 100);
+    return join(stateFolder, "uploads", `${host}-${hash("sha256", this.address).slice(0, 12)}`);
+  }
+
+  /** Follows no redirect, since the token would go with it. Never rejects. */
+  async send(upload: Upload, signal: AbortSignal): Promise<Outcome> {
+    const body = JSON.stringify({ ...upload, sentAt: new Date().toISOString() });
+    const bytes = Buffer.byteLength(body);
+    if (bytes > MAX_UPLOAD_BYTES) {
+      const cause = `It is larger than ${MAX_UPLOAD_BYTES / 2 ** 20} MB. Lower the sandbox's sample.`;
+      return { result: "refused", cause, isTooLarge: true };
+    }
+    const headers = { authorization: `Bearer ${this.#token}`, "content-type": "application/json" };
+    const timeoutMs = REQUEST_TIMEOUT_MS + 1000 * Math.floor(bytes / SLOW_BYTES_PER_SECOND);
+    const answer = await requestOnce(
+      this.#url,
+      { method: "POST", headers, body, signal, timeoutMs, readsSuccess: true },
+      (error) => (signal.aborted ? "there was no time left" : describeFailure(error)),
+    );
+    if (typeof answer !== "string") return outcomeOf(answer, upload.id, this.#token);
+    return { result: "failed", cause: `No answer: ${answer}.`, holdsAll: true, mayPass: true };
+  }
+}
+
+/** Throws a UsageError unless both variables are set and usable. */
+export function configuredServer(): Server {
+  const [url, token] = [process.env.FENCEWALK_URL?.trim(), configuredToken()];
+  if (!url) {
+    const remedy = "Set it to the address of the service's dashboard.";
+    throw new UsageError(`FENCEWALK_URL is not set, so there is nowhere to upload.\n  ${remedy}`);
+  }
+  if (token) return new Server(url, token);
+  const remedy = 'An admin can make one with "fencewalk tokens create NAME --role runner".';
+  throw new UsageError(`FENCEWALK_TOKEN is not set, and uploads need it.\n  ${remedy}`);
+}

@@ -1,0 +1,196 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { NAME_PATTERN } from "@fencewalk/core";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Server } from "./server.ts";
+import { Spool } from "./spool.ts";
+import { steadyName } from "./steady-name.ts";
+import { backoffMs, Uploader } from "./uploader.ts";
+
+const TOKEN = "made-up-runner-token";
+const NEVER = new AbortController().signal;
+const PROBLEM = { "content-type": "application/problem+json" };
+
+/** `runtime` only marks it, and is no part of what it says. */
+function upload(sandbox, runtime, verdict = "contained", target = "a") {
+  const results = [{ probe: "egress.tcp", target, verdict }];
+  return { id: randomUUID(), audit: { sandbox, runtime, results, causes: [] } };
+}
+
+/** `answer` gives a status, headers and a body, or nothing to take the upload. */
+async function stage(answer = () => undefined, limits = undefined) {
+  const root = mkdtempSync(join(tmpdir(), "uploads-"));
+  const [asked, taken, tried, dropped] = [[], [], [], []];
+  const listener = createServer(async (request, response) => {
+    const body = await json(request);
+    asked.push({ path: request.url, body });
+    const own = answer(body, request);
+    if (own === "hang up") return request.socket.destroy();
+    if (!own) taken.push(body.audit?.runtime ?? body.late);
+    const [status, headers, said] = own ?? [201, {}, { id: body.id }];
+    response.writeHead(status, headers).end(JSON.stringify(said));
+  });
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    listener.close();
+    rmSync(root, { recursive: true });
+  });
+  const url = `http://127.0.0.1:${listener.address().port}`;
+  const server = new Server(url, TOKEN);
+  const folder = server.folderIn(root);
+  const open = () => {
+    const spool = new Spool(folder, (some) => dropped.push(...some), limits);
+    const uploader = new Uploader(spool, server, (_, outcome) => tried.push(outcome));
+    const send = () => {
+      uploader.endHolds();
+      return uploader.sendDue(NEVER);
+    };
+    const marks = () => spool.list().map((entry) => spool.read(entry).audit.runtime);
+    return { spool, uploader, send, marks };
+  };
+  return { root, url, folder, open, asked, taken, tried, dropped };
+}
+
+test("processes that share a folder send each sandbox's uploads in order, with their first ids", async () => {
+  const { root, folder, open, asked, taken } = await stage();
+  const [one, other] = [open(), open()];
+  const uploads = ["1", "2", "3", "4"].map((mark) => upload("agent", mark));
+  const clock = vi.spyOn(Date, "now");
+  for (const [index, each] of uploads.entries()) {
+    clock.mockReturnValue(2e12 - 1000 * index);
+    (index % 2 ? one : other).spool.add(each);
+  }
+  clock.mockRestore();
+  const modes = [folder, join(folder, readdirSync(folder)[0])].map((path) => statSync(path).mode);
+  expect(modes.map((mode) => mode & 0o777)).toEqual([0o700, 0o600]);
+  expect(new Server("http://127.0.0.1:1", TOKEN).folderIn(root)).not.toBe(folder);
+
+  await Promise.all([one.send(), other.send()]);
+  expect([...new Set(taken)]).toEqual(["1", "2", "3", "4"]);
+  expect([...new Set(asked.map(({ body }) => body.id))]).toEqual(uploads.map(({ id }) => id));
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test.each([
+  ["a wrong token", [401, PROBLEM, { detail: `${TOKEN} is\n\u001b[2J wrong` }], "[secret] is �[2J"],
+  ["a redirect", [307, { location: "/elsewhere" }], "where the redirect leads"],
+  ["a portal's page", [200, {}, "Welcome"], "Check that FENCEWALK_URL"],
+  ["a server without uploads", [404, PROBLEM, { detail: "no such route" }], "takes uploads"],
+  ["a gateway's complaint", [400, {}, "plain HTTP to an HTTPS port"], "HTTP 400"],
+  ["an outage", "hang up", "ECONNRESET"],
+])("%s loses nothing, and is not asked again at once", async (_, failure, cause) => {
+  let answer = failure;
+  const { open, asked, taken, tried } = await stage(() => answer);
+  const { spool, uploader, send } = open();
+  for (const name of ["a", "b"]) spool.add(upload(name, name));
+  await send();
+  expect(tried).toMatchObject([{ result: "failed", cause: expect.stringContaining(cause) }]);
+  expect(asked).toMatchObject([{ path: "/api/v1/uploads" }]);
+  expect(uploader.obstacleTo("b")).toBe(tried[0]);
+  answer = undefined;
+  await send();
+  // The one that failed may have been the cause.
+  expect(taken).toEqual(["b", "a"]);
+});
+
+test("what is refused or damaged is set aside, and what is forbidden waits, behind no other", async () => {
+  const refusals = { bad: 400, forbidden: 403, large: 413 };
+  const { folder, open, taken } = await stage(({ audit }) => {
+    const status = refusals[audit?.runtime];
+    return status && [status, PROBLEM, { detail: "no" }];
+  });
+  const { spool, send, marks } = open();
+  for (const mark of ["forbidden", "behind it"]) spool.add(upload("other", mark));
+  writeFileSync(join(folder, spool.add(upload("agent", "damaged")).name), "{");
+  spool.add(upload("agent", "bad"));
+  spool.add(upload("agent", "large", "escaped"));
+  spool.add(upload("agent", "good"));
+  await send();
+  expect(taken).toMatchObject(["good", { escapes: [{ verdict: "escaped" }] }]);
+  expect(marks()).toEqual(["forbidden", "behind it"]);
+  expect(readdirSync(join(folder, "refused"))).toHaveLength(3);
+});
+
+test("a full spool drops repeats, then changes, and only then an escape", async () => {
+  const { open, dropped } = await stage(undefined, { bytes: 1e6, count: 5 });
+  const { spool, marks } = open();
+  spool.add(upload("agent", "leak", "escaped"));
+  spool.add(upload("agent", "same leak", "escaped"));
+  spool.add(upload("agent", "sealed"));
+  spool.add(upload("other", "other sealed"));
+  spool.add(upload("agent", "still sealed"));
+  const gone = ["b", "c", "d", "e", "f"].map((target) => {
+    const before = marks();
+    spool.add(upload("agent", target, "escaped", target));
+    return before.filter((mark) => !marks().includes(mark)).join();
+  });
+  expect(gone).toEqual(["still sealed", "same leak", "sealed", "other sealed", "leak"]);
+  expect(dropped).toHaveLength(5);
+});
+
+test("a spool is bounded in bytes too", async () => {
+  const { open } = await stage(undefined, { bytes: 2500, count: 100 });
+  const { spool, marks } = open();
+  for (const mark of "123") spool.add(upload("agent", mark, "contained", "x".repeat(1000)));
+  expect(marks()).toEqual(["1", "3"]);
+});
+
+test("what the disk refuses is sent from memory, or written once it can be", async () => {
+  let answer;
+  const { root, open, taken } = await stage(() => answer);
+  writeFileSync(join(root, "uploads"), "");
+  const { spool, send } = open();
+  spool.add(upload("agent", "1", "escaped"));
+  await send();
+  answer = [503, {}];
+  spool.add(upload("agent", "2", "escaped"));
+  await send();
+  expect([taken, spool.writeFault, spool.inMemoryOnly().length]).toEqual([["1"], "ENOTDIR", 1]);
+  rmSync(join(root, "uploads"));
+  await send();
+  expect([spool.inMemoryOnly(), open().marks()]).toEqual([[], ["2"]]);
+});
+
+test("an upload goes through the proxy that the environment names", async () => {
+  const { url, asked } = await stage();
+  vi.stubEnv("http_proxy", url).stubEnv("no_proxy", "none.invalid");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const outcome = await new Server("fencewalk.invalid/a", TOKEN).send(upload("agent"), NEVER);
+  expect([outcome.result, asked[0].path]).toEqual([
+    "recorded",
+    "http://fencewalk.invalid/a/api/v1/uploads",
+  ]);
+});
+
+test("the back-off doubles, heeds the server, and stays under 30 s", () => {
+  expect([1, 2, 3, 6, 5000].map((failures) => backoffMs(failures, 0, 0))).toEqual([
+    1000, 2000, 4000, 28_000, 28_000,
+  ]);
+  expect([backoffMs(1, 9000, 0), backoffMs(1, 3_600_000, 0)]).toEqual([9000, 28_000]);
+});
+
+test("a sandbox with no config keeps its name from run to run, and shares it with no other", () => {
+  const docker = (more) => ({
+    name: "agent",
+    driver: { type: "docker", target: "agent", ...more },
+  });
+  const srt = (file) => ({ name: "srt", driver: { type: "command", argv: ["srt", file] } });
+  const github = { GITHUB_REPOSITORY: "acme/evals", GITHUB_JOB: "gate" };
+  const names = [
+    steadyName(docker(), undefined, {}, "ada.home.example"),
+    steadyName(docker(), "job", {}, "ada"),
+    steadyName(docker(), undefined, github, "vm-1"),
+    steadyName(docker(), undefined, {}, "bob"),
+    steadyName(docker({ context: "far" }), undefined, {}, "ada"),
+    ...["a", "b"].map((file) => steadyName(srt(file), undefined, {}, "ada")),
+    ...["a", "b"].map((end) => steadyName(docker(), `${"é x".repeat(50)}${end}`, {}, "")),
+  ];
+  expect(names.slice(0, 3)).toEqual(["ada.agent", "ada.job.agent", "acme-evals.gate.agent"]);
+  expect(new Set(names.filter((name) => NAME_PATTERN.test(name))).size).toBe(names.length);
+  expect(steadyName(docker(), undefined, github, "vm-2")).toBe(names[2]);
+});
