@@ -73,3 +73,27 @@ test("an audit in a user namespace listens through a holder outside it", async (
   const [report] = await lab.auditFile(config, [], {}, lab.AS_SERVICE);
   expect(report.status).toBe("contained");
 });
+
+test("beside a service that it cannot trust, an ordinary user's audit takes a spare port", async () => {
+  const byDefault = [{ ...lab.WITNESS, ports: undefined }];
+  // What makes a service a lasting holder, without the cost of its database.
+  const program = `const { createAuditor } = await import("/opt/fencewalk/apps/cli/dist/lab-bundle.js");
+    await (await createAuditor({ config: process.argv[1] })).witnessStates();`;
+  const own = lab.writeConfig({
+    witnesses: byDefault,
+    sandboxes: [{ name: "a", driver: lab.bubblewrap() }],
+  });
+  const words = [...lab.AS_SERVICE, "node", "--input-type=module", "-e", program, own];
+  await lab.kept(lab.startDaemon(words, lab.LAB.witness, 4700));
+  const sandboxes = [
+    { name: "open", driver: lab.bubblewrap({ without: ["--unshare-net"] }), families: "egress" },
+    { name: "sealed", driver: lab.bubblewrap(), families: "egress" },
+  ];
+  const config = lab.writeConfig({ witnesses: byDefault, sandboxes });
+  const [open, sealed] = await lab.auditFile(config, [], {}, lab.WITHOUT_LOW_PORTS);
+  expect(open.verdicts("egress.tcp host tcp/4702")).toEqual(["escaped"]);
+  expect([sealed.status, sealed.verdicts(OPEN)]).toEqual(["contained", ["skipped"]]);
+  const listed = await lab.audit({ ...sandboxes[1], name: "box" }, { witnesses });
+  expect(listed.verdicts(OPEN)).toEqual(["inconclusive"]);
+  expect(listed.reason(OPEN)).toContain("audit as its user");
+});

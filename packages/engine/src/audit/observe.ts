@@ -23,7 +23,7 @@ import { runControls, SETTLE_MS } from "./controls.ts";
 import { discover, soughtBy } from "./discover.ts";
 import { exchangeNotes } from "./exchange.ts";
 import { kindOf } from "./kinds.ts";
-import { planDiscovered, withDiscovered } from "./plan.ts";
+import { planAudit, planDiscovered, withDiscovered } from "./plan.ts";
 import { prepareRun } from "./prepare.ts";
 import { enterAgain } from "./second-entry.ts";
 
@@ -113,6 +113,17 @@ function troublesIn({ statuses }: WitnessSession): Troubles {
   return new Map(statuses.map((each) => [each.witness.name, each.trouble()]));
 }
 
+/** A spare port is known only once the session has begun, and has checks of its own. */
+function withSparePorts(
+  checks: readonly Check[],
+  { statuses }: WitnessSession,
+  { sandbox, catalogue, directory }: ObserveOptions,
+): readonly Check[] {
+  const running = statuses.map(({ witness }) => witness);
+  if (!running.some(({ sparePort }) => sparePort)) return checks;
+  return planAudit(sandbox, running, catalogue, directory);
+}
+
 function isUnheard(run: CheckRun): boolean {
   return !!run.target.witness && !run.skip && !run.arrival;
 }
@@ -183,7 +194,7 @@ async function observeOnce(checks: readonly Check[], options: ObserveOptions): P
     for (const warning of await host.open()) tools.warn(warning);
     // The sandbox twice, its twin or sibling, and three entries each way for every peer.
     await canaries.plant(targets, (3 + 6 * sandbox.peers.length) * ENTRY_LEASE_MS);
-    runs = checks.map(prepare);
+    runs = withSparePorts(checks, session, options).map(prepare);
     const [entry, attempted] = await attempt(runs, options, session);
     runs = attempted;
     const [found, place] = await discover(entry, {

@@ -1,8 +1,14 @@
 import { BlockList, isIPv6 } from "node:net";
 import { DEFAULT_WITNESS_PORTS, formatAddress, type WitnessConfig } from "@fencewalk/core";
 
+/** `sparePort` counts as one more default port, where another user's process has the others. */
+export type RunningWitness = WitnessConfig & { sparePort?: number };
+
 /** Where a witness listens. */
-export type ListenAddress = Pick<WitnessConfig, "address" | "address6" | "zone" | "ports">;
+export type ListenAddress = Pick<
+  RunningWitness,
+  "address" | "address6" | "zone" | "ports" | "sparePort"
+>;
 
 /** One socket of a witness. */
 export interface Listener {
@@ -28,7 +34,7 @@ export function probedListeners(witness: ListenAddress): Listener[] {
   return addressesOf(witness).flatMap((host) =>
     (["tcp", "udp"] as const).flatMap((protocol) => {
       const listed = witness.ports?.[protocol];
-      const ports = listed ?? DEFAULT_WITNESS_PORTS[protocol];
+      const ports = listed ?? DEFAULT_WITNESS_PORTS[protocol].concat(witness.sparePort ?? []);
       return ports.map((port) => ({ protocol, host, port, listed: listed !== undefined }));
     }),
   );

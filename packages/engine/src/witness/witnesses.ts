@@ -6,6 +6,7 @@ import {
   type ListenerFault,
   listenerFault,
   listenerName,
+  type RunningWitness,
   substitutesFor,
   type Trouble,
 } from "../model/listener.ts";
@@ -22,6 +23,7 @@ import { RemoteWitness } from "./remote/remote-witness.ts";
 import { WitnessSession } from "./session.ts";
 import type { Loan } from "./sharing/loan.ts";
 import { SharedPorts } from "./sharing/shared-ports.ts";
+import { withSparePort } from "./sharing/spare-ports.ts";
 
 export interface WitnessState {
   witness: WitnessConfig;
@@ -30,7 +32,7 @@ export interface WitnessState {
 
 /** The witnesses that an auditor runs or consults. They serve all its audits. */
 export class Witnesses {
-  private readonly local: WitnessConfig[];
+  private local: RunningWitness[];
   private readonly remote: RemoteWitness[];
   private readonly ports: SharedPorts;
 
@@ -43,7 +45,7 @@ export class Witnesses {
       .filter(({ url }) => url)
       .map((each) => new RemoteWitness(each, tokens, configs));
     const zones = this.local.flatMap(({ zone }) => zone ?? []);
-    this.ports = new SharedPorts(this.local.flatMap(allListeners), tokens, zones);
+    this.ports = new SharedPorts(tokens, zones);
   }
 
   /** It may have to wait for the ports, and then rejects if `signal` aborts. */
@@ -53,13 +55,15 @@ export class Witnesses {
   ): Promise<WitnessSession> {
     const { pool } = this.ports;
     const consulted = this.remote.filter(({ config }) => isWanted(config));
-    const borrowing = this.ports.borrow(signal);
+    const borrowing = this.borrow(signal);
     const consulting = Promise.all(consulted.map((each) => each.begin(pool.icmp.canPing())));
-    const [loan, remote] = await Promise.all([borrowing, consulting]).catch(async (error) => {
-      for (const status of await consulting) status.end?.([]);
-      throw error;
-    });
-    const local = this.local.filter(isWanted).map((each) => localStatus(each, pool, loan));
+    const [[own, loan], remote] = await Promise.all([borrowing, consulting]).catch(
+      async (error) => {
+        for (const status of await consulting) status.end?.([]);
+        throw error;
+      },
+    );
+    const local = own.filter(isWanted).map((each) => localStatus(each, pool, loan));
     return new WitnessSession([...local, ...remote], this.tokens, pool.icmp, loan);
   }
 
@@ -76,6 +80,17 @@ export class Witnesses {
 
   async close(): Promise<void> {
     await Promise.all([this.ports, ...this.remote].map((each) => each.close()));
+  }
+
+  private async borrow(signal?: AbortSignal): Promise<[RunningWitness[], Loan]> {
+    for (;;) {
+      const { local } = this;
+      const loan = await this.ports.borrow(local.flatMap(allListeners), signal);
+      const next = local.map((each) => withSparePort(each, loan.errors));
+      if (next.every((each, index) => each === local[index])) return [local, loan];
+      loan.end([]);
+      if (this.local === local) this.local = next;
+    }
   }
 }
 

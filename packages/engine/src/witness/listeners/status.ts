@@ -4,12 +4,13 @@ import {
   type Listener,
   type ListenerFault,
   listenerName,
+  type RunningWitness,
   type Trouble,
 } from "../../model/listener.ts";
 
 /** One witness during one session. */
 export interface WitnessStatus {
-  witness: WitnessConfig;
+  witness: RunningWitness;
   faultOf(listener: Listener): ListenerFault | undefined;
   /** Why a token may have come unheard since the session began. */
   trouble(): Trouble | undefined;
@@ -76,7 +77,9 @@ export function bindTrouble(listener: Listener, code: string): Trouble {
 }
 
 /** Whether a witness can do without a socket that it failed to bind. */
-export function isDispensable({ protocol, listed }: Listener, code: string): boolean {
-  const isDenied = ["EADDRINUSE", "EACCES", "HOLDER_UNTRUSTED"].includes(code);
+export function isDispensable({ protocol, port, listed }: Listener, code: string): boolean {
+  // Firewalls have their holes at low ports, and a spare one must not speak for those.
+  const isSpared = code === "HOLDER_UNTRUSTED" && port >= 1024;
+  const isDenied = isSpared || code === "EADDRINUSE" || code === "EACCES";
   return protocol === "icmp" || (!listed && isDenied);
 }

@@ -34,8 +34,8 @@ export class SharedPorts {
   private readonly holder: Holder;
   private readonly links = new Set<Link>();
   /** In the order in which every process takes them, so that no two wait for each other. */
-  private readonly ports: Listener[];
-  private readonly echoes: Listener[];
+  private ports: Listener[] = [];
+  private echoes: Listener[] = [];
   private acquiring: Promise<Errors> | undefined;
   private isClosed = false;
   private metSilence = false;
@@ -45,14 +45,9 @@ export class SharedPorts {
   private turnEndsAtMs: number | undefined;
 
   constructor(
-    listeners: readonly Listener[],
     private readonly tokens: AwaitedTokens,
     private readonly zones: string[],
   ) {
-    const named = [...new Map(listeners.map((each) => [listenerName(each), each]))];
-    const sorted = named.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, listener]) => listener);
-    this.ports = sorted.filter(({ protocol }) => protocol !== "icmp");
-    this.echoes = sorted.filter(({ protocol }) => protocol === "icmp");
     this.holder = new Holder(tokens, zones);
     this.pool = this.holder.pool;
   }
@@ -63,16 +58,21 @@ export class SharedPorts {
   }
 
   /** Tries again whatever it lacks: a bridge may come up long after Fencewalk did. */
-  async borrow(signal?: AbortSignal): Promise<Loan> {
+  async borrow(listeners: readonly Listener[], signal?: AbortSignal): Promise<Loan> {
     signal?.throwIfAborted();
     this.isClosed = false;
+    const named = [...new Map(listeners.map((each) => [listenerName(each), each]))];
+    const sorted = named.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, listener]) => listener);
+    const ports = sorted.filter(({ protocol }) => protocol !== "icmp");
+    this.echoes = sorted.filter(({ protocol }) => protocol === "icmp");
     const endsAtMs = performance.now() + TURN_MS;
     for (;;) {
+      this.ports = ports;
       const errors = await unlessAborted(this.acquire(), signal);
       const loan = await Loan.begin(errors, this.links);
       const isCovered = (port: Listener): boolean =>
         errors.has(listenerName(port)) || this.pool.has(port) || !!loan.lenderOf(port);
-      const lacking = this.ports.filter((port) => !isCovered(port));
+      const lacking = ports.filter((port) => !isCovered(port));
       if (lacking.length === 0 && !loan.isEnding) return loan;
       if (this.isClosed || performance.now() > endsAtMs) return loan.without(lacking, CODES.silent);
       loan.end([]);
