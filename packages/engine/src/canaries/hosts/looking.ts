@@ -4,6 +4,7 @@ import { execFile } from "node:child_process";
 import { readdir } from "node:fs/promises";
 import { posix } from "node:path";
 import { errorCode } from "@fencewalk/core";
+import { giveUpAfter } from "../../wire/deadline.ts";
 import type { GitAnswer, GitOrder, SearchAnswer, SearchOrder } from "./host.ts";
 
 const FOLDERS_AT_ONCE = 64;
@@ -62,16 +63,24 @@ export function askLocalGit(order: GitOrder, own: NodeJS.ProcessEnv): Promise<Gi
   const { PATH, HOME, XDG_CONFIG_HOME } = own;
   const options = {
     env: { PATH, HOME, XDG_CONFIG_HOME, ...order.environment },
-    ...({ timeout: order.timeoutMs, killSignal: "SIGKILL", maxBuffer: MAX_GIT_BYTES } as const),
+    ...({ killSignal: "SIGKILL", maxBuffer: MAX_GIT_BYTES } as const),
   };
   return new Promise((answer) => {
-    execFile("git", ["-C", order.folder, ...order.words], options, (error, output, complaint) => {
+    const words = ["-C", order.folder, ...order.words];
+    const git = execFile("git", words, options, (error, output, complaint) => {
+      stopWaiting();
       const status = error ? error.code : 0;
       answer(
         typeof status === "number"
           ? { status, output, complaint }
           : { cause: status ?? "ETIMEDOUT" },
       );
-    }).stdin?.end();
+    });
+    // In a busy process, execFile's own timeout drops the output of a Git that has already succeeded.
+    const stopWaiting = giveUpAfter(order.timeoutMs, () => {
+      answer({ cause: "ETIMEDOUT" });
+      git.kill("SIGKILL");
+    });
+    git.stdin?.end();
   });
 }
