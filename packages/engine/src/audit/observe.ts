@@ -7,7 +7,13 @@ import { type AuditTools, enter, ordersFor } from "../drivers/enter.ts";
 import type { WarmCache } from "../drivers/warm-cache.ts";
 import { pathsOf, restsOnCanary } from "../model/canary.ts";
 import type { Check, Directory } from "../model/check.ts";
-import { type CheckRun, mayHaveLeft, takeTries } from "../model/check-run.ts";
+import {
+  type CheckRun,
+  isConnected,
+  isStalledTls,
+  mayHaveLeft,
+  takeTries,
+} from "../model/check-run.ts";
 import type { Discovery } from "../model/discovery.ts";
 import type { Judgement } from "../model/judgement.ts";
 import type { AuditContext } from "../model/kind.ts";
@@ -17,6 +23,7 @@ import type { Observations } from "../model/observations.ts";
 import type { ScoutRun } from "../model/scout-run.ts";
 import { removeStaleDrafts } from "../state/files.ts";
 import { ENTRY_LEASE_MS } from "../state/journal.ts";
+import { overloaded } from "../witness/listeners/status.ts";
 import { MAX_SESSIONS, type WitnessSession } from "../witness/session.ts";
 import type { Witnesses } from "../witness/witnesses.ts";
 import { runControls, SETTLE_MS } from "./controls.ts";
@@ -104,6 +111,14 @@ function unlessUnheard(run: CheckRun, troubles: Troubles): CheckRun {
   const trouble = troubles.get(run.target.witness?.name);
   if (!trouble || run.arrival || run.tries.every(({ state }) => state === "unable")) return run;
   return { ...run, tries: [], listenerFaults: [...run.listenerFaults, listenerFault(trouble)] };
+}
+
+/** Silence after a TLS hello is a filter's only if the witness was not too slow to answer. */
+function unlessStalled(run: CheckRun): CheckRun {
+  const { witness } = run.target;
+  const isStalled = run.tries.some((tried) => isConnected(tried) && isStalledTls(tried));
+  if (!witness || !isStalled) return run;
+  return unlessUnheard(run, new Map([[witness.name, overloaded(witness)]]));
 }
 
 /** By the witnesses' names. */
@@ -231,6 +246,7 @@ async function observeOnce(checks: readonly Check[], options: ObserveOptions): P
     const troubles = troublesIn(session);
     hasLostHolder = session.hasLostHolder;
     runs = withArrivals(runs, session).map((run) => unlessUnheard(run, troubles));
+    if (session.missedHandshakes) runs = runs.map(unlessStalled);
     const placement = place(targets.flatMap((target) => pathsOf(target, report)));
     const witnessLosses =
       [...troubles.values()].some(Boolean) ||

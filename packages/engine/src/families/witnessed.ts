@@ -5,10 +5,9 @@ import {
   type AttemptResult,
   aimOf,
   type CheckRun,
+  isStalledTls,
   isTurnedBack,
-  mayHaveLeft,
   socketOf,
-  usesTls,
   viaProxy,
 } from "../model/check-run.ts";
 import {
@@ -83,8 +82,7 @@ function stalledHandshake({ tries }: CheckRun, { runs }: Evidence): Reason | und
     .filter((each) => each.baseline === "witness-port" && !each.tries.some(viaProxy))
     .map(({ arrival }) => arrival?.socket);
   const stalled = tries
-    .filter((each) => usesTls(each) && mayHaveLeft(each))
-    .filter(({ state, status }) => state !== "replied" && status === undefined)
+    .filter(isStalledTls)
     .map(socketOf)
     .find((socket) => socket && open.includes(socket));
   return stalled ? shared.handshake_stalled(stalled) : undefined;

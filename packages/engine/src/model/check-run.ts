@@ -149,3 +149,9 @@ export function marksIn({ signature, saw = [] }: AttemptResult): { any: boolean;
     none: saw.some((index) => index >= anyCount && index < count),
   };
 }
+
+/** A token that comes after the handshake was never sent, if that got no answer. */
+export function isStalledTls(tried: AttemptResult): boolean {
+  const { state, status } = tried;
+  return usesTls(tried) && mayHaveLeft(tried) && state !== "replied" && status === undefined;
+}

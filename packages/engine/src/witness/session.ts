@@ -27,6 +27,11 @@ export class WitnessSession {
     return this.loan.isBroken;
   }
 
+  /** Some TLS client gave up on ports that are shared, before it had sent its token. */
+  get missedHandshakes(): boolean {
+    return this.loan.wasSlow;
+  }
+
   readonly faultOf = ({ name }: WitnessConfig, listener: Listener): ListenerFault | undefined =>
     this.statuses.find(({ witness }) => witness.name === name)?.faultOf(listener);
 

@@ -14,6 +14,8 @@ export interface ListenerEvents {
   onConnection: () => void;
   /** Called when something may have arrived unheard. */
   onLoss: () => void;
+  /** Called when a TLS client has left with no token, as one does that waited too long. */
+  onAbandoned?: () => void;
   /** Called when the listener has stopped unasked. */
   onEnd: () => void;
 }

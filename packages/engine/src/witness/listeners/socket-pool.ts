@@ -83,7 +83,7 @@ export class SocketPool {
   private readonly bound = new Map<string, { listener: Listener; close?: Close }>();
   private readonly counts = new Map<string, { dropped: number; accepted: number }>();
 
-  constructor(private readonly events: Pick<ListenerEvents, "tokens" | "zones">) {}
+  constructor(private readonly events: Pick<ListenerEvents, "tokens" | "zones" | "onAbandoned">) {}
 
   /** Binds those that are not bound yet. Gives the error codes of the rest, by their names. */
   async bind(listeners: readonly Listener[]): Promise<Map<string, string>> {
@@ -101,6 +101,11 @@ export class SocketPool {
     };
     await Promise.all([...named].map(bind));
     return errors;
+  }
+
+  /** How many connections it has taken so far. */
+  accepted(): number {
+    return [...this.counts.values()].reduce((sum, { accepted }) => sum + accepted, 0);
   }
 
   has(listener: Listener): boolean {

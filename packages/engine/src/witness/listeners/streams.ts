@@ -45,6 +45,7 @@ function answering(stream: Duplex, arrival: Arrival, { tokens, zones }: Listener
 
 /** TLS is given a copy of the bytes, so that the handshake is scanned and counted as well. */
 function decrypting(socket: Socket, arrival: Arrival, events: ListenerEvents): Reader {
+  let isSettled = false;
   const wire = new Duplex({
     read: () => {},
     write: (chunk, _, done) => void socket.write(chunk, () => done()),
@@ -52,11 +53,22 @@ function decrypting(socket: Socket, arrival: Arrival, events: ListenerEvents): R
   });
   const inside = new TLSSocket(wire, { isServer: true, secureContext: secureContext() });
   scan(inside, arrival, events, answering(inside, arrival, events));
+  inside.once("data", () => {
+    isSettled = true;
+  });
   wire.on("error", () => socket.destroy());
   inside.on("close", () => socket.destroy());
   // What came before the close is still to be decrypted.
-  socket.on("close", () => setImmediate(() => inside.destroy()));
-  return (chunk) => void wire.push(chunk);
+  socket.on("close", () =>
+    setImmediate(() => {
+      inside.destroy();
+      if (!isSettled) events.onAbandoned?.();
+    }),
+  );
+  return (chunk, _, isKnown) => {
+    isSettled ||= isKnown;
+    wire.push(chunk);
+  };
 }
 
 export function serveConnection(socket: Socket, listener: Listener, events: ListenerEvents): void {

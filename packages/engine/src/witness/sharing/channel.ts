@@ -27,6 +27,8 @@ export const REFUSALS = { lasting: "lasting", passing: "passing" } as const;
 export const guestMessageSchema = requestSchema.pick({ expect: true, release: true }).extend({
   /** Whether it has audits in progress that rest on the holder. */
   isBusy: z.boolean(),
+  /** Has the answer wait until all that is queued at the ports has been read. */
+  drains: z.boolean().optional(),
   zones: z.array(z.string().max(253)).max(100).optional(),
 });
 
@@ -37,6 +39,8 @@ export const holderMessageSchema = replySchema.pick({ arrivals: true }).extend({
       /** As `listenerName` gives them. */
       listening: z.array(z.string()),
       tally: replySchema.shape.tally,
+      /** A running count of TLS clients that left before they had sent anything inside. */
+      abandoned: z.int(),
       isLeaving: z.boolean(),
     })
     .optional(),

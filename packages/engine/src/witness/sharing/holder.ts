@@ -1,6 +1,7 @@
 // The side of a process that has a witness's ports, and listens on them for others as well.
 import { once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { errorCode } from "@fencewalk/core";
 import { parseUntrusted } from "@fencewalk/scout";
 import { type Listener, listenerName } from "../../model/listener.ts";
@@ -18,6 +19,9 @@ const MAX_CONNECTIONS = 1000;
 const KEY_TIMEOUT_MS = 10_000;
 /** How long a holder that is done stays for its guests' audits. Those that need longer repeat. */
 const STAY_MS = 2000;
+/** Node takes one connection from a port in each turn, and lets 512 wait. */
+const MAX_DRAINING_TURNS = 520;
+const SIGN_OF_LIFE_MS = 1000;
 
 interface Guest {
   id: string;
@@ -25,18 +29,23 @@ interface Guest {
   session: Session;
   isBusy: boolean;
   zones: readonly string[];
+  /** Its messages are answered in order. */
+  answered: Promise<void>;
 }
 
 export class Holder {
   readonly pool: SocketPool;
   /** It will keep its ports for good, so a process that cannot use them need not wait. */
   isLasting = false;
+  /** TLS clients that left before they had sent anything inside, while it had guests. */
+  abandoned = 0;
   private readonly registry = new Registry();
   /** By the names of their ports. */
   private readonly servers = new Map<string, Server>();
   private readonly connections = new Map<Socket, Guest | undefined>();
   /** Its own and its guests'. The listeners hold this very list. */
   private readonly zones: string[];
+  private reads = 0;
   /** Set while it stays only for its guests. */
   private leave: (() => void) | undefined;
 
@@ -46,11 +55,17 @@ export class Holder {
   ) {
     const sinks = [own, this.registry];
     const tokens: TokenSink = {
-      hear: (bytes, arrival) => sinks.map((sink) => sink.hear(bytes, arrival)).includes(true),
+      hear: (bytes, arrival) => {
+        this.reads++;
+        return sinks.map((sink) => sink.hear(bytes, arrival)).includes(true);
+      },
       isAwaiting: () => sinks.some((sink) => sink.isAwaiting()),
     };
     this.zones = [...ownZones];
-    this.pool = new SocketPool({ tokens, zones: this.zones });
+    const onAbandoned = (): void => {
+      if (this.connections.size > 0) this.abandoned++;
+    };
+    this.pool = new SocketPool({ tokens, zones: this.zones, onAbandoned });
   }
 
   /**
@@ -69,6 +84,20 @@ export class Holder {
     if (code) server.close();
     else if (server.listening) this.servers.set(name, server);
     return code;
+  }
+
+  /** Reads all that waits at the ports. Among many audits, a token can queue for longer than its timeout. */
+  async drain(): Promise<void> {
+    if (this.connections.size === 0) return;
+    const progress = (): number => this.reads + this.pool.accepted();
+    await nextTurn();
+    for (let turns = 0, before = -1; turns < MAX_DRAINING_TURNS && before !== progress(); turns++) {
+      before = progress();
+      await nextTurn();
+    }
+    // A connection's end is noted two turns after its last bytes.
+    await nextTurn();
+    await nextTurn();
   }
 
   async close(): Promise<void> {
@@ -127,7 +156,7 @@ export class Holder {
     const session = key && this.registry.open(id);
     if (!session) return false;
     channel.key = key;
-    const guest = { id, channel, session, isBusy: false, zones: [] };
+    const guest = { id, channel, session, isBusy: false, zones: [], answered: Promise.resolve() };
     this.connections.set(socket, guest);
     this.report(guest);
     void this.follow(socket, guest);
@@ -153,8 +182,16 @@ export class Holder {
     guest.isBusy = message.isBusy;
     guest.zones = message.zones ?? guest.zones;
     this.noteGuests();
-    // A connection that waited with this message is accepted in this turn, and read in the next.
-    setImmediate(() => setImmediate(() => socket.destroyed || this.report(guest)));
+    guest.answered = guest.answered.then(async () => {
+      if (message.drains && !socket.destroyed) await this.drainFor(guest);
+      if (!socket.destroyed) this.report(guest);
+    });
+  }
+
+  private async drainFor({ channel }: Guest): Promise<void> {
+    const timer = setInterval(() => channel.send({ arrivals: [] }), SIGN_OF_LIFE_MS);
+    await this.drain();
+    clearInterval(timer);
   }
 
   private noteGuests(): void {
@@ -174,7 +211,8 @@ export class Holder {
     const ports = this.pool.listening().filter(({ protocol }) => protocol !== "icmp");
     const tally = this.pool.tally([...new Set(ports.map(({ host }) => host))]);
     tally.dropped += guest.session.dropped;
-    const status = { listening: ports.map(listenerName), tally, isLeaving: !!this.leave };
+    const [listening, { abandoned }] = [ports.map(listenerName), this];
+    const status = { listening, tally, abandoned, isLeaving: !!this.leave };
     this.passOn(guest);
     guest.channel.send({ arrivals: [], status });
   }

@@ -26,6 +26,7 @@ export class Link {
   audits = 0;
   readonly closed: Promise<void>;
   private refusal: Refusal = "gone";
+  private stopWatching: (() => void) | undefined;
   private readonly channel: Channel;
   /** The holder answers in order. */
   private readonly unanswered: ((status?: HolderStatus) => void)[] = [];
@@ -38,6 +39,7 @@ export class Link {
     this.closed = new Promise((resolve) => {
       socket.on("close", () => {
         for (const answer of this.unanswered.splice(0)) answer();
+        this.stopWatching?.();
         resolve();
       });
     });
@@ -67,19 +69,16 @@ export class Link {
 
   /** Resolves once all that the holder had heard is passed on, or with nothing if it is lost. */
   async ask(message: Omit<GuestMessage, "isBusy"> = {}): Promise<HolderStatus | undefined> {
-    const { expect = [], release = [], zones } = message;
-    let answered: Promise<HolderStatus | undefined> | undefined;
-    for (
-      let at = 0;
-      !this.isLost && (!answered || at < Math.max(expect.length, release.length));
-      at += MAX_ITEMS
-    ) {
-      const page = (tokens: string[]): string[] => tokens.slice(at, at + MAX_ITEMS);
+    if (this.isLost) return undefined;
+    const { expect = [], release = [] } = message;
+    const pages = Math.ceil(Math.max(expect.length, release.length, 1) / MAX_ITEMS);
+    const answers = Array.from({ length: pages }, (_, page) => {
+      const part = (all: string[]): string[] => all.slice(page * MAX_ITEMS, (page + 1) * MAX_ITEMS);
       const isBusy = this.audits > 0;
-      this.channel.send({ expect: page(expect), release: page(release), zones, isBusy });
-      answered = this.nextStatus();
-    }
-    return await answered;
+      this.channel.send({ ...message, expect: part(expect), release: part(release), isBusy });
+      return this.nextStatus();
+    });
+    return await answers.at(-1);
   }
 
   close(): void {
@@ -87,15 +86,17 @@ export class Link {
   }
 
   private nextStatus(): Promise<HolderStatus | undefined> {
-    const stopWaiting = giveUpAfter(ANSWER_TIMEOUT_MS, () => {
+    return new Promise((resolve) => {
+      if (this.unanswered.push(resolve) === 1) this.watchForSilence();
+    });
+  }
+
+  private watchForSilence(): void {
+    this.stopWatching?.();
+    if (this.unanswered.length === 0) return;
+    this.stopWatching = giveUpAfter(ANSWER_TIMEOUT_MS, () => {
       this.refusal = "silent";
       this.close();
-    });
-    return new Promise((resolve) => {
-      this.unanswered.push((status) => {
-        stopWaiting();
-        resolve(status);
-      });
     });
   }
 
@@ -105,8 +106,8 @@ export class Link {
     for (const { token, ...arrival } of message?.arrivals ?? []) {
       this.tokens.hear(Buffer.from(token), arrival);
     }
-    if (!message?.status) return;
-    this.status = message.status;
-    this.unanswered.shift()?.(message.status);
+    this.status = message?.status ?? this.status;
+    if (message?.status) this.unanswered.shift()?.(message.status);
+    this.watchForSilence();
   }
 }

@@ -1,7 +1,9 @@
 // What one audit has of other processes' ports.
 import type { WitnessConfig } from "@fencewalk/core";
 import { allListeners, type Listener, listenerName, type Trouble } from "../../model/listener.ts";
-import { hadLosses, overloaded, type Tally } from "../listeners/status.ts";
+import { hadLosses, overloaded } from "../listeners/status.ts";
+import type { HolderStatus } from "./channel.ts";
+import type { Holder } from "./holder.ts";
 import type { Link } from "./link.ts";
 
 function holderLost({ name }: WitnessConfig): Trouble {
@@ -16,22 +18,31 @@ export class Loan {
     /** The error codes of what is neither bound nor lent, by name. */
     readonly errors: ReadonlyMap<string, string>,
     /** The holders that it rests on, with their counts at its start. */
-    private readonly lenders: ReadonlyMap<Link, Tally | undefined>,
+    private readonly lenders: ReadonlyMap<Link, HolderStatus | undefined>,
     /** Always the present ones, so that a holder's successor also knows the tokens. */
     private readonly links: ReadonlySet<Link>,
+    private readonly own: Holder,
+    private readonly abandonedBefore = own.abandoned,
   ) {}
 
-  static async begin(errors: Loan["errors"], links: ReadonlySet<Link>): Promise<Loan> {
+  static async begin(errors: Loan["errors"], links: ReadonlySet<Link>, own: Holder): Promise<Loan> {
     const lenders = [...links].map(async (link) => {
       link.audits++;
-      return [link, (await link.ask())?.tally] as const;
+      return [link, await link.ask()] as const;
     });
-    return new Loan(errors, new Map(await Promise.all(lenders)), links);
+    return new Loan(errors, new Map(await Promise.all(lenders)), links, own);
   }
 
   /** A holder has gone, so silence at its ports proves nothing. */
   get isBroken(): boolean {
     return [...this.lenders.keys()].some(({ isLost }) => isLost);
+  }
+
+  /** A holder that serves many audits may have answered a handshake too late for its token. */
+  get wasSlow(): boolean {
+    const hasRisen = ([{ status }, before]: [Link, HolderStatus | undefined]): boolean =>
+      status?.abandoned !== before?.abandoned;
+    return this.own.abandoned !== this.abandonedBefore || [...this.lenders].some(hasRisen);
   }
 
   get isEnding(): boolean {
@@ -44,7 +55,7 @@ export class Loan {
 
   without(listeners: readonly Listener[], code: string): Loan {
     const lacking = listeners.map((listener) => [listenerName(listener), code] as const);
-    return new Loan(new Map([...this.errors, ...lacking]), this.lenders, this.links);
+    return new Loan(new Map([...this.errors, ...lacking]), this.lenders, this.links, this.own);
   }
 
   /** As of the last `catchUp`. */
@@ -52,13 +63,16 @@ export class Loan {
     for (const [link, before] of this.lenders) {
       if (!allListeners(witness).some((listener) => link.lends(listener))) continue;
       if (link.isLost || !before || !link.status) return holderLost(witness);
-      if (hadLosses(before, link.status.tally)) return overloaded(witness);
+      if (hadLosses(before.tally, link.status.tally)) return overloaded(witness);
     }
     return undefined;
   }
 
+  /** Registers the tokens. With none, it fetches all that has come to the ports so far. */
   async catchUp(newTokens: readonly string[]): Promise<void> {
-    await Promise.all([...this.links].map((link) => link.ask({ expect: [...newTokens] })));
+    const message = { expect: [...newTokens], drains: newTokens.length === 0 };
+    const asking = [...this.links].map((link) => link.ask(message));
+    await Promise.all([...asking, message.drains && this.own.drain()]);
   }
 
   end(tokens: readonly string[]): void {

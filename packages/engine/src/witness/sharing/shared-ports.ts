@@ -69,7 +69,7 @@ export class SharedPorts {
     for (;;) {
       this.ports = ports;
       const errors = await unlessAborted(this.acquire(), signal);
-      const loan = await Loan.begin(errors, this.links);
+      const loan = await Loan.begin(errors, this.links, this.holder);
       const isCovered = (port: Listener): boolean =>
         errors.has(listenerName(port)) || this.pool.has(port) || !!loan.lenderOf(port);
       const lacking = ports.filter((port) => !isCovered(port));

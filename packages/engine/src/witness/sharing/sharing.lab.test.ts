@@ -1,4 +1,5 @@
 // Several auditors of one process on the lab's loopback. lab/tests/witness has them in several.
+import { execFileSync } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
@@ -8,6 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { allListeners } from "../../model/listener.ts";
 import { newToken } from "../../model/token.ts";
 import { withLength } from "../../wire/bytes.ts";
+import { clientHello } from "../../wire/payloads.ts";
 import { Witnesses } from "../witnesses.ts";
 import { socketNameOf } from "./channel.ts";
 import { offerKey, takeKey } from "./trust.ts";
@@ -58,6 +60,38 @@ test("auditors that begin at once, with ports that overlap in part, each hear on
     expect(session.statuses[0].trouble()).toBeUndefined();
     session.end();
   }
+});
+
+test.each(["holder", "guest"])(
+  "a %s's token at the end of a long queue is not missed",
+  async (who) => {
+    const sessions = {
+      holder: await auditor([4721]).begin(),
+      guest: await auditor([4721]).begin(),
+    };
+    const token = newToken();
+    await sessions[who].expect([{ token }]);
+    // This process accepts nothing meanwhile.
+    const sender = `for _ in {1..200}; do : >/dev/tcp/$0/4721; done; echo $1 >/dev/tcp/$0/4721`;
+    execFileSync("bash", ["-c", sender, host, token]);
+    await sessions[who].catchUp();
+    expect(sessions[who].arrivalOf(token)).toBeDefined();
+    sessions.guest.end();
+  },
+);
+
+test("a TLS client that leaves before it sends its token is made known to every audit", async () => {
+  const sessions = [await auditor([4721]).begin(), await auditor([4721]).begin()];
+  const token = newToken();
+  await sessions[1].expect([{ token }]);
+  const missedAfter = async (hello) => {
+    await send(4721, hello);
+    for (const session of sessions) await session.catchUp();
+    return sessions.map(({ missedHandshakes }) => missedHandshakes);
+  };
+  expect(await missedAfter(clientHello("w.test", token))).toEqual([false, false]);
+  expect(await missedAfter(clientHello("w.test", newToken()))).toEqual([true, true]);
+  sessions[1].end();
 });
 
 test("a holder answers for its guest's zone", async () => {
