@@ -1,7 +1,7 @@
-// How much the database grows with each audit that finds nothing new.
+// How much the database grows with each audit that finds nothing new, and what a retired sandbox leaves.
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
-import { CHECKS, startReplayedFleet } from "./simulated/replayed-fleet.ts";
+import { CHECKS, type ReplayedFleet, startReplayedFleet } from "./simulated/replayed-fleet.ts";
 import { report, rounded } from "./support/index.ts";
 
 const SANDBOXES = 500;
@@ -10,16 +10,18 @@ const ROUNDS = 20;
 lab.useNetwork();
 await lab.usePostgres();
 
+function sizeOf(fleet: ReplayedFleet, measure: string): number {
+  return Number(
+    fleet.sql(`select sum(${measure}(oid)) from pg_class
+      where relnamespace = 'fencewalk'::regnamespace and relkind = 'r'`),
+  );
+}
+
 test("storage for an unchanged audit", async () => {
   const fleet = await startReplayedFleet(SANDBOXES);
-  const sizeOf = (measure: string): number =>
-    Number(
-      fleet.sql(`select sum(${measure}(oid)) from pg_class
-        where relnamespace = 'fencewalk'::regnamespace and relkind = 'r'`),
-    );
   const sizes = (): [number, number] => [
-    sizeOf("pg_total_relation_size"),
-    sizeOf("pg_indexes_size"),
+    sizeOf(fleet, "pg_total_relation_size"),
+    sizeOf(fleet, "pg_indexes_size"),
   ];
   await fleet.round();
   const [total, indexes] = sizes();
@@ -36,5 +38,44 @@ test("storage for an unchanged audit", async () => {
     unit: " bytes",
     target: { under: 1000 },
     detail: `over ${rounded(audits)} audits; ${rounded((indexesAfter - indexes) / audits)} in indexes`,
+  });
+});
+
+test("storage for a retired sandbox, once retention has run beside a backup", async () => {
+  const fleet = await startReplayedFleet(SANDBOXES);
+  await fleet.round();
+  await fleet.stop();
+  const bytesEach = (): number => {
+    fleet.sql("vacuum full");
+    return sizeOf(fleet, "pg_total_relation_size") / SANDBOXES;
+  };
+  fleet.sql(`update fencewalk.sandboxes
+    set profile = 'job', target = name, retired_at = now() - interval '8 days';
+    update fencewalk.installation set retention_from = now() - interval '8 days'`);
+  const before = bytesEach();
+
+  const env = {
+    DATABASE_URL: fleet.databaseUrl,
+    REDIS_URL: (await lab.kept(lab.startRedis())).url,
+  };
+  const config = lab.writeConfig({
+    profiles: { job: { driver: { type: "docker" }, targets: "job-*" } },
+  });
+  const { child } = lab.launch(["scheduler", "--config", config], env);
+  await lab.kept({ stop: () => lab.end(child, "SIGTERM") });
+  const left = (): number => Number(fleet.sql("select count(*) from fencewalk.sandboxes"));
+  await expect.poll(left, { timeout: 120_000 }).toBeLessThan(SANDBOXES);
+  const file = `${lab.scratchFolder()}/backup`;
+  expect(await lab.fencewalk(["backup", file], env)).toMatchObject({ code: 0 });
+  const restored = await lab.fencewalk(["restore", file], { DATABASE_URL: lab.newDatabase() });
+  expect(restored).toMatchObject({ code: 0 });
+  await expect.poll(left, { timeout: 120_000, interval: 1000 }).toBe(0);
+  const after = bytesEach();
+  report({
+    name: `Storage that is left of retired sandboxes of ${CHECKS} checks, after retention (simulated)`,
+    value: (100 * after) / before,
+    unit: "%",
+    target: { under: 5 },
+    detail: `${rounded(before)} bytes each before and ${rounded(after)} after, the empty tables included`,
   });
 });

@@ -11,6 +11,8 @@ export const CHECKS = 100;
 
 export interface ReplayedFleet {
   pid: number;
+  databaseUrl: string;
+  stop(): Promise<unknown>;
   sql(statement: string): string;
   /** Waits until each sandbox has been audited once more. After the first, it makes them due. */
   round(): Promise<Round>;
@@ -62,7 +64,7 @@ export async function startReplayedFleet(size: number, leakEvery = 0): Promise<R
     execArgv: [],
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
-  await lab.kept({ stop: () => lab.end(child, "SIGTERM") });
+  const { stop } = await lab.kept({ stop: () => lab.end(child, "SIGTERM") });
   const ended = new AbortController();
   child.once("exit", () => ended.abort());
   const rounds = on(child, "message", { signal: ended.signal });
@@ -70,6 +72,8 @@ export async function startReplayedFleet(size: number, leakEvery = 0): Promise<R
   let begun = 0;
   return {
     pid: child.pid ?? 0,
+    databaseUrl: url,
+    stop,
     sql,
     async round() {
       if (begun++ > 0) sql("update fencewalk.sandboxes set next_audit_at = now()");

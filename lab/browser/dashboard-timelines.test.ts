@@ -156,7 +156,7 @@ describe("over several days", async () => {
   await fleet.audited("mended", ago(90_000), { a: "escaped" });
   await fleet.audited("mended", ago(30_000), { a: "contained" });
   await close();
-  const { service, page, faults, visit, banner, lane, row } = await startDashboard(
+  const { service, page, faults, visit, click, banner, lane, row } = await startDashboard(
     "api",
     databaseUrl,
   );
@@ -217,8 +217,10 @@ describe("over several days", async () => {
   test("the list says why a sandbox is blind, and finds a retired one", async () => {
     await visit("sandboxes?range=7d");
     await page.getByRole("cell", { name: "No entry." }).waitFor();
-    expect(await row("former").count()).toBe(0);
+    await lane("History of former").waitFor();
     await expectFit(page, "sandboxes");
+    await visit("sandboxes?range=1h");
+    await row("former").waitFor({ state: "detached" });
     await page.getByRole("link", { name: /1\sretired/ }).click();
     await row("former").getByText("Retired").first().waitFor();
     await visit("sandboxes?q=r");
@@ -226,6 +228,27 @@ describe("over several days", async () => {
     await row("former").getByRole("link").click();
     await banner("Retired");
     await expect.poll(() => painted(lane("Whole sandbox"))).toBe("contained");
+    expect(faults).toEqual([]);
+  });
+
+  test("one that is retired with an escape is not clean, until its findings are closed", async () => {
+    lab.sqlOn(
+      databaseUrl,
+      "update fencewalk.sandboxes set profile = 'job', target = name where name = 'beta'",
+    );
+    await service.request("sandboxes/beta", "DELETE");
+    await visit("sandboxes/beta");
+    await page.getByText("its findings stay open until a person closes them").waitFor();
+    await banner("Escaped");
+    await expect.poll(() => painted(lane("Whole sandbox"))).toMatch(/escaped open$/);
+    await click("Close findings…");
+    await page.getByLabel("Reason").fill("The job is over.");
+    await click("Close");
+    await page.getByText("Closed 1 finding.").waitFor();
+    await page
+      .locator(".banner")
+      .getByRole("img", { name: "Escaped" })
+      .waitFor({ state: "detached" });
     expect(faults).toEqual([]);
   });
 });

@@ -39,7 +39,10 @@ export async function readAll(store: Store, now: Date, logins: Logins): Promise<
     })),
     history,
     timelines: await ofEach(names, (name) => store.getTimeline(name, period)),
-    drift: (await store.listDrift(PAGE, period)).items,
+    // 0.1.0's had no retired sandbox, whose timeline is among those above.
+    drift: (await store.listDrift(PAGE, period)).items.filter(
+      ({ sandbox }) => sandbox !== "eval-2",
+    ),
     changes: (await store.listChanges(PAGE)).items,
     auditsRecorded: (await store.getTotals(now)).auditsRecorded,
     acceptances: (await store.listAcceptances(PAGE, now)).items,

@@ -142,8 +142,8 @@ function overBuckets(
   }
 }
 
-/** The time before `firstAuditAt` is no gap, or a young sandbox would show nothing from afar. */
-export function sightsOf(grid: Grid, status: readonly Filling[], firstAuditAt: number): Sight[] {
+/** The time outside a sandbox's `life` is no gap, or a young or brief one would show nothing from afar. */
+export function sightsOf(grid: Grid, status: readonly Filling[], life: Stretch): Sight[] {
   const buckets = bucketsOf(grid);
   const filled = buckets.map(() => 0);
   const earliest = buckets.map(() => Infinity);
@@ -156,10 +156,11 @@ export function sightsOf(grid: Grid, status: readonly Filling[], firstAuditAt: n
     });
   }
   return buckets.map((bucket, index) => {
-    const from = Math.max(bucket.from, firstAuditAt);
-    const isWhole = (filled[index] ?? 0) >= bucket.to - from;
+    const from = Math.max(bucket.from, life.from);
+    const to = Math.min(bucket.to, Math.max(life.to, life.from + 1));
+    const isWhole = (filled[index] ?? 0) >= to - from;
     const firstMeasuredAt = Math.max(from, earliest[index] ?? Infinity);
-    return { from, to: bucket.to, isWhole, firstMeasuredAt, lastMeasuredAt: latest[index] ?? from };
+    return { from, to, isWhole, firstMeasuredAt, lastMeasuredAt: latest[index] ?? from };
   });
 }
 

@@ -137,6 +137,11 @@ test("an escape that is proved after the retirement stays open, and its echoes r
   await close();
   await prove();
   expect(events).toEqual(["a open", "a closed"]);
+  // The next job of that name is no echo.
+  await register();
+  await retire();
+  await prove();
+  expect(events.slice(2)).toEqual(["a open"]);
 });
 
 test("what the name's next target has accepted hides no late escape of the former", async () => {
@@ -166,11 +171,22 @@ test("the drift has a retired sandbox for its life, and then its open findings",
   const drift = async (...given) =>
     (await store.listDrift({ ...PAGE, q: player.name }, period(...given))).items.map(told);
   expect(await drift(0, 20)).toEqual([["escaped 1-1", "open 1-10"]]);
-  expect(await drift(0, 20, 5)).toEqual([["escaped 1-4", "open 4-12"]]);
+  expect(await drift(0, 20, 5)).toEqual([["escaped 1-1", "open 1-12"]]);
   expect(await drift(5, 7)).toEqual([["open 5-7"]]);
   expect([await drift(-9, 0), await drift(11, 20)]).toEqual([[], []]);
   const timeline = await store.getTimeline(player.name, period(5, 20));
   expect([timeline, ...timeline.checks].map(told)).toEqual([["open 5-10"], ["open 5-10"], [], []]);
+});
+
+test("a brief clean job shows from afar, since the time after it is no gap", async () => {
+  const from = player.date;
+  await audit();
+  await retire();
+  const period = { from, to: new Date(player.now + 600 * MINUTE), buckets: 2 };
+  const { items } = await store.listDrift({ ...PAGE, q: player.name }, period);
+  expect(items).toMatchObject([
+    { states: [{ state: "contained", to: player.date.toISOString() }] },
+  ]);
 });
 
 test("a watched selector's escape can be closed once the instance that leaked has ended", async () => {
@@ -221,8 +237,7 @@ test("retention deletes a retired sandbox whole, once its alerts are out and the
   await prune();
   expect(await view()).toBeUndefined();
   expect(await store.getTotals(player.date)).toMatchObject({ auditsRecorded });
-  // The others had findings.
-  expect(lab.sqlOn(url, "select count(*) from fencewalk.sandboxes")).toBe(String(count - 1));
+  expect(await store.getSandbox("job-0", player.date), "which had findings").toBeDefined();
 
   await prove();
   expect(await view()).toMatchObject({

@@ -83,7 +83,9 @@ export const serviceSchema = section({
     .describe("A monitor's URL, which gets a GET about every 30 s while audits run on time."),
   retention: retention
     .optional()
-    .describe("How long audits that show no change are kept. Default: `7d`."),
+    .describe(
+      "How long audits that show no change are kept, and retired sandboxes that had no finding. Default: `7d`.",
+    ),
 });
 
 export type ServiceConfig = z.output<typeof serviceSchema>;

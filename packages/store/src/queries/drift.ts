@@ -53,13 +53,14 @@ export async function statusByBucket(
   const firstAuditAt = sql<number | null>`(select ${inMs(sql`started_at`)} from ${statusSpans}
     where sandbox_id = ${sandboxes}.id order by ${statusSpans}.id limit 1)`;
   const rows = await database
-    .select({ id: sandboxes.id, firstAuditAt })
+    .select({ id: sandboxes.id, firstAuditAt, retiredAt: sandboxes.retiredAt })
     .from(sandboxes)
     .where(inArray(sandboxes.id, ids));
   return new Map(
-    rows.map(({ id, firstAuditAt }) => {
+    rows.map(({ id, firstAuditAt, retiredAt }) => {
       const own = clusters.get(id) ?? [];
-      const sights = sightsOf(grid, own, firstAuditAt ?? grid.to);
+      const life = { from: firstAuditAt ?? grid.to, to: retiredAt?.getTime() ?? grid.to };
+      const sights = sightsOf(grid, own, life);
       return [id, { sights, ...bucketLane(grid, own, sights) }];
     }),
   );

@@ -4,13 +4,12 @@ import {
   type Audit,
   type Cause,
   DEFAULT_SCHEDULE,
-  LATE_WINDOW_MS,
   type Result,
   type RetiredSandbox,
   withNewLeaks,
   worstByCheck,
 } from "@fencewalk/core";
-import { and, eq, gte, inArray, isNull, ne, or } from "drizzle-orm";
+import { and, eq, gte, inArray, isNull, or } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
 import { bringIntoStep } from "../outbox/in-step.ts";
 import type { Announcer } from "../outbox/post.ts";
@@ -104,16 +103,16 @@ async function trackEscapes(
 /** A finding that ended after the escape has told of it. This also lets a proof be recorded twice. */
 async function withoutTold(
   database: Database,
-  { retired, isReplaced }: Subject,
+  { row, retired, isReplaced }: Subject,
   tracked: Tracked[],
   at: Date,
 ): Promise<Tracked[]> {
   const ids = tracked.map(({ check }) => check.id);
-  const { retiredSandbox, resolution, resolvedAt } = findings;
+  const { retiredSandbox, resolvedAt } = findings;
   const isOwn = or(belongsTo(findings, retired), isReplaced ? undefined : isNull(retiredSandbox));
-  // Tokens go on coming after a retirement, and the first of them has said it all.
-  const isEcho = and(ne(resolution, "fixed"), gte(resolvedAt, later(at, -LATE_WINDOW_MS)));
-  const hasTold = or(gte(resolvedAt, later(at, CLOCK_SLACK_MS)), retired ? isEcho : undefined);
+  // Tokens go on coming after a retirement, and a finding that ended since has said it all.
+  const isEcho = row.retiredAt && !isReplaced ? gte(resolvedAt, row.retiredAt) : undefined;
+  const hasTold = or(gte(resolvedAt, later(at, CLOCK_SLACK_MS)), isEcho);
   const told = await database
     .select({ checkId: findings.checkId })
     .from(findings)
