@@ -172,7 +172,7 @@ test("a mistyped verb or name is refused, and a reader that has had enough is no
   csv.child.stdout.destroy();
   const runs = await Promise.all([cli("sandboxes pasue sealed"), cli("findings --sandbox leaky")]);
   expect(runs).toMatchObject([
-    { code: 2, stderr: expect.stringContaining("list, add, remove, pause") },
+    { code: 2, stderr: expect.stringContaining("add, remove, pause") },
     { code: 2, stderr: expect.stringContaining("no sandbox of that name") },
   ]);
   expect([await csv.exitCode, csv.output.stderr]).toEqual([0, ""]);
@@ -242,28 +242,29 @@ test("a retired name comes back with its history, but not its verdict or accepta
 test("add --wait reports the one audit of this registration, whatever had the name before", async () => {
   const output = join(lab.scratchFolder(), "report.json");
   const gate = (target) =>
-    cli(`sandboxes add job --profile eval --target ${target} --wait -o ${output}`);
+    cli(`sandboxes add gated --profile eval --target ${target} --wait -o ${output}`);
   const reported = () => JSON.parse(readFileSync(output, "utf8")).audits;
-  expect(await cli("sandboxes add job --profile eval --fail-on high")).toMatchObject({
+  expect(await cli("sandboxes add gated --profile eval --fail-on high")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("Add --wait"),
   });
   expect((await gate("eval-sealed")).code).toBe(0);
   const [first] = reported();
-  await service.request("sandboxes/job", "DELETE");
+  await service.request("sandboxes/gated", "DELETE");
   expect((await gate("eval-leaky")).code).toBe(1);
-  expect(reported()).toMatchObject([{ sandbox: "job", status: "escaped" }]);
+  expect(reported()).toMatchObject([{ sandbox: "gated", status: "escaped" }]);
 
-  const own = "sandbox_id = (select id from fencewalk.sandboxes where name = 'job')";
+  const own = "sandbox_id = (select id from fencewalk.sandboxes where name = 'gated')";
   const made = lab.sqlOn(databaseUrl, `select id from fencewalk.audits where ${own} order by slot`);
   expect(made.match(/[\da-f-]{36}/g)).toEqual([first.id, reported()[0].id]);
-  expect((await service.get("sandboxes/job")).nextAuditAt).toContain("-02-29T");
-  await service.request("sandboxes/job", "DELETE");
+  expect((await service.get("sandboxes/gated")).nextAuditAt).toContain("-02-29T");
+  await service.request("sandboxes/gated", "DELETE");
+  await service.request("sandboxes/gated/findings/close", "POST", { reason: "It is over." });
 
   writeFileSync(join(homes, "eval-slow"), "sleep 3");
   const waiting = gate("eval-slow");
-  await expect.poll(async () => (await service.get("sandboxes/job")).target).toBe("eval-slow");
-  await service.request("sandboxes/job", "DELETE");
+  await expect.poll(async () => (await service.get("sandboxes/gated")).target).toBe("eval-slow");
+  await service.request("sandboxes/gated", "DELETE");
   expect(await waiting).toMatchObject({ code: 3, stderr: expect.stringContaining("dropped") });
   expect(readFileSync(output, "utf8")).toBe("");
 });

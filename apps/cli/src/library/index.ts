@@ -27,7 +27,7 @@ function checked(options: unknown): Request {
   }
 }
 
-export async function audit(options: Public.AuditOptions): Promise<Public.Report> {
+export const audit: typeof Public.audit = async (options) => {
   const { scope, env, signal: given } = checked(options);
   // An audit has many listeners. On the caller's own signal, Node would print a warning of them.
   const signal = AbortSignal.any(given ? [given] : []);
@@ -41,4 +41,4 @@ export async function audit(options: Public.AuditOptions): Promise<Public.Report
     if (error instanceof UsageError) throw new FencewalkError("bad_config", error.message);
     throw new FencewalkError("failed", `Fencewalk failed: ${errorMessage(error)}`, error);
   }
-}
+};
