@@ -6,7 +6,7 @@ import type { Database } from "../database.ts";
 import { timeAt } from "../queries/fragments.ts";
 import { causes, checks, findings, type SandboxRow } from "../schema.ts";
 
-export function originOf({ profile, target }: RetiredSandbox): RetiredSandbox {
+function originOf({ profile, target }: RetiredSandbox): RetiredSandbox {
   return { profile, target };
 }
 
