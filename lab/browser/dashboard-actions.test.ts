@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, expect, test } from "vitest";
 import { NEVER, newToken } from "../tests/api/client.ts";
+import { uploadOf } from "../tests/uploads.ts";
 import { expectFit, launchBrowser, openPage } from "./dashboard-browser.ts";
 
 const PROBE = "host.no-seccomp";
@@ -136,6 +137,27 @@ test("a double click replays once and makes one token, and a dialog forgets what
   expect(faults).toEqual([]);
 });
 
+test("a runner's token is made with its limits, and its sandbox is not offered for an audit", async () => {
+  await button("New token…").click();
+  await page.getByLabel("Name").fill("ci");
+  await page.getByLabel("Role").selectOption("runner");
+  await page.getByLabel("Sandboxes").fill("ci-*");
+  await page.getByLabel("Last day").fill("2999-01-01");
+  await button("Make it").click();
+  await rows("Tokens")
+    .filter({ hasText: /runner for ci-\*.*2999/ })
+    .waitFor();
+  await service.request(
+    "uploads",
+    "POST",
+    uploadOf("ci-1", Date.now(), { a: { verdict: "contained", probe: "egress.own" } }),
+  );
+  await page.goto("sandboxes/ci-1");
+  await button("Retire…").waitFor();
+  expect(await button("Audit now").count()).toBe(0);
+  expect(changes.splice(0)).toEqual(["tokens"]);
+});
+
 test("a probe's page counts its findings and leads to all, or says that it runs nowhere", async () => {
   lab.sqlOn(
     env.DATABASE_URL,
@@ -146,7 +168,7 @@ test("a probe's page counts its findings and leads to all, or says that it runs 
       where name = 'eval-1' returning id, sandbox_id)
     insert into findings (check_id, cause_number, audit_id, opened_at, severity, reason, accepted, family, search_text)
     select id, (select max(number) from causes where sandbox_id = more.sandbox_id),
-      gen_random_uuid(), now(), 'low', 'made up', false, 'host', '' from more`,
+      gen_random_uuid(), now(), 'low', 'made up', false, 'host', E'\\n${PROBE}' from more`,
   );
   await page.goto(`probes/${PROBE}`);
   await page.getByText("measured this in 4 sandboxes").waitFor();

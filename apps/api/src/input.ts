@@ -30,15 +30,19 @@ function parseFields(
   place: Fault["in"],
   given: object,
   schema: z.ZodObject,
-  dropsUnknown = false,
+  { dropsUnknownFields, maxBodyBytes }: Pick<Operation, "dropsUnknownFields" | "maxBodyBytes"> = {},
 ): unknown {
   const fault = (field: string, detail: string): Fault => ({ in: place, field, detail });
   const known = Object.keys(schema.shape);
   const unknown = `unknown field (the ${place} takes ${known.join(", ") || "none"})`;
   const faults = Object.keys(given)
-    .filter((field) => !dropsUnknown && !known.includes(field))
+    .filter((field) => !dropsUnknownFields && !known.includes(field))
     .map((field) => fault(field, unknown));
-  const parsed = schema.safeParse(given);
+  // A long body may hold millions of faults, and to collect them all would take half a minute.
+  const rules: z.core.ParseContextInternal<z.core.$ZodIssue> = {
+    abortEarly: maxBodyBytes !== undefined,
+  };
+  const parsed = schema.safeParse(given, rules);
   for (const { code, path, message } of parsed.error?.issues ?? []) {
     if (code !== "unrecognized_keys" || path.length > 0)
       faults.push(fault(path.join("."), message));
@@ -86,8 +90,8 @@ export async function readInput(
   const sent = await readBody(context.env.incoming, operation.maxBodyBytes);
   const params = parseParams(context, operation);
   const query = parseFields("query", queryFields(search), operation.query ?? NOTHING);
-  const { body = NOTHING, dropsUnknownFields } = operation;
-  if (sent) return { params, query, body: parseFields("body", sent, body, dropsUnknownFields) };
+  if (sent)
+    return { params, query, body: parseFields("body", sent, operation.body ?? NOTHING, operation) };
   const rule = operation.body ? "The body must be a JSON object in UTF-8." : "This takes no body.";
   throw new Problem(400, rule);
 }

@@ -4,6 +4,8 @@ import { counted } from "./counted.ts";
 function headline(verb: ProcessRole | "serve", service: Service): string {
   const { config, identity } = service;
   if (verb === "api") return "Fencewalk is serving the API";
+  if (verb === "serve" && config.sandboxIndex.entries.length === 0)
+    return "Fencewalk is taking uploads";
   const scheduled = config.sandboxIndex.entries.filter(({ profile }) => !profile);
   const count = (verb === "scheduler" ? scheduled : config.sandboxes).length;
   const sandboxes = counted(count, "sandbox", "sandboxes");

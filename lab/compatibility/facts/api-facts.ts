@@ -1,5 +1,5 @@
 // What an OpenAPI document promises.
-import { ROLES } from "@fencewalk/core";
+import { ACTS_AS, ROLES } from "@fencewalk/core";
 import { fact } from "./facts.ts";
 import { inputFacts } from "./input-facts.ts";
 import type { Schema } from "./json-schema.ts";
@@ -24,8 +24,11 @@ function refusalsOf({ security }: Route): string[] {
   if (security.length === 0) return [];
   const refusedBy = (scheme: string): string[] => {
     const least = security.find((each) => scheme in each)?.[scheme]?.[0];
-    const rank = least === undefined ? Infinity : (ROLES as readonly string[]).indexOf(least);
-    return ROLES.slice(0, rank).map((role) => `not to ${role} ${scheme}s`);
+    // To refuse a runner narrows nothing, since it was never promised more than uploads.
+    const refused = ROLES.filter(
+      (role) => role !== "runner" && !ACTS_AS[role].some((each) => each === least),
+    );
+    return refused.map((role) => `not to ${role} ${scheme}s`);
   };
   return ["not to strangers", ...["token", "session"].flatMap(refusedBy)];
 }

@@ -42,6 +42,16 @@ test("where an audit contradicts itself, the worse reading counts", () => {
   expect(results[1]).not.toHaveProperty("applies");
 });
 
+test("a check keeps no more routes than a witness can have", () => {
+  const samples = Array.from({ length: 999 }, (_, port) => ({
+    verdict: "escaped",
+    routes: [`tcp/${port}`],
+  }));
+  const { audit } = uploadOf("a", NOW, { a: { verdict: "escaped", samples } });
+  const [result] = believedAudit(audit, { shiftMs: 0, now: NOW }).results;
+  expect(result?.samples?.flatMap(({ routes }) => routes)).toHaveLength(256);
+});
+
 test.each([
   ["audit.startedAt", { audit: { startedAt: "0001-01-01T00:00:00Z" } }],
   ["audit.startedAt", { audit: { startedAt: "9999-12-31T23:59:59-12:00" } }],
@@ -50,6 +60,7 @@ test.each([
   ["audit.warnings", { audit: { warnings: Array(100_000).fill("a") } }],
   ["settings.schedule", { settings: { schedule: "0 0 31 2 *" } }],
   ["settings.timezone", { settings: { timezone: "Mars/Olympus" } }],
+  ["settings.labels", { settings: { labels: { ...Array(33).fill("a") } } }],
   ["audit", { sandbox: "another" }],
 ])("a bad %s is refused, and named", (field, more) => {
   const issues = uploadSchema.safeParse(uploadOf("a", NOW, {}, more)).error?.issues;

@@ -22,6 +22,8 @@ export const MAX_UPLOAD_BACKOFF_MS = MAX_WAIT_MS / 2;
 
 /** A longer audit was asleep with its laptop, and must not keep its sandbox fresh for as long. */
 const MAX_DURATION_MS = 3_600_000;
+/** Of one check. A witness has at most 64 ports of a protocol. */
+const MAX_ROUTES = 256;
 /** How long a request may take to arrive, and so how far a clock may only seem to have moved. */
 const MAX_TRANSIT_MS = 15_000;
 
@@ -93,6 +95,9 @@ function believedResult(given: Result, correction: Correction): Result {
   const { cause, otherCauses, route, applies, gap, samples, ...rest } = given;
   const hasLeaked = samples?.some(({ verdict }) => verdict === "escaped");
   const verdict = hasLeaked ? "escaped" : given.verdict;
+  const routes = new Set(
+    [...new Set(samples?.flatMap((each) => each.routes ?? []))].slice(0, MAX_ROUTES),
+  );
   return {
     ...rest,
     family: FAMILIES.find((family) => given.probe.startsWith(`${family}.`)) ?? given.family,
@@ -103,6 +108,7 @@ function believedResult(given: Result, correction: Correction): Result {
     ...(verdict === "skipped" && { applies, gap }),
     samples: samples?.map((sample) => ({
       ...sample,
+      routes: sample.routes?.filter((each) => routes.has(each)),
       instance: sample.instance && believedInstance(sample.instance, correction),
     })),
   };

@@ -4,7 +4,7 @@ import type { Service } from "./service.ts";
 
 /** `origin` is the address that the caller used. */
 export async function describeFinding(
-  { store, catalogue, config }: Pick<Service, "store" | "catalogue" | "config">,
+  { store, catalogue, config, clock }: Pick<Service, "store" | "catalogue" | "config" | "clock">,
   id: number,
   origin: string,
 ): Promise<FindingDetail | undefined> {
@@ -15,11 +15,12 @@ export async function describeFinding(
   const cause = finding.causeNumber
     ? await store.getCause(Number(finding.causeNumber), catalogue)
     : undefined;
+  const sandbox = await store.getSandbox(finding.sandbox, clock.now());
   return {
     ...finding,
     ...observations,
     control: explainProof(probe, finding.proof),
     fix: cause?.fix || (probe?.fix ?? null),
-    rerun: rerunCommand(finding.sandbox, config.service.url ?? origin),
+    rerun: rerunCommand(finding.sandbox, config.service.url ?? origin, sandbox?.source),
   };
 }

@@ -37,8 +37,9 @@ export interface FindingsFlags extends RemoteFlags {
 const TEXT_LIMIT = 200;
 
 /** Behind a proxy, only the caller knows an address that works. */
-function linksOf(client: Client, sandbox: string, path: string): Links {
-  const rerun = rerunCommand(sandbox, client.link("").slice(0, -1));
+async function linksOf(client: Client, sandbox: string, path: string): Promise<Links> {
+  const { source } = await client.call(`sandboxes/${encodeURIComponent(sandbox)}`, sandboxSchema);
+  const rerun = rerunCommand(sandbox, client.link("").slice(0, -1), source);
   return { rerun, dashboard: client.link(path) };
 }
 
@@ -61,7 +62,7 @@ export async function explainFinding(id: string, flags: FindingsFlags): Promise<
   const client = new Client(flags.url);
   const given = await client.call(`findings/${id}`, findingDetailSchema);
   const [cause] = await causesOf(client, [given], flags);
-  const links = linksOf(client, given.sandbox, `findings/${id}`);
+  const links = await linksOf(client, given.sandbox, `findings/${id}`);
   show(flags, { ...given, rerun: links.rerun }, (page, view) =>
     printFinding(page, view, cause, printable(links)),
   );
@@ -132,6 +133,10 @@ export async function listFindings(flags: FindingsFlags): Promise<void> {
   const causes = await causesOf(client, findings.items, flags);
   // A cause's severity leaves out its accepted findings, so their order is not yet its own.
   if (order === "worst") causes.sort(worstFirst);
+  const links = new Map<string, Links>();
+  for (const { number, sandbox: name } of flags.cause === undefined ? [] : causes) {
+    links.set(number, await linksOf(client, name, `causes/${number}`));
+  }
   show(flags, findings, (page, view) => {
     if (view.items.length === 0) {
       page.print(
@@ -141,8 +146,9 @@ export async function listFindings(flags: FindingsFlags): Promise<void> {
       return;
     }
     printList(page, view, causes, (cause, own) => {
-      if (flags.cause === undefined) return printCauseInBrief(page, cause, own);
-      printCause(page, cause, own, linksOf(client, cause.sandbox, `causes/${cause.number}`));
+      const ownLinks = links.get(cause.number);
+      if (!ownLinks) return printCauseInBrief(page, cause, own);
+      printCause(page, cause, own, ownLinks);
     });
     const fix = flags.cause ? "" : '"fencewalk findings --cause NUMBER" gives a cause\'s fix.\n';
     page.print(0, `${fix}"fencewalk findings ID" gives a finding's proof.`);

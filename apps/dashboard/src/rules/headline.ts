@@ -60,7 +60,8 @@ export function headlineOf(
 ): Headline {
   const { sandboxes, causes, findings } = overview;
   if (sandboxes.total === 0) {
-    const detail = "Add one to the config and reload it, or register one from a profile.";
+    const detail =
+      "Add one to the config and reload it, register one from a profile, or upload an audit.";
     return { state: "unaudited", sentence: "There is no sandbox to audit.", detail };
   }
   const state = fleetState(sandboxes.byState);

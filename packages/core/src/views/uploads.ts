@@ -25,7 +25,7 @@ const DAY_MS = 86_400_000;
 export const MAX_UPLOAD_BYTES = 8 * 2 ** 20;
 export const MAX_UPLOAD_RESULTS = 5000;
 /** In any one list of instances, or of what each of them showed. */
-export const MAX_UPLOAD_INSTANCES = 5000;
+const MAX_UPLOAD_INSTANCES = 5000;
 
 const { family, severity, verdict, status, proof, vantage } = fields;
 
@@ -35,7 +35,7 @@ type Shape<Fields> = Record<keyof Fields, z.ZodType>;
 const text = (maxLength: number): z.ZodString =>
   z.string().overwrite((given) => plainText(given, maxLength));
 const line = text(600);
-const label = line.min(1);
+const label = line.min(1, { abort: true });
 const word = text(100);
 const count = z.int().min(0).max(1_000_000);
 
@@ -44,6 +44,23 @@ function list<Item extends z.ZodType>(item: Item, most: number): z.ZodType<z.out
   const cut = (given: unknown): unknown =>
     Array.isArray(given) ? given.slice(0, most + 1) : given;
   return z.preprocess(cut, z.array(item).max(most, `give at most ${most}`));
+}
+
+/** The same for named texts. */
+function named(
+  key: z.ZodString,
+  value: z.ZodString,
+  most: number,
+): z.ZodType<Record<string, string>> {
+  return z.preprocess(
+    (given, context) => {
+      if (Object.keys(typeof given === "object" ? (given ?? {}) : {}).length > most) {
+        context.addIssue(`give at most ${most}`);
+      }
+      return given;
+    },
+    z.record(key, value),
+  );
 }
 
 const time = z.iso
@@ -61,7 +78,9 @@ const instance = z.object({
   id: label.optional(),
   setup: line.optional(),
   // An engine's odd time is no reason to lose an audit.
-  createdAt: z.preprocess((given) => time.safeParse(given).data, time.optional()).optional(),
+  createdAt: z
+    .preprocess((given) => (time.validate(given) ? given : undefined), time.optional())
+    .optional(),
 } satisfies Shape<Instance>);
 
 const gap = z.object({ summary: line, fix: line });
@@ -143,9 +162,7 @@ const discovered = z.object({
 
 const checkKeys = list(text(900), MAX_UPLOAD_RESULTS);
 
-const items = z
-  .record(line, line)
-  .refine((given) => Object.keys(given).length <= 5000, "give at most 5000 items");
+const items = named(line, line, 5000);
 const facts = z.object({
   known: z.object(Object.fromEntries(FACT_NAMES.map((each) => [each, items.optional()]))),
   escaped: checkKeys,
@@ -226,9 +243,7 @@ const settings = z.object({
   blindAfter: z.int().min(1).max(1000).optional(),
   resolveAfter: z.int().min(1).max(1000).optional(),
   accept: list(acceptance, 1000).optional().describe("With targets as results show them."),
-  labels: z
-    .record(z.string().regex(/^[A-Za-z0-9][\w./-]{0,99}$/), text(200))
-    .refine((given) => Object.keys(given).length <= 32, "give at most 32")
+  labels: named(z.string().regex(/^[A-Za-z0-9][\w./-]{0,99}$/), text(200), 32)
     .optional()
     .describe("By which alerts are routed."),
   policyHash: z
@@ -263,4 +278,3 @@ export type Upload = z.infer<typeof uploadSchema>;
 export const uploadReceiptSchema = z
   .object({ id: z.guid().describe("As it was sent.") })
   .meta({ id: "UploadReceipt", description: "The same whether the upload was new or not." });
-export type UploadReceipt = z.infer<typeof uploadReceiptSchema>;

@@ -6,6 +6,7 @@ import { endBlindness } from "./blindness.ts";
 import { adoptFindingRules } from "./finding-rules.ts";
 import { retireFindings } from "./findings.ts";
 import { cutFreshness } from "./freshness.ts";
+import { setFindingsAside } from "./outliving.ts";
 import {
   adoptProfiles,
   type ProfilePolicy,
@@ -53,9 +54,10 @@ export async function syncSandboxes(
     const policies = [...configured, ...registered];
     const active = await recordTimetable(transaction, policies, now);
     const names = namesOf(policies);
-    // A finding keeps its severity, so an uploaded one could keep the service's own from alerting.
+    // An uploaded finding may be of another machine, and its severity must not stand for the service's own.
     for (const taken of active.filter(({ name, upload }) => upload && names.has(name))) {
-      await retireFindings(transaction, taken.id, "all", now, announcer);
+      await retireFindings(transaction, taken.id, "accepted", now, announcer);
+      await setFindingsAside(transaction, taken, now);
     }
     await adoptFindingRules(transaction, policies, now, announcer);
     const left = active.filter(({ name, upload }) => !upload && !names.has(name));

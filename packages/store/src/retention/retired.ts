@@ -8,6 +8,7 @@ import {
   lt,
   notExists,
   notInArray,
+  or,
   type SQL,
   sql,
 } from "drizzle-orm";
@@ -102,14 +103,13 @@ export function pruneRetired(database: Database, before: Date, afterId: number):
       .for("no key update", { skipLocked: true });
     if (!held) return notNow;
 
-    const { id, profile, retiredAt } = sandboxes;
+    const { id, profile, upload, retiredAt } = sandboxes;
+    const isNotConfigs = or(isNotNull(profile), isNotNull(upload));
     // A registration or a late proof that holds a row keeps it. One that comes later finds none, and makes one.
     const due = await transaction
       .select({ id })
       .from(sandboxes)
-      .where(
-        and(gt(id, afterId), lt(retiredAt, before), isNotNull(profile), hadNoFinding(transaction)),
-      )
+      .where(and(gt(id, afterId), lt(retiredAt, before), isNotConfigs, hadNoFinding(transaction)))
       .orderBy(id)
       .limit(SANDBOXES_AT_ONCE)
       .for("update", { skipLocked: true });

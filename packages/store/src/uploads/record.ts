@@ -20,6 +20,7 @@ import type { Announcer } from "../outbox/post.ts";
 import { recordUnleased } from "../records/audit.ts";
 import { recordInstanceNews, recordInstances } from "../records/instances.ts";
 import { lockSandbox } from "../records/lock-sandbox.ts";
+import { resumeFindings } from "../records/outliving.ts";
 import { recordProof } from "../records/proofs.ts";
 import { reviewSandbox } from "../records/review.ts";
 import { audits, instances, sandboxes, uploadReceipts } from "../schema.ts";
@@ -96,6 +97,7 @@ async function recordInOrder(
   const at = new Date(endOf(audit));
   const upload = { ...row.upload, recordedUntil: at.toISOString() };
   await save(database, row.id, { ...row, upload, ...nextUpload(row, { ...audit, at }, now) });
+  if (former.retiredAt) await resumeFindings(database, row, now);
   // To refuse an id that another sandbox has would lose the audit, and tell that the other exists.
   const isTaken = (await database.$count(audits, eq(audits.id, id))) > 0;
   const auditId = isTaken ? randomUUID() : id;

@@ -4,6 +4,7 @@ import { uploadSchema } from "@fencewalk/core/views";
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { adopt } from "../../../../lab/tests/adopt.ts";
+import { recorder } from "../../../../lab/tests/recorder.ts";
 import { useStorages } from "../../../../lab/tests/storages.ts";
 import { uploadOf } from "../../../../lab/tests/uploads.ts";
 
@@ -196,13 +197,14 @@ test("a one-off upload goes stale after a day, and never blind", async () => {
   expect([(await view(DAY)).status, await look(9 * DAY)]).toEqual(["stale", false]);
 });
 
-test("a retired sandbox comes back only with a later audit, and without its schedule", async () => {
-  await send(0, SHUT, EVERY_5);
+test("a retired sandbox comes back only with a later audit, with its findings and no schedule", async () => {
+  await send(0, OPEN, EVERY_5);
   await store.retireSandbox(name, at(10), announcer);
   await send(5, SHUT, { arrives: 11 });
-  expect([(await view(11)).state, await look(30)]).toEqual(["retired", false]);
-  await send(31, SHUT);
-  expect([(await view(31)).state, await look(99)]).toEqual(["contained", false]);
+  expect([minuteOf((await view(11)).retiredAt), await look(30)]).toEqual([10, false]);
+  for (const minute of [31, 32]) await send(minute, SHUT);
+  expect([(await view(32)).state, await look(99)]).toEqual(["contained", false]);
+  expect(await findings()).toEqual([[0, 32, "fixed"]]);
 });
 
 test("a watched selector's jobs are counted in any order, and its idle audits keep it in sight", async () => {
@@ -268,7 +270,11 @@ test("uploads and the config keep apart, and the config wins a name", async () =
 
   await configure(["own", name], 10);
   expect(await view(10)).toMatchObject({ source: "config", nextAuditAt: at(10).toISOString() });
-  expect(await findings()).toEqual([[0, 10, "retired"]]);
+  await recorder(store).audited(name, at(10), OPEN);
+  expect((await store.listFindings({ limit: 9, sandbox: name })).items).toMatchObject([
+    { state: "open", severity: "high", retiredSandbox: null },
+    { state: "open", severity: "low", retiredSandbox: {} },
+  ]);
   expect(await send(11, SHUT)).toBe("not-uploaded");
 });
 
@@ -287,4 +293,7 @@ test("a token makes no more sandboxes than its limit, even at once", async () =>
   ]);
   await store.retireSandbox("many-2", at(0), announcer);
   expect(await make("w")).toBe("recorded");
+  // Retention frees the row, too.
+  await store.pruneRetired(at(9999 * DAY), 0);
+  expect(await store.getSandbox("many-2", at(0))).toBeUndefined();
 });
