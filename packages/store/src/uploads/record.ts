@@ -71,7 +71,7 @@ async function recordLateInstances(
   await recordInstances(database, row.id, { ...news, audited }, auditId);
 }
 
-/** Only its escapes count, and they are recorded as of now. */
+/** Only its escapes count. They are recorded at their own time if that is still free, or else as of now. */
 async function recordLate(
   database: Database,
   row: UploadedRow,
@@ -81,11 +81,12 @@ async function recordLate(
   if (instanceNews && !row.retiredAt) await recordLateInstances(database, row, instanceNews, id);
   const escapes = audit.results.filter(({ verdict }) => verdict === "escaped");
   if (escapes.length === 0) return;
-  const provedAt = new Date(endOf(audit)).toISOString();
+  const at = new Date(endOf(audit));
+  const [provedAt, asOf] = [at.toISOString(), isOvertaken(row, at) ? now : at];
   const proof = { sandbox, sandboxId: row.id, target: null, provedAt, escapes, causes, facts };
-  await recordProof(database, proof, now, announcer);
+  await recordProof(database, proof, asOf, announcer);
   if ((await lockSandbox(database, row.id))?.auditCount === row.auditCount) return;
-  await save(database, row.id, { upload: { ...row.upload, recordedUntil: now.toISOString() } });
+  await save(database, row.id, { upload: { ...row.upload, recordedUntil: asOf.toISOString() } });
 }
 
 /** `former` is the row from before the upload's settings. */

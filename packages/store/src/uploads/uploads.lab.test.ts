@@ -121,6 +121,15 @@ test("a backlog is recorded at its own times, and alerts as of now", async () =>
   expect([await look(600.9), await look(601.1)]).toEqual([false, true]);
 });
 
+test("an escape whose token came late keeps its place in a backlog", async () => {
+  await send(0, SHUT, { arrives: 60 });
+  const { id, audit } = uploadOf(name, at(1), OPEN);
+  const late = { provedAt: audit.startedAt, escapes: audit.results, causes: [] };
+  await record({ id, sandbox: name, late }, 60);
+  for (const minute of [5, 10]) await send(minute, SHUT, { arrives: 60 });
+  expect(await findings()).toEqual([[1, 10, "fixed"]]);
+});
+
 test("a backlog does not undo an acceptance's expiry", async () => {
   const accept = [{ probe: "egress.udp", reason: "Known.", until: at(30).toISOString() }];
   await send(0, OPEN, { settings: { accept } });
