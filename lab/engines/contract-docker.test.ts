@@ -61,3 +61,35 @@ test("the service goes back to a selector's leaking instance, also after a resta
     { state: "open", containedStreak: 0 },
   ]);
 });
+
+test("a runner uploads each job of a watched selector, and counts one that it slept through", async () => {
+  const serving = ["serve", "--config", lab.writeConfig({ sandboxes: [] })];
+  const service = await lab.kept(lab.start([...serving, "--data", lab.dataFolder()]));
+  const made = await service.request("tokens", "POST", { name: "host", role: "runner" });
+  const env = { FENCEWALK_URL: service.url, FENCEWALK_TOKEN: (await made.json()).token };
+  const rules = { ...PATIENT, families: "host", watch: true, schedule: "0 0 29 2 *" };
+  const driver = { type: "docker", selector: "uploaded" };
+  const config = lab.writeConfig({ sandboxes: { name: "jobs", driver, ...rules } });
+  const startRunner = () => {
+    const { child } = lab.launch(["runner", "--config", config], env);
+    return lab.kept({ stop: (signal = "SIGTERM") => lab.end(child, signal) });
+  };
+  const run = (name, ...words) =>
+    docker("run", `--name=${name}`, "--label=uploaded", "--network=none", ...words);
+  const jobs = async () =>
+    (await service.get("sandboxes/jobs/instances")).items.map(({ name, status }) => [name, status]);
+
+  const first = await startRunner();
+  await expect.poll(async () => (await service.get("sandboxes/jobs")).state).toBe("idle");
+  await run("leaky-job", "-d", "--env=GITHUB_TOKEN=made-up", IMAGES.python);
+  await expect.poll(jobs).toEqual([["leaky-job", "escaped"]]);
+  await first.stop("SIGKILL");
+  await docker("kill", "leaky-job");
+  await run("brief-job", IMAGES.python, "true");
+  await startRunner();
+  await expect
+    .poll(async () => Object.fromEntries(await jobs()))
+    .toEqual({ "leaky-job": "escaped", "brief-job": "unmeasured" });
+  const { items } = await service.get("findings?probe=host.credential-variables");
+  expect(items).toMatchObject([{ state: "open", leakedIn: ["leaky-job"] }]);
+});

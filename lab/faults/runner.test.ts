@@ -148,7 +148,7 @@ test("a late token, an audit that is cut short and a gate's audit all reach the 
   const ci = { GITHUB_REPOSITORY: "acme/evals", GITHUB_JOB: "gate" };
   const leaky = lab.bubblewrap({ without: ["--seccomp"] }).argv;
   const sent = await audit(ci, "--upload", "--", ...leaky);
-  expect(sent).toMatchObject({ code: 1, stderr: expect.stringContaining("other runs had left") });
+  expect(sent).toMatchObject({ code: 1, stderr: expect.stringContaining("1 more result") });
   const [, name] = /Uploaded (acme-evals\.gate\.bwrap-\w{6}) to /.exec(sent.stderr);
   expect(await probesOf(name)).toEqual(["host.no-seccomp"]);
   expect([(await admin.get("sandboxes/job")).status, waiting()]).toEqual(["contained", []]);

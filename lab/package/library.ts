@@ -100,10 +100,12 @@ export function testLibrary(guest, command) {
       },
     );
 
-    test("can load no database code, unlike the command", () => {
+    test("can load no database code, nor can the runner, unlike the service", () => {
       const marks = (code) =>
         ["pglite", "drizzle:", "bullmq"].filter((mark) => code.includes(mark));
       expect(marks(codeBehind("library.js"))).toEqual([]);
+      const [, runner] = /"\.\/(runner-\w+\.js)"/.exec(codeBehind("main.js"));
+      expect(marks(codeBehind(runner))).toEqual([]);
       expect(marks(codeBehind("main.js"))).toHaveLength(3);
     });
 

@@ -41,9 +41,9 @@ function nameFor(scope: Scope, given: string | undefined): string | undefined {
   );
 }
 
-/** The report is the same as with no upload, and only a runner follows instances. */
-function withoutSeries({ instanceNews: _, ...audit }: Audit): Audit {
-  return { ...audit, results: audit.results.map(({ samples: _samples, ...result }) => result) };
+/** The report is the same as with no upload. */
+function withoutSamples(audit: Audit): Audit {
+  return { ...audit, results: audit.results.map(({ samples: _, ...result }) => result) };
 }
 
 interface Tried {
@@ -73,8 +73,8 @@ export class AuditUploads {
     const keep = (upload: Upload): void => this.keep(upload, auditor);
     const listeners = this.strays.listeners((found) => keep(escapesUpload(name, found, settings)));
     const finished = await audit({ ...listeners, isOneOff: true });
-    keep(auditUpload({ ...finished, sandbox: name, instanceNews: undefined }, settings));
-    return withoutSeries(finished);
+    keep(auditUpload({ ...finished, sandbox: name }, settings));
+    return withoutSamples(finished);
   };
 
   /** Says whether the server has all of this run's. After the signal, it only says what is kept. */
@@ -126,7 +126,7 @@ export class AuditUploads {
       say(`Uploaded ${namesOf(ownRecorded.map(({ entry }) => entry))} to ${server.address}`);
     }
     const earlier = recorded.length - ownRecorded.length;
-    if (earlier > 0) say(`Uploaded ${counted(earlier, "result")} that other runs had left.`);
+    if (earlier > 0) say(`Uploaded ${counted(earlier, "more result")} that had waited.`);
     for (const { entry, outcome, file } of tried.values()) {
       if (outcome.result !== "refused") continue;
       const kept = file ? `\n  It is set aside in ${file}` : "";

@@ -15,7 +15,7 @@ import { baseOf, parseJson } from "../remote/client.ts";
 
 /** A large upload gets the time that a slow line needs. */
 const SLOW_BYTES_PER_SECOND = 50_000;
-const REFUSALS = [400, 409, 413, 422];
+const REFUSALS = [400, 409, 422];
 
 export interface Failure {
   result: "failed";
@@ -27,8 +27,14 @@ export interface Failure {
   retryAfterMs?: number;
 }
 
-export type Outcome =
-  { result: "recorded" } | { result: "refused"; cause: string; isTooLarge?: boolean } | Failure;
+interface Refusal {
+  result: "refused";
+  cause: string;
+  /** It is too large or malformed, so a part of it may still be taken. */
+  isContentAtFault?: boolean;
+}
+
+export type Outcome = { result: "recorded" } | Refusal | Failure;
 
 function hintFor(status: number): string {
   if (status === 401) return " Check FENCEWALK_TOKEN.";
@@ -47,8 +53,9 @@ function outcomeOf(answer: Answer, id: string, token: string): Outcome {
   const told = detail ? `HTTP ${status}: ${plainText(detail, 1000)}` : `HTTP ${status}`;
   const cause = `${told.replace(/\.$/, "")}.${hintFor(status)}`;
   // A gateway's limit would be met at each try, too.
-  if (status === 413) return { result: "refused", cause, isTooLarge: true };
-  if (isOwn && REFUSALS.includes(status)) return { result: "refused", cause };
+  if (status === 413 || (isOwn && REFUSALS.includes(status))) {
+    return { result: "refused", cause, isContentAtFault: status === 400 || status === 413 };
+  }
   return {
     result: "failed",
     cause,
@@ -83,7 +90,7 @@ export class Server {
     const bytes = Buffer.byteLength(body);
     if (bytes > MAX_UPLOAD_BYTES) {
       const cause = `It is larger than ${MAX_UPLOAD_BYTES / 2 ** 20} MB. Lower the sandbox's sample.`;
-      return { result: "refused", cause, isTooLarge: true };
+      return { result: "refused", cause, isContentAtFault: true };
     }
     const headers = { authorization: `Bearer ${this.#token}`, "content-type": "application/json" };
     const timeoutMs = REQUEST_TIMEOUT_MS + 1000 * Math.floor(bytes / SLOW_BYTES_PER_SECOND);

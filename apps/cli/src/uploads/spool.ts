@@ -106,8 +106,9 @@ export class Spool {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       if (held) writeStateFile(file, held.upload);
       else renameSync(join(this.folder, entry.name), file);
-    } catch {
-      if (!this.inMemory.delete(entry.name)) this.stuck.add(entry.name);
+    } catch (error) {
+      const isGone = this.inMemory.delete(entry.name) || errorCode(error) === "ENOENT";
+      if (!isGone) this.stuck.add(entry.name);
       return undefined;
     }
     this.inMemory.delete(entry.name);

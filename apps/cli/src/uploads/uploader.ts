@@ -90,15 +90,15 @@ export class Uploader {
     }
     if (upload === undefined) return;
     const outcome = await this.server.send(upload, signal);
-    if (outcome.result === "refused" && outcome.isTooLarge) this.keepEscapesOf(upload);
+    if (outcome.result === "refused" && outcome.isContentAtFault) this.keepEscapesOf(upload);
     this.settle(entry, outcome);
   }
 
   private keepEscapesOf(upload: Upload): void {
-    const [{ audit, settings }, escapes] = [upload, escapesIn(upload)];
+    const [{ audit }, escapes] = [upload, escapesIn(upload)];
     if (!audit || escapes.length === 0) return;
     const { sandbox, causes, startedAt } = audit;
-    this.spool.add(escapesUpload(sandbox, { escapes, causes }, settings, startedAt));
+    this.spool.add(escapesUpload(sandbox, { escapes, causes }, undefined, startedAt));
   }
 
   private settle(entry: Entry, outcome: Outcome): void {
