@@ -5,7 +5,7 @@ import { absolute, type Folders } from "./folders.ts";
 
 const START_TIMEOUT_MS = 10_000;
 /** An image may have to be pulled, and a pod scheduled. */
-const FRESH_START_TIMEOUT_MS = 60_000;
+export const FRESH_START_TIMEOUT_MS = 60_000;
 
 /** A way into a sandbox. At most one of `target`, `selector`, `image` and `manifest` is set. */
 export interface DriverConfig

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server } from "node:net";
 import { networkInterfaces } from "node:os";
-import type { DriverConfig } from "@fencewalk/core";
+import { type DriverConfig, FRESH_START_TIMEOUT_MS } from "@fencewalk/core";
 import { textOf } from "../discovery/processes.ts";
 import { newToken } from "../model/token.ts";
 import { enter, type ScoutTools } from "./enter.ts";
@@ -78,7 +78,9 @@ async function reachability(
       const { port } = server.address() as AddressInfo;
       return { do: "connect", host: inside ?? host, port, send } as const;
     });
-    const run = await enter(twin, { attempts, timeoutMs: TIMEOUT_MS }, tools);
+    // The twin has to be made, which takes longer than entering the sandbox that it is modelled on.
+    const fresh = { ...twin, startTimeoutMs: FRESH_START_TIMEOUT_MS };
+    const run = await enter(fresh, { attempts, timeoutMs: TIMEOUT_MS }, tools);
     const own = listeners.map(({ host }) => host);
     const failure = "failure" in run ? run.failure : undefined;
     return { own, heard: own.filter((host) => heard.has(host)), failure };
