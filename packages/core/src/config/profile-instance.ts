@@ -23,7 +23,7 @@ function withoutAim(driver: DriverEntry): DriverEntry {
 }
 
 /** What the profile says of its twin and its boundary wins over what was found out. */
-function withFindings(own: SandboxEntry, profile: Settings): SandboxEntry {
+function withSuggested(own: SandboxEntry, profile: Settings): SandboxEntry {
   const { program, env, cwd } = profile.driver ?? {};
   const twin = own.control && { driver: overlaid({ program, env, cwd }, own.control.driver) };
   return { ...own, control: profile.control ?? twin, boundary: profile.boundary ?? own.boundary };
@@ -54,7 +54,7 @@ export function profileOnInstance(
   const listed = profile.isolatedFrom ?? [];
   complaints.push(...peerComplaints(listed, others.names, path));
 
-  const own = { ...withFindings(given, profile), sample: 1, watch: false };
+  const own = { ...withSuggested(given, profile), sample: 1, watch: false };
   const resolve = (driver: DriverEntry, aim?: string): SandboxConfig =>
     resolveSandbox(own, { ...profile, target: aim }, overlaid(driver, way), options.folders);
   const aimed = resolve(withoutAim(written), target);
