@@ -94,6 +94,30 @@ test("jobs that cannot be measured make it blind, however seldom they come", asy
   expect(await sandbox()).toMatchObject({ blind: true });
 });
 
+test("a late token marks its job, which stays escaped while it runs", async () => {
+  const { sandboxId } = await claim("slow");
+  await job("slow", { a: "contained" });
+  const samples = [{ verdict: "escaped", instance: { name: "slow" } }];
+  const late = { probe: "filesystem.mount", target: "a", family: "filesystem", severity: "high" };
+  const escapes = [{ ...late, verdict: "escaped", proof: "witness", reason: "Late.", samples }];
+  const proof = { sandboxId, sandbox: watched.name, target: null, escapes };
+  await store.recordProof({ ...proof, provedAt: tick().toISOString() }, tick(), SILENT);
+  expect((await sandbox()).instances.lastDay).toMatchObject({ escaped: 1, contained: 0 });
+  expect(await job("clean", { a: "contained" })).toBe("escaped");
+});
+
+test("a finding can be closed once its job has ended, while others run", async () => {
+  await job("clean", { a: "contained" });
+  await job("leaky", { a: "escaped" });
+  const [{ id }] = await findings();
+  const close = () => store.closeFindings({ findingId: Number(id) }, { reason: "Gone.", by: "me" }, tick(), SILENT);
+  await close();
+  expect(await findings()).toMatchObject([{ state: "open" }]);
+  await end("leaky");
+  await close();
+  expect(await findings()).toMatchObject([{ resolution: "closed" }]);
+});
+
 test("one worker gets each start, unless it is a restart or the first worker is gone", async () => {
   const at = tick();
   const claims = await Promise.all([1, 2, 3].map(() => claim("a", false, at)));

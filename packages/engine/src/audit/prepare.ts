@@ -31,7 +31,7 @@ function sendsToken({ probe, target: { variants } }: Check): boolean {
   );
 }
 
-export function blankRun(check: Check, held?: Judgement): CheckRun {
+function blankRun(check: Check, held?: Judgement): CheckRun {
   const blank = { variants: [], listenerFaults: [], attempts: [], tries: [], exchanges: [] };
   return { ...check, ...blank, token: newToken(), held };
 }

@@ -4,6 +4,7 @@ import {
   type Instance,
   type InstanceNews,
   plainText,
+  type Result,
   type Unentered,
 } from "@fencewalk/core";
 import {
@@ -14,7 +15,6 @@ import {
   isNotNull,
   isNull,
   lt,
-  ne,
   notInArray,
   or,
   type SQL,
@@ -106,6 +106,24 @@ export async function recordInstances(
     .where(and(isRunningIn(sandboxId), isMissing));
 }
 
+/** For escapes that came outside an audit, such as a late token of a job that had seemed contained. */
+export async function markEscaped(
+  database: Database,
+  sandboxId: number,
+  escapes: readonly Result[],
+  at: Date,
+): Promise<void> {
+  const leakers = escapes
+    .flatMap(({ samples = [] }) => samples)
+    .flatMap(({ verdict, instance }) => (verdict === "escaped" && instance) || []);
+  // One that has no row was lost with its audit, and the next listing says whether it runs.
+  const status = "escaped" as const;
+  const rows = leakers.map((each) => ({ ...rowOf(sandboxId, each, at), endedAt: at, status }));
+  for (const batch of batches(distinct(rows))) {
+    await database.insert(instances).values(batch).onConflictDoUpdate({ target: IDENTITY, set: { status } });
+  }
+}
+
 /** For an audit that is being recorded, after its own instances. */
 export async function readUnentered(
   database: Database,
@@ -113,7 +131,7 @@ export async function readUnentered(
   auditId: string,
   leakers: readonly string[],
 ): Promise<Unentered> {
-  const isUnentered = and(isRunningIn(sandboxId), ne(instances.auditId, auditId));
+  const isUnentered = and(isRunningIn(sandboxId), sql`${instances.auditId} is distinct from ${auditId}`);
   const names = sql`(select json_array_elements_text(${JSON.stringify(leakers)}::text::json))`;
   const running = await database
     .select({ name: instances.name })

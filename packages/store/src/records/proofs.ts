@@ -18,6 +18,7 @@ import { openCauses, settleCauses, withCause } from "./causes.ts";
 import { explainEscapes } from "./facts.ts";
 import { openFinding, withAcceptance } from "./findings.ts";
 import { type Moment, type Tracked, trackChecks } from "./history.ts";
+import { markEscaped } from "./instances.ts";
 import { lockSandbox } from "./lock-sandbox.ts";
 import { belongsTo, isOpenUnder, isSameOrigin } from "./outliving.ts";
 import { NO_POLICY } from "./profiles.ts";
@@ -204,6 +205,8 @@ export function recordProof(
         .set({ containedStreak: 0, leaks: withNewLeaks(finding.leaks, result, provedAt) })
         .where(eq(findings.id, finding.id));
     }
+    const { row } = subject;
+    if (row.isWatched) await markEscaped(transaction, row.id, proof.escapes, provedAt);
     const unopened = own.filter(({ finding }) => !finding);
     const untold = await withoutTold(transaction, subject, unopened, provedAt);
     if (untold.length > 0) {
