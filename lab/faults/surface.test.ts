@@ -39,9 +39,11 @@ async function reportFacts(env) {
 /** The other commands that print JSON print an answer of the API. */
 async function listingFacts(service, env) {
   const remote = { FENCEWALK_URL: service.url, FENCEWALK_TOKEN: lab.TOKEN };
+  // So that doctor has a fix to give.
+  const unset = { UP_SECRET: undefined };
   const commands = { plan: CONFIG, probes: [], doctor: ["agent", ...CONFIG], status: [] };
   const facts = Object.entries(commands).map(async ([name, words]) => {
-    const { json } = await printed([name, ...words], { ...env, ...remote });
+    const { json } = await printed([name, ...words], { ...env, ...remote, ...unset });
     return sampleFacts(name, [json], /^status\.\w+/);
   });
   return (await Promise.all(facts)).flat();

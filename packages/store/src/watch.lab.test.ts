@@ -110,7 +110,13 @@ test("a finding can be closed once its job has ended, while others run", async (
   await job("clean", { a: "contained" });
   await job("leaky", { a: "escaped" });
   const [{ id }] = await findings();
-  const close = () => store.closeFindings({ findingId: Number(id) }, { reason: "Gone.", by: "me" }, tick(), SILENT);
+  const close = () =>
+    store.closeFindings(
+      { findingId: Number(id) },
+      { reason: "Gone.", author: "me" },
+      tick(),
+      SILENT,
+    );
   await close();
   expect(await findings()).toMatchObject([{ state: "open" }]);
   await end("leaky");

@@ -120,7 +120,10 @@ export async function markEscaped(
   const status = "escaped" as const;
   const rows = leakers.map((each) => ({ ...rowOf(sandboxId, each, at), endedAt: at, status }));
   for (const batch of batches(distinct(rows))) {
-    await database.insert(instances).values(batch).onConflictDoUpdate({ target: IDENTITY, set: { status } });
+    await database
+      .insert(instances)
+      .values(batch)
+      .onConflictDoUpdate({ target: IDENTITY, set: { status } });
   }
 }
 
@@ -131,7 +134,10 @@ export async function readUnentered(
   auditId: string,
   leakers: readonly string[],
 ): Promise<Unentered> {
-  const isUnentered = and(isRunningIn(sandboxId), sql`${instances.auditId} is distinct from ${auditId}`);
+  const isUnentered = and(
+    isRunningIn(sandboxId),
+    sql`${instances.auditId} is distinct from ${auditId}`,
+  );
   const names = sql`(select json_array_elements_text(${JSON.stringify(leakers)}::text::json))`;
   const running = await database
     .select({ name: instances.name })
