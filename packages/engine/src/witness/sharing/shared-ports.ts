@@ -2,7 +2,7 @@
 // first is its holder, and the others listen through that one until it goes.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Listener, listenerName } from "../../model/listener.ts";
-import type { AwaitedTokens } from "../awaited-tokens.ts";
+import type { TokenSink } from "../listeners/events.ts";
 import { isTaken } from "../listeners/kernel.ts";
 import type { SocketPool } from "../listeners/socket-pool.ts";
 import { Holder } from "./holder.ts";
@@ -29,6 +29,10 @@ const CODES: Record<Exclude<Refusal, "gone">, string> = {
 /** The error codes of what is neither bound nor lent, by name. */
 type Errors = Map<string, string>;
 
+interface OwnTokens extends TokenSink {
+  all(): Record<"current" | "late", string[]>;
+}
+
 export class SharedPorts {
   readonly pool: SocketPool;
   private readonly holder: Holder;
@@ -45,7 +49,7 @@ export class SharedPorts {
   private turnEndsAtMs: number | undefined;
 
   constructor(
-    private readonly tokens: AwaitedTokens,
+    private readonly tokens: OwnTokens,
     private readonly zones: string[],
   ) {
     this.holder = new Holder(tokens, zones);
