@@ -1,6 +1,6 @@
 // Short jobs under a watched selector. Each must be accounted for, and the leaky ones named.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AuditSummary, FindingView, InstanceView } from "@fencewalk/core";
+import { type AuditSummary, type AuditView, type FindingView, type InstanceView, whyUnmeasured } from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";
 import { expect } from "vitest";
 import { report, rounded } from "./report.ts";
@@ -64,6 +64,11 @@ export async function watchJobs({ title, type, witness, start }: Engine): Promis
   const tally = ["contained", "escaped", "inconclusive", "unmeasured"]
     .map((status) => `${having(status).length} ${status}`)
     .join(", ");
+  for (const { name, status, auditId } of all) {
+    if (status !== "inconclusive") continue;
+    const { results } = (await service.get(`audits/${auditId}`)) as AuditView;
+    console.log(`${name}: ${whyUnmeasured(results)}`);
+  }
   expect(having("escaped"), tally).toEqual(LEAKY);
   const findings = await allOf<FindingView>(service, "findings");
   const open = findings.filter(({ state }) => state === "open");
