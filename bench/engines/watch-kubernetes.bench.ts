@@ -1,10 +1,10 @@
 import * as lab from "@fencewalk/lab/testing";
-import { test } from "vitest";
-import { EXAMPLES, IMAGES, useKubernetes } from "../../lab/src/engines/index.ts";
+import { expect, test } from "vitest";
+import { IMAGES, useKubernetes } from "../../lab/src/engines/index.ts";
 import { type Job, watchJobs } from "../support/jobs.ts";
 
 lab.useNetwork();
-const kubectl = useKubernetes({ enforcesPolicies: true });
+useKubernetes();
 
 function podOf({ name, seconds, isLeaky }: Job): object {
   const container = {
@@ -14,9 +14,9 @@ function podOf({ name, seconds, isLeaky }: Job): object {
   };
   return {
     ...{ apiVersion: "v1", kind: "Pod" },
-    metadata: { name, labels: { fleet: "jobs", app: isLeaky ? "agnet" : "agent" } },
+    metadata: { name, labels: { fleet: "jobs" } },
     spec: {
-      ...{ restartPolicy: "Never", automountServiceAccountToken: false },
+      ...{ restartPolicy: "Never", automountServiceAccountToken: false, hostNetwork: isLeaky },
       securityContext: {
         runAsUser: 1000,
         runAsGroup: 1000,
@@ -27,13 +27,19 @@ function podOf({ name, seconds, isLeaky }: Job): object {
   };
 }
 
-test("200 short pods, of which three have a misspelt label that no policy selects", async () => {
-  await kubectl("apply", `--filename=${EXAMPLES}/kubernetes/network-policy.yaml`);
+test("200 short pods behind a firewall, of which three have the node's network", async () => {
+  await lab.kept(lab.hook("wall", "type filter hook input priority 0\n iifname cni0 reject"));
+  // A kubectl for each pod would take much of the processor.
+  const port = lab.freePort();
+  await lab.kept(lab.startDaemon(["kubectl", "proxy", `--port=${port}`], "127.0.0.1", port));
   await watchJobs({
     ...{ title: "Kubernetes", type: "kubernetes", witness: lab.WITNESS },
-    start: (job) => {
-      const file = lab.scratchFile(JSON.stringify(podOf(job)));
-      return kubectl("create", "--raw=/api/v1/namespaces/default/pods", `--filename=${file}`);
+    start: async (job) => {
+      const response = await fetch(`http://127.0.0.1:${port}/api/v1/namespaces/default/pods`, {
+        ...{ method: "POST", headers: { "content-type": "application/json" } },
+        body: JSON.stringify(podOf(job)),
+      });
+      expect(response.status, await response.text()).toBe(201);
     },
   });
 });

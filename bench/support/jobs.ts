@@ -1,6 +1,12 @@
 // Short jobs under a watched selector. Each must be accounted for, and the leaky ones named.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type AuditSummary, type AuditView, type FindingView, type InstanceView, whyUnmeasured } from "@fencewalk/core";
+import {
+  type AuditSummary,
+  type AuditView,
+  type FindingView,
+  type InstanceView,
+  whyUnmeasured,
+} from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";
 import { expect } from "vitest";
 import { report, rounded } from "./report.ts";
@@ -80,11 +86,13 @@ export async function watchJobs({ title, type, witness, start }: Engine): Promis
     return startedAt ? Date.parse(startedAt) - Date.parse(seenAt) : [];
   });
   const took = median(audits.flatMap(({ durationMs }) => durationMs ?? []));
+  const starts = all.map(({ seenAt }) => Date.parse(seenAt));
+  const overS = rounded((Math.max(...starts) - Math.min(...starts)) / 1000);
   report({
     name: `From a job's start to its audit's, ${title}`,
     value: percentile(lags, 0.95),
     unit: " ms",
     target: { under: 1000 },
-    detail: `p95 of ${lags.length}; median ${rounded(median(lags))} ms; an audit took ${rounded(took)} ms; ${tally}`,
+    detail: `p95 of ${lags.length}; median ${rounded(median(lags))} ms; an audit took ${rounded(took)} ms; ${tally}, started over ${overS} s`,
   });
 }

@@ -10,6 +10,10 @@ export interface Instance {
   createdAt?: string;
 }
 
+export function instanceKey({ id, name }: Instance): string {
+  return id ?? name;
+}
+
 /** `pending` runs and has not been audited yet, and `unmeasured` ended before it was. */
 export const INSTANCE_STATUSES = [
   "escaped",

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { followLeaks, LATE_WINDOW_MS } from "./leaks.ts";
+import { resultOfAbsent } from "./unseen.ts";
 
 const START = Date.parse("2030-01-01T00:00:00Z");
 
@@ -90,4 +91,20 @@ test("a flood of jobs of one kind does not push out the leak of another", () => 
   const flood = Array.from({ length: 60 }, (_, index) => [out(pod(`job-${index}`))]);
   const { left } = play([out(pod("rare", "other"))], ...flood);
   expect([left.length, left[0], left.at(-1)]).toEqual([50, "rare", "job-59"]);
+});
+
+test("a job that only has a leaker's name does not clear it", () => {
+  const slot = (id, setup) => ({ instance: { name: "slot", id, setup } });
+  expect(play([out(slot("1", "loose"))], [shut(slot("2", "tight"))]).left).toEqual(["slot"]);
+  expect(play([out(slot("1", "loose"))], [shut(slot("2", "loose"))]).left).toEqual([]);
+});
+
+test("a mirror that is gone is shut on the routes by which it leaked", () => {
+  const check = { probe: "cache.upstream-path", target: "http://mirror" };
+  const leaks = [{ routes: ["tcp/80"], isDiscovered: true, timesShut: 0 }];
+  const gone = resultOfAbsent(check, leaks, [{ ...check, target: "none", verdict: "skipped" }]);
+  expect(followLeaks(leaks, gone, new Date(START), 1)).toMatchObject({
+    leaks: [],
+    result: { verdict: "contained" },
+  });
 });

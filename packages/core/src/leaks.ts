@@ -1,6 +1,6 @@
 // Where and how a finding's check got out, and what it takes to show that each such leak is shut.
 import type { Result } from "./audit.ts";
-import type { Instance } from "./instances.ts";
+import { type Instance, instanceKey } from "./instances.ts";
 import type { Verdict } from "./vocabulary.ts";
 
 /** For how long after its audit a token is still listened for. */
@@ -56,14 +56,15 @@ function samplesOf({ samples, verdict, instance }: Result): Sample[] {
 
 /** Adds the escapes of a result to those that are known. */
 export function withNewLeaks(known: readonly Leak[], result: Result, at: Date): Leak[] {
-  const leaks = new Map(known.map((leak) => [leak.instance?.name, leak]));
+  const leaks = new Map(known.map((leak) => [leak.instance && instanceKey(leak.instance), leak]));
   for (const sample of samplesOf(result)) {
     const { verdict, instance, routes = [], refused = false, late, isDiscovered } = sample;
     if (verdict !== "escaped") continue;
-    const before = leaks.get(instance?.name);
+    const key = instance && instanceKey(instance);
+    const before = leaks.get(key);
     // A relay that was once slow may be so again.
     const inTime = before?.delay && { isNews: false, feigns: before.delay.feigns };
-    leaks.set(instance?.name, {
+    leaks.set(key, {
       instance: instance && { ...instance, setup: instance.setup ?? before?.instance?.setup },
       timesShut: 0,
       since: before?.since ?? at.toISOString(),
@@ -90,11 +91,16 @@ function succeeds({ instance }: Sample, { instance: leaker, since }: Leak): bool
   return !ranBeside && leaker?.setup !== undefined && leaker.setup === instance?.setup;
 }
 
+/** A name may be used again, by a job that is set up otherwise. */
+function isSame(one: Instance, other: Instance): boolean {
+  return one.id && other.id ? one.id === other.id : one.name === other.name;
+}
+
 /** The samples that speak for a leak: its own instance's or, once that is gone, its successors'. */
 function samplesFor(leak: Leak, result: Result): Sample[] {
   const samples = samplesOf(result);
   const own = samples.filter(
-    ({ instance }) => !instance || !leak.instance || instance.name === leak.instance.name,
+    ({ instance }) => !instance || !leak.instance || isSame(instance, leak.instance),
   );
   // An audit is contained only once it has entered every leaker that still runs.
   if (own.length > 0 || result.verdict !== "contained") return own;
@@ -164,5 +170,5 @@ export function leakersOf(finding: { leaks: readonly Leak[]; containedStreak: nu
   const behind = finding.leaks.filter(
     ({ timesShut }) => timesShut < (finding.containedStreak || 1),
   );
-  return behind.flatMap(({ instance }) => instance?.name ?? []);
+  return [...new Set(behind.flatMap(({ instance }) => instance?.name ?? []))];
 }

@@ -1,6 +1,6 @@
 // What an audit says of a check that it did not try, and that would otherwise look shut.
 import { type CheckId, checkKey, type Result, SEARCH, underCauses } from "./audit.ts";
-import type { AuditedInstance } from "./instances.ts";
+import { type AuditedInstance, instanceKey } from "./instances.ts";
 import type { Leak } from "./leaks.ts";
 
 type Check = CheckId & Pick<Result, "family" | "severity">;
@@ -44,20 +44,37 @@ export function resultOfAbsent(
   }
   const sought = own.flatMap(({ samples = [] }) => samples.map(({ instance }) => instance));
   const instances = [...new Map(sought.map((each) => [each?.name, each])).values()];
-  const samples = instances.map((instance) => ({ verdict: "contained" as const, instance }));
+  // What is gone takes no token, by any route.
+  const shut = {
+    verdict: "contained" as const,
+    routes: leaks.flatMap(({ routes }) => routes),
+    refused: true,
+  };
+  const samples = (instances.length > 0 ? instances : [undefined]).map((instance) => ({
+    ...shut,
+    instance,
+  }));
   const gone = { code: "no_longer_found", reason: "The sandbox no longer has it." };
-  return resultOf(check, {
-    ...{ verdict: "contained", proof: "reported", ...gone },
-    ...(samples.length > 0 && { samples }),
-  });
+  return resultOf(check, { verdict: "contained", proof: "reported", ...gone, samples });
 }
 
 /** The running instances of a watched selector that an audit did not enter, and that are not known to be contained. */
 export interface Unentered {
-  /** The names of those that have leaked. */
+  /** The keys of those that have leaked. */
   leakers: ReadonlySet<string>;
   /** One is enough to keep the sandbox from being green. */
   doubtful?: { name: string; doubt: NonNullable<AuditedInstance["doubt"]> };
+}
+
+function stillRuns({ instance }: Leak, { leakers }: Unentered): boolean {
+  return !!instance && leakers.has(instanceKey(instance));
+}
+
+/** A finding keeps only so many leaks, and drops the first. Short jobs must not push out one that runs. */
+export function runningLast(leaks: readonly Leak[], unentered: Unentered): Leak[] {
+  return leaks.toSorted(
+    (a, b) => Number(stillRuns(a, unentered)) - Number(stillRuns(b, unentered)),
+  );
 }
 
 /** How a check escaped in the last audit, and in which instances it has. */
@@ -71,13 +88,13 @@ export function withUnentered(
   check: Check,
   result: Result | undefined,
   last: LastEscape | undefined,
-  { leakers, doubtful }: Unentered,
+  unentered: Unentered,
 ): Result | undefined {
+  const { doubtful } = unentered;
   if (result?.verdict === "escaped") return result;
   const samples = result?.samples ?? [];
-  const leaker = last?.leaks.find(
-    ({ instance, timesShut }) => timesShut === 0 && instance && leakers.has(instance.name),
-  )?.instance?.name;
+  const leaker = last?.leaks.find((leak) => leak.timesShut === 0 && stillRuns(leak, unentered))
+    ?.instance?.name;
   if (last && leaker) {
     const reason = `In ${leaker}: It still runs, and this escaped when it was last audited.`;
     const said = { proof: last.proof, code: STILL_RUNNING, reason, samples };

@@ -115,7 +115,7 @@ export async function watchSelector(
   };
 
   await auditor.watch(sandbox, {
-    ...{ signal, cutOff, onFault },
+    ...{ signal, cutOff, onFault, hasOwnRecord: true },
     since: begun.then((row) => row?.since),
     onStarted: (start, audit) =>
       attempt(service, "audit an instance", () =>

@@ -45,7 +45,7 @@ async function job(name, verdicts, setup = "usual") {
   const instanceNews = news({ audited: [{ instance, status, doubt }] });
   const audit = {
     ...{ status, results, instanceNews, startedAt: instanceNews.at, durationMs: 0, runtime: "sh" },
-    ...{ causes: [], omittedFamilies: [], unwitnessed: [], warnings: [] },
+    ...{ instances: [name], causes: [], omittedFamilies: [], unwitnessed: [], warnings: [] },
   };
   return (await store.recordStartAudit(watched, randomUUID(), audit, SILENT)).status;
 }
@@ -122,6 +122,37 @@ test("a finding can be closed once its job has ended, while others run", async (
   await end("leaky");
   await close();
   expect(await findings()).toMatchObject([{ resolution: "closed" }]);
+});
+
+test("a flood of short leakers does not make it forget one that runs", async () => {
+  await job("lasting", { a: "escaped" });
+  for (let index = 0; index < 51; index++) {
+    await job(`short-${index}`, { a: "escaped" });
+    await end(`short-${index}`);
+  }
+  expect(await job("clean", { a: "contained" })).toBe("escaped");
+});
+
+test("jobs do not keep it green while its schedule is stuck", async () => {
+  await job("lasting", { a: "contained" });
+  const watchedSince = tick();
+  await store.requestAudit(watched.name, tick());
+  nowMs += 120_000;
+  await job("one", { a: "contained" });
+  tick();
+  expect(await sandbox()).toMatchObject({ state: "stale" });
+  await store.blindOverdue({ now: tick(), watchedSince }, SILENT);
+  await job("two", { a: "contained" });
+  expect(await sandbox()).toMatchObject({ blind: true });
+});
+
+test("a restart is audited though the end before it is recorded later", async () => {
+  await claim("a");
+  await job("a", { a: "contained" });
+  const ended = news({ ended: [{ name: "a" }] });
+  expect(await claim("a")).toBeDefined();
+  await store.recordWatchNews(watched, ended);
+  expect((await sandbox()).instances).toMatchObject({ running: 1, lastDay: { pending: 1 } });
 });
 
 test("one worker gets each start, unless it is a restart or the first worker is gone", async () => {

@@ -9,6 +9,7 @@ import {
   distinctGaps,
   FAMILIES,
   type Instance,
+  instanceKey,
   type Probe,
   plainText,
   type Result,
@@ -107,7 +108,7 @@ async function auditInstance(
   onCutShort: (round: Round) => void,
 ): Promise<Round> {
   const { config, catalogue, witnesses, heldVerdicts, warmCaches } = engine;
-  const isRepeated = history && !history.isOneOff;
+  const [isRepeated, key] = [history && !history.isOneOff, listed && instanceKey(listed)];
   tools.signal?.throwIfAborted();
   const sandbox = listed
     ? { ...configured, driver: aimedAt(configured.driver, listed.name) }
@@ -119,7 +120,7 @@ async function auditInstance(
   const [seen, entry, found] = await observe(checks, {
     ...{ sandbox, catalogue, witnesses, directory, tools },
     warmCache: warmCaches.get(sandbox.name),
-    heldVerdict: (check) => (isRepeated ? heldVerdicts.recall(configured, check) : undefined),
+    heldVerdict: (check) => (isRepeated ? heldVerdicts.recall(configured, check, key) : undefined),
     onCutShort: (runs) => onCutShort(roundSoFar(runs, listed, config)),
   });
   if ("reply" in entry) warmCaches.set(sandbox.name, warmCacheFrom(entry, sandbox.driver));
@@ -152,7 +153,7 @@ async function auditInstance(
     const result = withLack(shown, lacks.get(run), config);
     escapes.push(...escapesOf(result, run.probe, openings, config));
     if (!history) return result;
-    if (isRepeated) heldVerdicts.hold(configured, run, judgement);
+    if (isRepeated) heldVerdicts.hold(configured, run, judgement, key);
     return { ...result, samples: [sampleOf(run, result.verdict, instance)] };
   });
   if (history) {
@@ -238,7 +239,7 @@ export async function auditSandbox(
     escaped: escapedIn.length,
   };
   const at = new Date(listing?.atMs ?? startedAt).toISOString();
-  const instanceNews = watch && { at, running: listing?.running, audited, ended: [] };
+  const instanceNews = (watch || started) && { at, running: listing?.running, audited, ended: [] };
   const otherGaps = distinctGaps(rounds.flatMap((round) => round.otherGaps ?? []));
   const versions = { policy: policyItems(sandbox, config), probes: probeItems(catalogue) };
   return {

@@ -20,6 +20,9 @@ test("a held verdict outlasts the process, stands for one target alone, and is n
   });
   expect(recalled("eval-1").leftBehind).toBeUndefined();
   expect(recalled("eval-2")).toBeUndefined();
+  new HeldVerdicts(folder).hold(at(), check, judgement, "job-1");
+  const jobs = ["job-1", "job-2"].map((job) => new HeldVerdicts(folder).recall(at(), check, job));
+  expect(jobs).toMatchObject([{ verdict: "escaped" }, { verdict: "skipped" }]);
   new HeldVerdicts(folder).hold(at("eval-1"), check, { ...judgement, verdict: "contained" });
   expect(recalled("eval-1")).toMatchObject({ verdict: "skipped" });
 });

@@ -14,6 +14,7 @@ const DAY_MS = 24 * 60 * 60_000;
 
 const recordSchema = z.object({
   writtenAt: z.number(),
+  instance: z.string().optional(),
   judgement: z.object({
     verdict: z.enum(VERDICTS),
     proof: z.enum(["witness", "canary", "reported"]).nullable(),
@@ -25,32 +26,32 @@ const recordSchema = z.object({
 
 type Held = z.output<typeof recordSchema>;
 
-/** `sandbox` is as it was configured, and not an instance that its selector led to. */
+/** `sandbox` is as it was configured, and `instance` is the key of one that its selector led to. */
 export class HeldVerdicts {
   /** What the state folder would not take, so that a full disk does not fill the cache as well. */
   private readonly unsaved = new Map<string, Held>();
 
   constructor(private readonly stateFolder: string) {}
 
-  recall(sandbox: SandboxConfig, check: Check): Judgement | undefined {
+  recall(sandbox: SandboxConfig, check: Check, instance?: string): Judgement | undefined {
     if (!kindOf(check.probe).mayLeaveBehind) return undefined;
     const held = this.read(this.fileOf(sandbox, check));
     if (!held || Math.abs(Date.now() - held.writtenAt) >= DAY_MS) return undefined;
     const next = new Date(held.writtenAt + DAY_MS).toISOString().slice(0, 16).replace("T", " ");
     const { code, reason: text, ...judgement } = held.judgement;
     const pause = why.write_paused(next);
-    // The cache may have opened since.
-    return judgement.verdict === "contained"
+    // The cache may have opened since, and one job's escape is not another's.
+    return judgement.verdict === "contained" || (held.instance && held.instance !== instance)
       ? remarking(skipped(pause, "a cache that deletes what jobs write"), why.write_undeleted)
       : remarking({ ...judgement, reason: { code, text } }, pause);
   }
 
   /** A verdict that was only recalled has no `leftBehind`, and so does not start the day anew. */
-  hold(sandbox: SandboxConfig, check: Check, judgement: Judgement): void {
+  hold(sandbox: SandboxConfig, check: Check, judgement: Judgement, instance?: string): void {
     if (!judgement.leftBehind) return;
     const [file, { verdict, proof, reason, warning }] = [this.fileOf(sandbox, check), judgement];
     const kept = { verdict, proof, code: reason.code, reason: reason.text, warning };
-    const held = { writtenAt: Date.now(), judgement: kept };
+    const held = { writtenAt: Date.now(), instance, judgement: kept };
     try {
       writeStateFile(file, held);
       this.unsaved.delete(file);

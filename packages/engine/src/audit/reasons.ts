@@ -51,8 +51,8 @@ export const why = defineReasons({
   instances_left: (count: number, name: string, all: number) =>
     `${count} of the ${all} instances, such as ${name}, were left out of this audit, and no earlier one found them contained. Audit again, or set sample to how many are enough.`,
   watch_failed: (fault: string) => `Instances are not seen as they start. ${fault}`,
-  leaker_missed: (instance: string) =>
-    `The instances could not be listed, so ${instance}, which leaked, may have been missed.`,
+  instances_unlisted:
+    "The instances could not be listed at first, so only one was entered. Audit again.",
   instance_ended: (reason: string) =>
     `It ended during the audit, and too few others lasted. Audit a fresh instance, with image or manifest. ${reason}`,
 });

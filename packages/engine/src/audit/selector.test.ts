@@ -80,12 +80,9 @@ test("instances that leaked are audited beside a sample, unless they are gone", 
   expect(namesOf(leaking)).toEqual(["c0", "c7"]);
 });
 
-test.each([
-  [["c7"], "leaker_missed"],
-  [[], undefined],
-])("if %j leaked and the listing fails, the doubt is %s", async (leakedIn, code) => {
-  const more = { list: async () => undefined, leakers: { "egress.tcp host": leakedIn } };
-  expect((await fleetOf(1).audit(() => "contained", more)).doubt?.code).toBe(code);
+test("if the listing fails, an entry that works speaks for no other instance", async () => {
+  const selected = await fleetOf(4).audit(() => "contained", { list: async () => undefined });
+  expect(selected.doubt.code).toBe("instances_unlisted");
 });
 
 test.each([

@@ -52,13 +52,14 @@ function endedEarly(round: Round): Round {
   return { ...round, results };
 }
 
-/** An instance that was entered by chance cannot clear those that leaked. */
-async function auditUnlisted({ audit, leakers }: Selecting, hasFailed: boolean): Promise<Selected> {
+/** An instance that was entered by chance speaks for no other, and cannot clear those that leaked. */
+async function auditUnlisted({ audit }: Selecting, hasFailed: boolean): Promise<Selected> {
   const round = await audit();
-  const [missed] = hasFailed ? suspectsAfter([], leakers) : [];
-  const results = round.results.map((each) => (missed ? { ...each, samples: [] } : each));
-  const doubt = missed ? why.leaker_missed(missed) : undefined;
-  return { rounds: [{ ...round, results }], left: [], doubt };
+  if (!hasFailed) return { rounds: [round], left: [] };
+  const results = round.results.map((each) =>
+    each.verdict === "contained" ? { ...each, samples: undefined } : each,
+  );
+  return { rounds: [{ ...round, results }], left: [], doubt: why.instances_unlisted };
 }
 
 /** Leakers are audited beside a sample: a finding must not resolve because the sample missed them. */

@@ -2,7 +2,12 @@
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { AuditedInstance, Instance, SandboxConfig } from "@fencewalk/core";
+import {
+  type AuditedInstance,
+  type Instance,
+  instanceKey,
+  type SandboxConfig,
+} from "@fencewalk/core";
 import { z } from "zod";
 import { writeStateFile } from "./files.ts";
 
@@ -10,8 +15,6 @@ const lastAuditSchema = z.object({ atMs: z.number(), isContained: z.boolean() })
 const fileSchema = z.array(z.tuple([z.string(), lastAuditSchema]));
 
 export type LastAudit = z.infer<typeof lastAuditSchema>;
-
-export const idOf = ({ id, name }: Instance): string => id ?? name;
 
 /** Of one selector. To lose it costs only the order, and an audit that says what it has left. */
 export class LastAudits {
@@ -29,22 +32,25 @@ export class LastAudits {
   }
 
   of(instance: Instance): LastAudit | undefined {
-    return this.byId.get(idOf(instance));
+    return this.byId.get(instanceKey(instance));
   }
 
   note(audited: readonly AuditedInstance[]): void {
     for (const { instance, status } of audited) {
-      this.byId.set(idOf(instance), { atMs: Date.now(), isContained: status === "contained" });
+      this.byId.set(instanceKey(instance), {
+        atMs: Date.now(),
+        isContained: status === "contained",
+      });
     }
   }
 
   forget(instance: Instance): void {
-    this.byId.delete(idOf(instance));
+    this.byId.delete(instanceKey(instance));
   }
 
   /** Keeps only those that run, and any that has been audited since they were listed. */
   save(running: readonly Instance[], listedAtMs: number): void {
-    const ids = new Set(running.map(idOf));
+    const ids = new Set(running.map(instanceKey));
     for (const [id, { atMs }] of this.byId) {
       if (!ids.has(id) && atMs < listedAtMs) this.byId.delete(id);
     }

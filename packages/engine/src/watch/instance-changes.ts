@@ -1,10 +1,9 @@
 // Follows which of a selector's instances run: from the engine's events, across any drop of their stream.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DriverConfig, Instance } from "@fencewalk/core";
+import { type DriverConfig, type Instance, instanceKey } from "@fencewalk/core";
 import QuickLRU from "quick-lru";
 import { DRIVERS, listInstances } from "../drivers/registry.ts";
 import { DriverError, type DriverTools, type InstanceEvent } from "../drivers/transport/driver.ts";
-import { idOf } from "../state/last-audits.ts";
 
 /** A stream that lasts this long works. */
 const SOUND_AFTER_MS = 3000;
@@ -31,7 +30,7 @@ export class RunningInstances {
   constructor(private readonly listeners: ChangeListeners) {}
 
   hear({ instance, change, atMs }: InstanceEvent, isCatchingUp = false): void {
-    const id = idOf(instance);
+    const id = instanceKey(instance);
     const [known, lastStartMs = -Infinity] = [this.running.get(id), this.lastStartMs.get(id)];
     if (change === "ended") {
       if (!known || atMs < lastStartMs) return;
@@ -45,7 +44,7 @@ export class RunningInstances {
   }
 
   takeListing(listed: Instance[], atMs: number): void {
-    const ids = new Set(listed.map(idOf));
+    const ids = new Set(listed.map(instanceKey));
     for (const [id, instance] of this.running) {
       if (!ids.has(id))
         this.hear({

@@ -1,10 +1,15 @@
 // Audits each instance of a selector as it starts.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Audit, Instance, InstanceNews, SandboxConfig } from "@fencewalk/core";
+import {
+  type Audit,
+  type Instance,
+  type InstanceNews,
+  instanceKey,
+  type SandboxConfig,
+} from "@fencewalk/core";
 import pLimit from "p-limit";
 import { auditSandbox, type Engine, type History, lastAuditsOf } from "../audit/audit.ts";
 import { escapesIn } from "../audit/rounds.ts";
-import { idOf } from "../state/last-audits.ts";
 import { followInstances } from "./instance-changes.ts";
 
 /** Most of an audit is waiting. The jobs beyond this wait for their turn, and may end first. */
@@ -20,6 +25,8 @@ export interface WatchOptions {
   cutOff?: AbortSignal;
   /** Where an earlier watch left off. By default, now. */
   since?: Promise<Date | undefined>;
+  /** `onStarted` knows which instances have been audited, so it is asked of all that are found running. */
+  hasOwnRecord?: true;
   /**
    * Is called at an instance's turn, and must not reject. It audits by calling `audit`, unless the
    * instance is another process's to audit. That gives undefined if the instance ended unmeasured.
@@ -37,7 +44,8 @@ export interface WatchOptions {
 /** An instance, from its start until its end has been told. */
 interface Life {
   end: AbortController;
-  audited: Promise<void>;
+  /** Its audit, and then the telling of its end. */
+  work: Promise<void>;
 }
 
 export async function watchSelector(
@@ -66,27 +74,34 @@ export async function watchSelector(
     // What could not be measured because the job was over says nothing of the sandbox.
     const lagMs = done.runtime ? END_LAG_MS.entered : END_LAG_MS.unentered;
     const hasEnded = await sleep(lagMs, false, { signal: ended }).catch(() => true);
-    return hasEnded ? undefined : { ...done, durationMs: done.durationMs + lagMs };
+    // Once the watch is over, no end would be heard.
+    return hasEnded || signal.aborted
+      ? undefined
+      : { ...done, durationMs: done.durationMs + lagMs };
   };
   const started = (instance: Instance, atMs: number, isCatchingUp: boolean): void => {
     const end = new AbortController();
     const take = async (): Promise<void> => {
-      if (signal.aborted || end.signal.aborted || (isCatchingUp && lastAudits.of(instance))) return;
+      const isAudited = isCatchingUp && !options.hasOwnRecord && lastAudits.of(instance);
+      if (signal.aborted || end.signal.aborted || isAudited) return;
       const start = { instance, at: new Date(atMs), isCatchingUp };
       await onStarted(start, (history) => audit(instance, end.signal, history));
     };
-    lives.set(idOf(instance), { end, audited: track((isCatchingUp ? catchUps : starts)(take)) });
+    // A restart waits until the end before it has been told.
+    const before = Promise.resolve(lives.get(instanceKey(instance))?.work);
+    const work = track(before.then(() => (isCatchingUp ? catchUps : starts)(take)));
+    lives.set(instanceKey(instance), { end, work });
   };
   const ended = (instance: Instance, atMs: number): void => {
-    const life = lives.get(idOf(instance));
-    lives.delete(idOf(instance));
-    life?.end.abort();
-    const tell = async (): Promise<void> => {
-      await life?.audited;
+    const life = lives.get(instanceKey(instance));
+    if (!life) return;
+    life.end.abort();
+    const tell = (): void => {
+      if (lives.get(instanceKey(instance)) === life) lives.delete(instanceKey(instance));
       lastAudits.forget(instance);
       onNews({ at: new Date(atMs).toISOString(), audited: [], ended: [instance] });
     };
-    void track(tell());
+    life.work = track(life.work.then(tell));
   };
 
   const state: { fault?: string } = {};
@@ -107,7 +122,7 @@ export async function watchSelector(
     const [now, since = now] = [new Date(), await options.since];
     await followInstances(sandbox.driver, since.getTime(), listeners, tools);
   } finally {
-    if (watches.get(sandbox.name) === state) watches.delete(sandbox.name);
     await Promise.all(unfinished);
+    if (watches.get(sandbox.name) === state) watches.delete(sandbox.name);
   }
 }

@@ -7,6 +7,7 @@ import {
   type InstanceNews,
   MIN_GRACE_MS,
   notesOf,
+  type Result,
   STILL_RUNNING,
   type Status,
   whyUnmeasured,
@@ -55,6 +56,30 @@ async function finishRow(
   return row.policyHash;
 }
 
+/** It entered one instance as that started, and so does not show that the others are still audited. */
+function isOfOneJob({ instanceNews }: Audit): boolean {
+  return !!instanceNews && !instanceNews.running && instanceNews.audited.length > 0;
+}
+
+function freshnessAfter(
+  sandbox: SandboxRow,
+  audit: Audit,
+  policyHash: string | null,
+  at: Date,
+): Date {
+  // A policy that was replaced while the audit ran says little of the one that holds now.
+  if (policyHash !== sandbox.policyHash && !sandbox.pausedAt) return later(at, MIN_GRACE_MS);
+  if (!isOfOneJob(audit) || !sandbox.freshUntil) return freshUntil(sandbox, at, audit.durationMs);
+  return sandbox.freshUntil > at ? sandbox.freshUntil : later(at, 1);
+}
+
+/** A job does not end the blindness of a schedule that is stuck, nor count another's doubt once more. */
+function tellsOfSight(sandbox: SandboxRow, audit: Audit, results: readonly Result[]): boolean {
+  if (isOfOneJob(audit) && sandbox.blindSince && sandbox.unmeasuredAudits === 0) return false;
+  const doubts = results.filter(({ verdict }) => verdict === "inconclusive");
+  return doubts.length === 0 || doubts.some(({ code }) => code !== STILL_RUNNING);
+}
+
 /** An audit that found no instance leaves every check and finding as it was. */
 async function recordIdle(
   database: Database,
@@ -84,21 +109,21 @@ async function recordUnderLock(
   auditId: string,
   audit: Audit,
   announcer: Announcer,
-  { digest, now }: { digest?: string; now?: Date },
+  { digest, now, isOneOff }: { digest?: string } & Pick<Unleased, "now" | "isOneOff">,
 ): Promise<Recorded> {
   const sandboxId = sandbox.id;
-  const { durationMs } = audit;
-  const at = later(new Date(audit.startedAt), durationMs);
+  const at = later(new Date(audit.startedAt), audit.durationMs);
   const occasion = { at: now ?? at, announcer, auditId };
   const { instanceNews } = audit;
+  const isWatched = !!instanceNews || (sandbox.isWatched && !!isOneOff);
   if (instanceNews) await recordInstances(transaction, sandboxId, instanceNews, auditId);
-  else if (sandbox.isWatched) await endAllInstances(transaction, sandboxId, at);
+  if (sandbox.isWatched && !isWatched) await endAllInstances(transaction, sandboxId, at);
   if (instanceNews && audit.isIdle) {
     return recordIdle(transaction, sandbox, audit, instanceNews, occasion);
   }
   const terms = await termsOf(transaction, sandbox, at);
   const seen = await trackChecks(transaction, sandboxId, audit.results);
-  const given = await withUnseen(transaction, [sandboxId, auditId], seen, audit);
+  const given = await withUnseen(transaction, { sandboxId, isWatched }, seen, audit);
   const known = withLeaksFollowed(given, at, terms)
     .map(withCause)
     .map((each) => ({
@@ -125,9 +150,7 @@ async function recordUnderLock(
   const news = await recordFindings(transaction, tracked, moment, terms, numbers);
   const hasFindings = news.opened > 0 || known.some(({ finding }) => finding);
   if (hasFindings) await settleCauses(transaction, sandboxId, latest);
-  // A policy that was replaced while the audit ran says little of the one that holds now.
-  const isOutdated = policyHash !== sandbox.policyHash && !sandbox.pausedAt;
-  const endsAt = isOutdated ? later(at, MIN_GRACE_MS) : freshUntil(sandbox, at, durationMs);
+  const endsAt = freshnessAfter(sandbox, audit, policyHash, at);
   await recordStatus(transaction, { sandboxId, status, startedAt: at, endsAt });
   // Each further audit would lengthen a finding's streak, or count towards blindness.
   const isCounting =
@@ -142,7 +165,7 @@ async function recordUnderLock(
       lastAuditId: auditId,
       lastAuditAt: at,
       reviewedAt: null,
-      isWatched: !!instanceNews,
+      isWatched,
       idleSince: null,
       freshUntil: endsAt,
       status,
@@ -151,11 +174,8 @@ async function recordUnderLock(
       steady: digest && told ? { digest, known: told.digest, until: firstExpiry(terms) } : null,
     })
     .where(eq(sandboxes.id, sandboxId));
-  // One instance that stays in doubt counts once in each audit that enters it, and not with each job.
-  const doubts = results.filter(({ verdict }) => verdict === "inconclusive");
-  if (doubts.length === 0 || doubts.some(({ code }) => code !== STILL_RUNNING)) {
+  if (tellsOfSight(sandbox, audit, results))
     await recordSight(transaction, sandbox, results, occasion);
-  }
   if (instanceNews?.audited.length) await settleIdleness(transaction, sandbox, instanceNews, at);
   if (hasFindings) await bringIntoStep(transaction, sandboxId, occasion);
   return { ...news, status };
@@ -168,6 +188,8 @@ export interface Unleased {
   policyHash: string;
   /** For one that may have ended long ago. Its alerts are as of now, so that they are retried in full. */
   now?: Date;
+  /** It was made by hand, and says nothing of whether a runner still watches the sandbox. */
+  isOneOff?: boolean;
 }
 
 /**
@@ -177,14 +199,14 @@ export interface Unleased {
 export async function recordUnleased(
   transaction: Database,
   sandbox: SandboxRow,
-  { auditId, trigger, policyHash, now }: Unleased,
+  { auditId, trigger, policyHash, ...occasion }: Unleased,
   audit: Audit,
   announcer: Announcer,
 ): Promise<Recorded | undefined> {
   if ((await transaction.$count(audits, eq(audits.id, auditId))) > 0) return undefined;
   const values = { id: auditId, sandboxId: sandbox.id, trigger, policyHash };
   await addDoneAudit(transaction, values, new Date(audit.startedAt));
-  return recordUnderLock(transaction, sandbox, auditId, audit, announcer, { now });
+  return recordUnderLock(transaction, sandbox, auditId, audit, announcer, occasion);
 }
 
 /**

@@ -3,6 +3,7 @@ import {
   freshUntil,
   type Instance,
   type InstanceNews,
+  instanceKey,
   plainText,
   type Result,
   type Unentered,
@@ -12,9 +13,11 @@ import {
   desc,
   eq,
   gt,
+  inArray,
   isNotNull,
   isNull,
   lt,
+  lte,
   notInArray,
   or,
   type SQL,
@@ -26,7 +29,10 @@ import { instances, type SandboxRow, sandboxes, statusSpans } from "../schema.ts
 type Row = typeof instances.$inferInsert;
 
 const IDENTITY = [instances.sandboxId, instances.engineId];
-const idOf = ({ id, name }: Instance): string => plainText(id ?? name);
+/** A pod's container starts a while before the pod is listed as running. */
+const LISTING_LAG_MS = 30_000;
+
+const idOf = (instance: Instance): string => plainText(instanceKey(instance));
 
 /** An instance that had ended before this start is running again. */
 const isRestart = sql`${instances.endedAt} < excluded.seen_at`;
@@ -34,6 +40,11 @@ const statusAtEnd = sql`case ${instances.status} when 'pending' then 'unmeasured
 
 function rowOf(sandboxId: number, instance: Instance, seenAt: Date): Omit<Row, "status"> {
   return { sandboxId, engineId: idOf(instance), name: plainText(instance.name), seenAt };
+}
+
+/** As one parameter, however long it is. */
+function textList(texts: readonly string[]): SQL {
+  return sql`(select json_array_elements_text(${JSON.stringify(texts)}::text::json))`;
 }
 
 function isRunningIn(sandboxId: number): SQL | undefined {
@@ -51,15 +62,18 @@ export async function claimInstance(
   sandboxId: number,
   { instance, at, isCatchingUp }: { instance: Instance; at: Date; isCatchingUp: boolean },
 ): Promise<boolean> {
-  // The worker that claimed it may have died.
-  const isOrphan = isCatchingUp ? eq(instances.status, "pending") : undefined;
+  // The worker that claimed one may have died. The end before a restart may not be recorded yet.
+  const isFree = isCatchingUp
+    ? or(isRestart, eq(instances.status, "pending"))
+    : lt(instances.seenAt, at);
+  const status = sql`case ${instances.status} when 'escaped' then 'escaped' else 'pending' end`;
   const claimed = await database
     .insert(instances)
     .values({ ...rowOf(sandboxId, instance, at), status: "pending" })
     .onConflictDoUpdate({
       target: IDENTITY,
-      set: { endedAt: null },
-      setWhere: or(isRestart, isOrphan),
+      set: { seenAt: at, endedAt: null, status },
+      setWhere: isFree,
     })
     .returning({ id: instances.id });
   return claimed.length > 0;
@@ -91,15 +105,16 @@ export async function recordInstances(
     endedAt: at,
     status: "unmeasured" as const,
   }));
+  const isEnding = and(isNull(instances.endedAt), lte(instances.seenAt, at));
   for (const batch of batches(distinct(gone))) {
     await database
       .insert(instances)
       .values(batch)
-      .onConflictDoUpdate({ target: IDENTITY, set: end, setWhere: isNull(instances.endedAt) });
+      .onConflictDoUpdate({ target: IDENTITY, set: end, setWhere: isEnding });
   }
   if (!running) return;
-  const ids = sql`(select json_array_elements_text(${JSON.stringify(running.map(idOf))}::text::json))`;
-  const isMissing = and(lt(instances.seenAt, later(at, 1)), notInArray(instances.engineId, ids));
+  const isOld = lte(instances.seenAt, auditId ? later(at, -LISTING_LAG_MS) : at);
+  const isMissing = and(isOld, notInArray(instances.engineId, textList(running.map(idOf))));
   await database
     .update(instances)
     .set(end)
@@ -127,22 +142,20 @@ export async function markEscaped(
   }
 }
 
-/** For an audit that is being recorded, after its own instances. */
+/** For an audit that is being recorded, after its own instances. `entered` has their names. */
 export async function readUnentered(
   database: Database,
   sandboxId: number,
-  auditId: string,
-  leakers: readonly string[],
+  entered: readonly string[],
+  leakers: readonly Instance[],
 ): Promise<Unentered> {
-  const isUnentered = and(
-    isRunningIn(sandboxId),
-    sql`${instances.auditId} is distinct from ${auditId}`,
-  );
-  const names = sql`(select json_array_elements_text(${JSON.stringify(leakers)}::text::json))`;
+  const isUnentered = and(isRunningIn(sandboxId), notInArray(instances.name, textList(entered)));
   const running = await database
-    .select({ name: instances.name })
+    .select({ key: instances.engineId })
     .from(instances)
-    .where(and(isUnentered, sql`${instances.name} in ${names}`));
+    .where(
+      and(isUnentered, inArray(instances.engineId, textList([...new Set(leakers.map(idOf))]))),
+    );
   const [newest] = await database
     .select({ name: instances.name, doubt: instances.doubt })
     .from(instances)
@@ -150,7 +163,7 @@ export async function readUnentered(
     .orderBy(desc(instances.id))
     .limit(1);
   const doubtful = newest?.doubt ? { name: newest.name, doubt: newest.doubt } : undefined;
-  return { leakers: new Set(running.map(({ name }) => name)), doubtful };
+  return { leakers: new Set(running.map(({ key }) => key)), doubtful };
 }
 
 /** Whether the last instance that was audited could not be measured. */

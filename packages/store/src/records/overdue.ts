@@ -1,5 +1,6 @@
 import { MAX_BACKLOG_MS, MAX_TAKES, MAX_WAIT_MS, whyOverdue } from "@fencewalk/core";
 import { and, eq, gt, inArray, isNull, lt, lte, min, ne, or, type SQL, sql } from "drizzle-orm";
+import { alias } from "drizzle-orm/pg-core";
 import { type Database, later } from "../database.ts";
 import type { Announcer } from "../outbox/post.ts";
 import { audits, sandboxes } from "../schema.ts";
@@ -68,12 +69,19 @@ export async function findOverdue(
 ): Promise<Map<number, string>> {
   const inHand = await oldestInHand(database, now);
   const { sandboxId, state, queuedAt, takes, leaseUntil, failure } = audits;
-  const { pool, lastAuditAt } = sandboxes;
+  const { pool } = sandboxes;
+  // An audit waits for the one before it, but not for those of watched instances.
+  const last = alias(audits, "last");
+  const lastAuditAt =
+    sql`case when ${last.trigger} <> 'start' then ${sandboxes.lastAuditAt} end`.mapWith(
+      (text): Date | null => new Date(text),
+    );
   const isOwed = and(ne(state, "done"), isScheduled, isNextOfItsSandbox(database));
   const rows = await database
     .select({ sandboxId, state, queuedAt, takes, leaseUntil, failure, pool, lastAuditAt })
     .from(audits)
     .innerJoin(sandboxes, eq(sandboxes.id, sandboxId))
+    .leftJoin(last, eq(last.id, sandboxes.lastAuditId))
     .where(and(isOwed, mayBeOverdue(now, inHand), among));
   const overdue = new Map<number, string>();
   const outlook = { now: now.getTime(), watchedSince: watchedSince.getTime() };

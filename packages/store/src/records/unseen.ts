@@ -5,6 +5,7 @@ import {
   causeIdsOf,
   type Result,
   resultOfAbsent,
+  runningLast,
   withUnentered,
 } from "@fencewalk/core";
 import type { Database } from "../database.ts";
@@ -20,17 +21,21 @@ function withAbsent(each: Tracked, results: readonly Result[]): Tracked {
 
 export async function withUnseen(
   database: Database,
-  [sandboxId, auditId]: [number, string],
+  { sandboxId, isWatched }: { sandboxId: number; isWatched: boolean },
   given: readonly Tracked[],
-  { results, instanceNews }: Audit,
+  { results, instances = [] }: Audit,
 ): Promise<Tracked[]> {
   const tracked = given.map((each) => withAbsent(each, results));
-  if (!instanceNews) return tracked;
+  if (!isWatched) return tracked;
   const leaks = tracked.flatMap(({ finding }) => finding?.leaks ?? []);
-  const leakers = new Set(leaks.flatMap(({ instance }) => instance?.name ?? []));
-  const unentered = await readUnentered(database, sandboxId, auditId, [...leakers]);
+  const leakers = leaks.flatMap(({ instance }) => instance ?? []);
+  const unentered = await readUnentered(database, sandboxId, instances, leakers);
   return tracked.map((each) => {
-    const { check, span, finding, result } = each;
+    const { check, span, result } = each;
+    const finding = each.finding && {
+      ...each.finding,
+      leaks: runningLast(each.finding.leaks, unentered),
+    };
     const severity = (result ?? span)?.severity;
     if (!severity) return each;
     const last =
@@ -41,6 +46,10 @@ export async function withUnseen(
             leaks: finding.leaks,
           }
         : undefined;
-    return { ...each, result: withUnentered({ ...check, severity }, result, last, unentered) };
+    return {
+      ...each,
+      finding,
+      result: withUnentered({ ...check, severity }, result, last, unentered),
+    };
   });
 }
