@@ -32,6 +32,7 @@ import { exchangeNotes } from "./exchange.ts";
 import { kindOf } from "./kinds.ts";
 import { planAudit, planDiscovered, withDiscovered } from "./plan.ts";
 import { prepareRun } from "./prepare.ts";
+import { isUnheard, withRepeats } from "./repeats.ts";
 import { enterAgain } from "./second-entry.ts";
 
 export interface ObserveOptions extends Pick<AuditContext, "sandbox" | "catalogue"> {
@@ -137,17 +138,6 @@ function withSparePorts(
   const running = statuses.map(({ witness }) => witness);
   if (!running.some(({ sparePort }) => sparePort)) return checks;
   return planAudit(sandbox, running, catalogue, directory);
-}
-
-function isUnheard(run: CheckRun): boolean {
-  return !!run.target.witness && !run.skip && !run.arrival;
-}
-
-/** Each token that has not arrived gives way to its check's later run. One that has is never lost. */
-function withRepeats(runs: readonly CheckRun[], repeats: readonly CheckRun[]): CheckRun[] {
-  const keyOf = ({ probe, target }: Check): string => `${probe.id} ${target.label}`;
-  const later = new Map(repeats.map((run) => [keyOf(run), run]));
-  return runs.map((run) => (isUnheard(run) && later.get(keyOf(run))) || run);
 }
 
 /** If the process that held the witness's ports goes, what was aimed at witnesses is tried again. */
