@@ -61,6 +61,11 @@ function missedLines(missed: MissedInstances[]): string[] {
     : lines;
 }
 
+/** A sandbox has one state, and a worse one hides that it is blind. */
+export function blindLines({ blind, byState }: State["sandboxes"]): string[] {
+  return blind > byState.blind ? [`${counted(blind, "sandbox is", "sandboxes are")} blind.`] : [];
+}
+
 function printState(page: AnswerPage, state: State): void {
   const { sandboxes, causes, findings, gaps, problems, missedInstances, parkedDeliveries } = state;
   const now = Date.parse(state.asOf);
@@ -102,7 +107,12 @@ function printState(page: AnswerPage, state: State): void {
   }
   const parked =
     parkedDeliveries > 0 ? [`${counted(parkedDeliveries, "alert")} could not be delivered.`] : [];
-  for (const problem of [...problems, ...parked, ...missedLines(missedInstances)]) {
+  for (const problem of [
+    ...problems,
+    ...blindLines(sandboxes),
+    ...parked,
+    ...missedLines(missedInstances),
+  ]) {
     page.print(0, `${page.paint("yellow", "Warning:")} ${problem}`, 2);
   }
 }
