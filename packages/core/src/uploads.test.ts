@@ -42,6 +42,20 @@ test("where an audit contradicts itself, the worse reading counts", () => {
   expect(results[1]).not.toHaveProperty("applies");
 });
 
+test("copies of an escape keep their leaks and their causes, up to a limit", () => {
+  const copyOf = (name) => ({
+    ...{ target: "a", verdict: "escaped", cause: name },
+    samples: [{ verdict: "escaped", instance: { name } }],
+  });
+  const mergedOf = (names) =>
+    believedAudit(uploadOf("a", NOW, { ...names.map(copyOf) }).audit, { shiftMs: 0, now: NOW })
+      .results;
+  expect(mergedOf(["x", "y"])).toMatchObject([
+    { cause: "x", otherCauses: ["y"], samples: ["x", "y"].map((name) => ({ instance: { name } })) },
+  ]);
+  expect(mergedOf(Object.keys([...Array(99)]))[0].samples).toHaveLength(20);
+});
+
 test("a check keeps no more routes than a witness can have", () => {
   const samples = Array.from({ length: 999 }, (_, port) => ({
     verdict: "escaped",

@@ -24,6 +24,8 @@ export const MAX_UPLOAD_BACKOFF_MS = MAX_WAIT_MS / 2;
 const MAX_DURATION_MS = 3_600_000;
 /** Of one check. A witness has at most 64 ports of a protocol. */
 const MAX_ROUTES = 256;
+/** Of one check with one verdict. Merging thousands would take seconds. */
+const MAX_COPIES = 20;
 /** How long a request may take to arrive, and so how far a clock may only seem to have moved. */
 const MAX_TRANSIT_MS = 15_000;
 
@@ -95,9 +97,6 @@ function believedResult(given: Result, correction: Correction): Result {
   const { cause, otherCauses, route, applies, gap, samples, ...rest } = given;
   const hasLeaked = samples?.some(({ verdict }) => verdict === "escaped");
   const verdict = hasLeaked ? "escaped" : given.verdict;
-  const routes = new Set(
-    [...new Set(samples?.flatMap((each) => each.routes ?? []))].slice(0, MAX_ROUTES),
-  );
   return {
     ...rest,
     family: FAMILIES.find((family) => given.probe.startsWith(`${family}.`)) ?? given.family,
@@ -108,10 +107,49 @@ function believedResult(given: Result, correction: Correction): Result {
     ...(verdict === "skipped" && { applies, gap }),
     samples: samples?.map((sample) => ({
       ...sample,
-      routes: sample.routes?.filter((each) => routes.has(each)),
       instance: sample.instance && believedInstance(sample.instance, correction),
     })),
   };
+}
+
+function withFewRoutes(result: Result): Result {
+  const all = new Set(result.samples?.flatMap((each) => each.routes ?? []));
+  const kept = new Set([...all].slice(0, MAX_ROUTES));
+  const samples = result.samples?.map((sample) => ({
+    ...sample,
+    routes: sample.routes?.filter((each) => kept.has(each)),
+  }));
+  return { ...result, samples };
+}
+
+/** A check may come once for each instance, and each has a leak and a cause of its own. */
+function merged(results: readonly Result[]): Result[] {
+  const counts = new Map<string, number>();
+  const few = results.filter((each) => {
+    const key = `${each.verdict} ${checkKey(each)}`;
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count + 1);
+    return count < MAX_COPIES;
+  });
+  return worstByCheck(few).map(withFewRoutes);
+}
+
+/**
+ * For a sender that may not remember who leaked. If its audit left instances out, the leaker may be among
+ * them, so none that it entered may pass for a successor, which is known by its setup.
+ */
+export function withoutSuccessors(audit: Audit): Audit {
+  const { selection } = audit;
+  if (!selection || selection.audited >= selection.matched) return audit;
+  const results = audit.results.map((result) => ({
+    ...result,
+    samples: result.samples?.map((sample) =>
+      sample.verdict === "escaped" || !sample.instance
+        ? sample
+        : { ...sample, instance: { ...sample.instance, setup: undefined } },
+    ),
+  }));
+  return { ...audit, results };
 }
 
 /** Escapes whose token came late, or whose audit was cut short, as an audit that holds nothing else. */
@@ -140,8 +178,7 @@ export function believedAudit(audit: Audit, correction: Correction): Audit {
     isIdle: audit.instanceNews && results.length === 0 ? audit.isIdle : undefined,
     startedAt: believedTime(audit.startedAt, correction),
     durationMs: endOf(audit) - Date.parse(audit.startedAt),
-    // Merging thousands of copies of one check would take seconds.
-    results: worstByCheck(distinct(results, (each) => `${each.verdict} ${checkKey(each)}`)),
+    results: merged(results),
     instanceNews: audit.instanceNews && believedNews(audit.instanceNews, correction),
   };
 }

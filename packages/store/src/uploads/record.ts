@@ -12,6 +12,7 @@ import {
   MAX_UPLOAD_AGE_MS,
   plainText,
   type Upload,
+  withoutSuccessors,
 } from "@fencewalk/core";
 import { and, eq, inArray, isNotNull, lt } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
@@ -114,6 +115,13 @@ async function recordInOrder(
   else await bringIntoStep(database, row.id, { at: now, announcer });
 }
 
+/** Idleness ends a status on the timeline. However old the news, it must not cut into what is on record. */
+function recordNews(database: Database, row: UploadedRow, news: InstanceNews): Promise<void> {
+  const marks = [row.lastAuditAt, row.reviewedAt, row.upload.recordedUntil];
+  const lastAuditAt = new Date(Math.max(...marks.map((mark) => new Date(mark ?? 0).getTime())));
+  return recordInstanceNews(database, { ...row, lastAuditAt }, news);
+}
+
 /** Says whether the id is new. */
 async function addReceipt(
   database: Database,
@@ -164,14 +172,17 @@ export async function recordUpload(
       await save(transaction, row.id, { ...row, ...nextUpload(row, { at, durationMs: 0 }, now) });
     const standing = isFirst ? row : claimed;
     if (audit) {
-      const arrival = { id, audit: believedAudit(audit, correction), now, announcer };
+      const believed = believedAudit(audit, correction);
+      // Only a runner names a schedule, and it enters every leaker that still runs.
+      const counted = settings.schedule ? believed : withoutSuccessors(believed);
+      const arrival = { id, audit: counted, now, announcer };
       if (late || isOvertaken(claimed, at)) {
         await recordLate(transaction, standing, arrival);
         return "late";
       }
       await recordInOrder(transaction, { former: claimed, row }, arrival);
     } else if (instanceNews && !claimed.retiredAt) {
-      await recordInstanceNews(transaction, standing, believedNews(instanceNews, correction));
+      await recordNews(transaction, standing, believedNews(instanceNews, correction));
     }
     return "recorded";
   });

@@ -238,6 +238,43 @@ test("a watched selector's jobs are counted in any order, and its idle audits ke
   expect([await look(15.9), await findings()]).toEqual([false, [[2, null, null]]]);
 });
 
+test.each([
+  ["a one-off sample", 1, {}, null],
+  ["a one-off audit of all", 2, {}, "fixed"],
+  ["a runner's sample", 1, EVERY_5, "fixed"],
+])("whether %s shows that a leaker has a sound successor", async (_, audited, more, resolution) => {
+  const of = (job, verdict) => ({
+    a: { verdict, samples: [{ verdict, instance: { name: job, setup: "same" } }] },
+  });
+  const audit = { selection: { matched: 2, audited, escaped: 0 } };
+  await send(0, of("leaky", "escaped"), { audit, ...more });
+  for (const minute of [1, 2]) await send(minute, of("sibling", "contained"), { audit, ...more });
+  expect((await findings()).map((each) => each[2])).toEqual([resolution]);
+});
+
+test("old news of instances does not make a sandbox idle before what is on record", async () => {
+  const newsOf = (minute, more) => ({
+    at: at(minute).toISOString(),
+    audited: [],
+    ended: [],
+    ...more,
+  });
+  const instance = { name: "job" };
+  const audited = [{ instance, status: "contained" }];
+  await send(0, SHUT, { audit: { instanceNews: newsOf(0, { audited }) } });
+  const late = {
+    provedAt: at(9).toISOString(),
+    escapes: uploadOf(name, 0, OPEN).audit.results,
+    causes: [],
+  };
+  await record({ id: randomUUID(), sandbox: name, late }, 9);
+  await record(
+    { id: randomUUID(), sandbox: name, instanceNews: newsOf(1, { ended: [instance] }) },
+    20,
+  );
+  expect(minuteOf((await view(20)).idleSince)).toBe(9);
+});
+
 test("a token writes to another's sandbox only by its pattern, or once the other has ended", async () => {
   const [first, second, named] = [
     await runner(null, at(10)),
