@@ -145,11 +145,11 @@ test("a late token, an audit that is cut short and a gate's audit all reach the 
   expect([JSON.parse(refused.stdout).audits[0].status, waiting().length]).toEqual(["contained", 1]);
   expect(refused.stdout).not.toContain("samples");
 
-  const ci = { GITHUB_REPOSITORY: "acme/evals", GITHUB_JOB: "gate" };
+  const ci = { GITHUB_REPOSITORY: "acme/evals", GITHUB_JOB: "gate", GITHUB_REF_NAME: "main" };
   const leaky = lab.bubblewrap({ without: ["--seccomp"] }).argv;
   const sent = await audit(ci, "--upload", "--", ...leaky);
   expect(sent).toMatchObject({ code: 1, stderr: expect.stringContaining("1 more result") });
-  const [, name] = /Uploaded (acme-evals\.gate\.bwrap-\w{6}) to /.exec(sent.stderr);
+  const [, name] = /Uploaded (acme-evals\.gate\.main\.bwrap-\w{6}) to /.exec(sent.stderr);
   expect(await probesOf(name)).toEqual(["host.no-seccomp"]);
   expect([(await admin.get("sandboxes/job")).status, waiting()]).toEqual(["contained", []]);
 });

@@ -1,4 +1,7 @@
 import type { IncomingMessage } from "node:http";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import { errorCode } from "@fencewalk/core";
 import { Problem } from "./problem.ts";
 
 export const MAX_BODY_BYTES = 16_384;
@@ -25,6 +28,16 @@ async function readBytes(incoming: IncomingMessage, maxBytes: number): Promise<B
   return Buffer.concat(chunks);
 }
 
+/** The limit holds for what comes out, too. */
+async function unpacked(bytes: Buffer, maxBytes: number): Promise<Buffer> {
+  try {
+    return await promisify(gunzip)(bytes, { maxOutputLength: maxBytes });
+  } catch (error) {
+    if (errorCode(error) === "ERR_BUFFER_TOO_LARGE") throw tooLong(maxBytes);
+    throw new Problem(400, "The body is not gzip, though its Content-Encoding says so.");
+  }
+}
+
 function parseJson(bytes: Buffer): unknown {
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
@@ -39,6 +52,8 @@ export async function readBody(
   incoming: IncomingMessage,
   maxBytes: number = MAX_BODY_BYTES,
 ): Promise<object | undefined> {
-  const body = parseJson(await readBytes(incoming, maxBytes));
+  const bytes = await readBytes(incoming, maxBytes);
+  const isPacked = incoming.headers["content-encoding"]?.toLowerCase() === "gzip";
+  const body = parseJson(isPacked ? await unpacked(bytes, maxBytes) : bytes);
   return typeof body === "object" && body !== null && !Array.isArray(body) ? body : undefined;
 }

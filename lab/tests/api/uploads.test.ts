@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { MAX_UPLOAD_BYTES } from "@fencewalk/core/views";
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, expect, test } from "vitest";
+import { Server } from "../../../apps/cli/src/uploads/server.ts";
 import { uploadOf } from "../uploads.ts";
 import { expectProblem, NEVER, newToken, send, signIn } from "./client.ts";
 import { readContract } from "./contract.ts";
@@ -196,4 +197,13 @@ test("a token that expires takes its sessions with it", async () => {
   expectProblem(await send(service, "GET /api/v1/overview", session), 401, "has ended");
   const { stdout } = await lab.fencewalk(["tokens"], asAdmin);
   expect(stdout).toMatch(/guest +viewer .* expired .*\nci +runner for ci-\* .* active until /);
+});
+
+test("the API takes what a sender has compressed", async () => {
+  const upload = { ...uploadOf("packed", Date.now()), newer: "x".repeat(100_000) };
+  const outcome = await new Server(service.url, lab.TOKEN).send(
+    upload,
+    AbortSignal.timeout(30_000),
+  );
+  expect(outcome).toEqual({ result: "recorded" });
 });

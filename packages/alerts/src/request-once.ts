@@ -19,7 +19,7 @@ export interface Answer extends Pick<IncomingMessage, "statusCode" | "headers"> 
 }
 
 interface Request extends RequestOptions {
-  body?: string;
+  body?: string | Buffer;
   timeoutMs?: number;
   /** For a receiver whose success counts only with the right body. */
   readsSuccess?: boolean;

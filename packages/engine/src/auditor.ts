@@ -101,6 +101,11 @@ export class Auditor {
     return this.engine.witnesses.states();
   }
 
+  /** For a process that runs for good: one that cannot share its witnesses' ports then need not wait for them. */
+  keepPorts(): void {
+    this.engine.witnesses.stay();
+  }
+
   /** What a first config needs to know. `addresses` are those that the operator chose for witnesses. */
   suggestConfig(
     sandbox: SandboxConfig,

@@ -23,7 +23,13 @@ export async function audit(root: string, operands: Operands, flags: AuditFlags)
   let code: number = EXIT.inconclusive;
   try {
     const outcome = await runAudits(scope, { signal, showProgress, record: uploads?.record });
-    code = publish({ ...outcome, version: readManifest(root).version, failOn: flags.failOn });
+    const audits = uploads?.withLateEscapes(outcome.audits) ?? outcome.audits;
+    code = publish({
+      ...outcome,
+      audits,
+      version: readManifest(root).version,
+      failOn: flags.failOn,
+    });
   } catch (error) {
     if (!signal.aborted) throw error;
     process.stderr.write("The audit was interrupted.\n");

@@ -34,9 +34,10 @@ export class PastFiles {
   private readonly known = new Map<string, Past>();
   private readonly unsaved = new Set<string>();
 
+  /** `folder` is that of a server's uploads. */
   constructor(
     private readonly folder: string,
-    private readonly log: Log,
+    private readonly log: Pick<Log, "warn">,
   ) {}
 
   of(sandbox: string): Past {
@@ -60,7 +61,7 @@ export class PastFiles {
   }
 
   private fileOf(sandbox: string): string {
-    return join(this.folder, `${hash("sha256", sandbox).slice(0, 32)}.json`);
+    return join(this.folder, "history", `${hash("sha256", sandbox).slice(0, 32)}.json`);
   }
 
   private read(sandbox: string): Past {

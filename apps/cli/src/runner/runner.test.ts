@@ -1,9 +1,12 @@
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createAuditor } from "@fencewalk/engine";
 import { expect, onTestFinished, test } from "vitest";
+import { Server } from "../uploads/server.ts";
 import { afterAudit, afterEscapes, historyOf, NO_PAST } from "./past.ts";
 import { PastFiles } from "./past-files.ts";
+import { Runner } from "./runner.ts";
 import { Timetable } from "./timetable.ts";
 
 const KEY = "filesystem.host-mount /etc";
@@ -45,7 +48,8 @@ test("the past outlasts the process, and a damaged file stops nothing", () => {
   const past = after(NO_PAST, [result("/etc", "escaped", { instance: { name: "job-1" } })]);
   open().change("agent", () => past);
   expect([open().of("agent"), open().of("other")]).toEqual([past, NO_PAST]);
-  writeFileSync(join(folder, readdirSync(folder)[0]), "[]");
+  const history = join(folder, "history");
+  writeFileSync(join(history, readdirSync(history)[0]), "[]");
   expect([open().of("agent"), warnings]).toMatchObject([NO_PAST, [{ sandbox: "agent" }]]);
 });
 
@@ -64,4 +68,23 @@ test("a sandbox is due at the start, at each slot and when it changes, whatever 
   // A laptop slept, and then its clock was set back.
   expect([due("20:10"), due("20:11")]).toEqual([["a", "b"], []]);
   expect([due("05:30"), due("06:00")]).toEqual([[], ["a", "b"]]);
+});
+
+test("a runner says that it keeps its witnesses' ports, also those of a new config", async () => {
+  const stateFolder = mkdtempSync(join(tmpdir(), "runner-"));
+  onTestFinished(() => rmSync(stateFolder, { recursive: true }));
+  const auditorOf = (name) => {
+    const witnesses = [{ name, vantage: "host", address: "127.0.0.1" }];
+    const uses = { alerts: false, profiles: true };
+    return createAuditor({ config: { witnesses, sandboxes: [] }, stateFolder, uses });
+  };
+  const [auditor, next] = [await auditorOf("old"), await auditorOf("new")];
+  const isLasting = ({ engine }) => engine.witnesses.ports.holder.isLasting;
+  const [server, log] = [new Server("http://127.0.0.1:1", "made-up"), { info() {} }];
+  const runner = new Runner({ auditor, server, log, concurrency: 1 });
+  expect([auditor, next].map(isLasting)).toEqual([true, false]);
+  await runner.reload(async () => next);
+  expect(isLasting(next)).toBe(true);
+  await runner.endAudits(0);
+  await runner.close();
 });

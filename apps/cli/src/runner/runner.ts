@@ -1,6 +1,5 @@
 // Audits a config's sandboxes on their schedules, and hands each result to the uploads.
 import { setMaxListeners } from "node:events";
-import { join } from "node:path";
 import {
   type Audit,
   errorMessage,
@@ -56,7 +55,7 @@ export class Runner {
     const folder = server.folderIn(auditor.stateFolder);
     [this.auditor, this.log, this.limit] = [auditor, log, pLimit(concurrency)];
     this.uploads = new BackgroundUploads(server, folder, log);
-    this.pasts = new PastFiles(join(folder, "history"), log);
+    this.pasts = new PastFiles(folder, log);
     setMaxListeners(0, this.cutOff.signal);
     this.resume();
   }
@@ -96,6 +95,8 @@ export class Runner {
   private resume(): void {
     const [{ sandboxes }, end] = [this.auditor.config, new AbortController()];
     setMaxListeners(0, end.signal);
+    // A reload may have brought new witnesses.
+    this.auditor.keepPorts();
     // The watches come first, since an audit asks the engine whether its selector is watched.
     const watched = sandboxes.filter(({ watch }) => watch);
     this.watches = { end, ended: Promise.all(watched.map((each) => this.watch(each, end.signal))) };

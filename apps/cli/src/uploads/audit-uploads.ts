@@ -2,11 +2,13 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Audit, firstFew, UsageError } from "@fencewalk/core";
-import type { Upload } from "@fencewalk/core/views";
+import type { Upload, UploadSettings } from "@fencewalk/core/views";
 import type { Auditor } from "@fencewalk/engine";
 import { counted } from "../counted.ts";
 import { groups } from "../groups.ts";
 import type { Recorder } from "../run-audits.ts";
+import { afterAudit, afterEscapes, historyOf } from "../runner/past.ts";
+import { PastFiles } from "../runner/past-files.ts";
 import { textForLog } from "../runner-commands.ts";
 import type { Scope } from "../set-up/scope.ts";
 import { auditUpload, escapesUpload, settingsOf } from "./bodies.ts";
@@ -14,8 +16,9 @@ import type { Entry } from "./entries.ts";
 import { configuredServer, type Outcome } from "./server.ts";
 import { Spool } from "./spool.ts";
 import { steadyName } from "./steady-name.ts";
-import { StrayEscapes } from "./stray-escapes.ts";
+import { StrayEscapes, type Strays } from "./stray-escapes.ts";
 import { Uploader } from "./uploader.ts";
+import { withLate } from "./with-late.ts";
 
 /** A CI machine is thrown away with its disk, so a brief outage is waited out. */
 const RETRY_MS = 8000;
@@ -31,17 +34,14 @@ function namesOf(entries: readonly Entry[]): string {
 }
 
 function nameFor(scope: Scope, given: string | undefined): string | undefined {
-  if ("wayIn" in scope) {
-    const profile = "profile" in scope ? scope.profile : undefined;
-    return given ?? steadyName(scope.wayIn, profile, process.env, hostname());
-  }
+  if ("wayIn" in scope) return given ?? steadyName(scope, process.env, hostname());
   if (given === undefined) return undefined;
   throw new UsageError(
     "--upload-as is for a sandbox that a flag or a command names.\n  Use --upload. A config's sandboxes keep their names, which may hold a ${VARIABLE}.",
   );
 }
 
-/** The report is the same as with no upload. */
+/** They are for the service alone. */
 function withoutSamples(audit: Audit): Audit {
   return { ...audit, results: audit.results.map(({ samples: _, ...result }) => result) };
 }
@@ -58,6 +58,8 @@ export class AuditUploads {
   private readonly strays = new StrayEscapes();
   private readonly deadline = new AbortController();
   private spool: Spool | undefined;
+  /** By the name in the report. */
+  private readonly late = new Map<string, Strays & Pick<UploadSettings, "accept">>();
   /** This run's, by id. */
   private readonly own = new Map<string, { entry: Entry; upload: Upload }>();
   /** The last try at each, by id. */
@@ -71,11 +73,33 @@ export class AuditUploads {
   readonly record: Recorder = async (auditor, sandbox, audit) => {
     const [name, settings] = [this.name ?? sandbox.name, settingsOf(sandbox, auditor.config)];
     const keep = (upload: Upload): void => this.keep(upload, auditor);
-    const listeners = this.strays.listeners((found) => keep(escapesUpload(name, found, settings)));
-    const finished = await audit({ ...listeners, isOneOff: true });
+    const pasts = new PastFiles(this.server.folderIn(auditor.stateFolder), {
+      warn: ({ file }, message) => say(`${name}: ${message}. See ${file}`),
+    });
+    const listeners = this.strays.listeners((found) => {
+      pasts.change(name, (past) => afterEscapes(past, found.escapes, new Date()));
+      keep(escapesUpload(name, found, settings));
+      const { escapes = [], causes = [] } = this.late.get(sandbox.name) ?? {};
+      this.late.set(sandbox.name, {
+        escapes: [...escapes, ...found.escapes],
+        causes: [...causes, ...found.causes],
+        accept: settings.accept,
+      });
+    });
+    const finished = await audit({ ...historyOf(pasts.of(name)), ...listeners, isOneOff: true });
+    pasts.change(name, (past) => afterAudit(past, finished, sandbox.resolveAfter));
     keep(auditUpload({ ...finished, sandbox: name }, settings));
     return withoutSamples(finished);
   };
+
+  /** With the escapes whose tokens came while other audits ran. Call it once the witnesses are closed. */
+  withLateEscapes(audits: readonly Audit[]): Audit[] {
+    this.strays.flush();
+    return audits.map((audit) => {
+      const late = this.late.get(audit.sandbox);
+      return late ? withLate(audit, late, late.accept ?? [], new Date()) : audit;
+    });
+  }
 
   /** Says whether the server has all of this run's. After the signal, it only says what is kept. */
   async send(stop: AbortSignal): Promise<boolean> {

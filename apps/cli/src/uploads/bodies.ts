@@ -55,6 +55,14 @@ export function escapesIn({ audit, late }: Upload): Result[] {
   return (audit?.results ?? late?.escapes ?? []).filter(({ verdict }) => verdict === "escaped");
 }
 
+/** An audit's escapes by themselves, for when the whole cannot be sent. */
+export function escapesOnly(upload: Upload, settings?: UploadSettings): Upload | undefined {
+  const [{ audit }, escapes] = [upload, escapesIn(upload)];
+  if (!audit || escapes.length === 0) return undefined;
+  const { sandbox, causes, startedAt } = audit;
+  return escapesUpload(sandbox, { escapes, causes }, settings, startedAt);
+}
+
 /** What it tells the server, apart from when. */
 export function gistOf({ audit, late, instanceNews, settings }: Upload): unknown {
   const results = (audit?.results ?? late?.escapes ?? []).map((each) => [

@@ -1,6 +1,7 @@
 // One try at one upload, and what the server's answer means for it.
 import { hash } from "node:crypto";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import {
   type Answer,
   describeFailure,
@@ -13,8 +14,8 @@ import { MAX_UPLOAD_BYTES, type Upload } from "@fencewalk/core/views";
 import { configuredToken } from "../configured-token.ts";
 import { baseOf, parseJson } from "../remote/client.ts";
 
-/** A large upload gets the time that a slow line needs. */
-const SLOW_BYTES_PER_SECOND = 50_000;
+/** From here on it is compressed, since the API gives any request 15 s to arrive. */
+const LARGE_BYTES = 65_536;
 const REFUSALS = [400, 409, 422];
 
 export interface Failure {
@@ -24,6 +25,8 @@ export interface Failure {
   holdsAll: boolean;
   /** Whether it may end with nothing changed here, unlike a wrong token or address. */
   mayPass: boolean;
+  /** The server seems to be there, so another upload of the same sandbox may get through. */
+  mayBeItsOwn?: boolean;
   retryAfterMs?: number;
 }
 
@@ -61,6 +64,7 @@ function outcomeOf(answer: Answer, id: string, token: string): Outcome {
     cause,
     holdsAll: ![403, 500].includes(status),
     mayPass: status >= 500 || status === 408 || status === 429,
+    mayBeItsOwn: status === 500 || status === 408,
     retryAfterMs: retryAfterMs(headers["retry-after"]),
   };
 }
@@ -86,21 +90,31 @@ export class Server {
 
   /** Follows no redirect, since the token would go with it. Never rejects. */
   async send(upload: Upload, signal: AbortSignal): Promise<Outcome> {
-    const body = JSON.stringify({ ...upload, sentAt: new Date().toISOString() });
-    const bytes = Buffer.byteLength(body);
+    const text = JSON.stringify({ ...upload, sentAt: new Date().toISOString() });
+    const bytes = Buffer.byteLength(text);
     if (bytes > MAX_UPLOAD_BYTES) {
       const cause = `It is larger than ${MAX_UPLOAD_BYTES / 2 ** 20} MB. Lower the sandbox's sample.`;
       return { result: "refused", cause, isContentAtFault: true };
     }
-    const headers = { authorization: `Bearer ${this.#token}`, "content-type": "application/json" };
-    const timeoutMs = REQUEST_TIMEOUT_MS + 1000 * Math.floor(bytes / SLOW_BYTES_PER_SECOND);
+    const isLarge = bytes >= LARGE_BYTES;
+    const body = isLarge ? gzipSync(text) : text;
+    const headers = {
+      authorization: `Bearer ${this.#token}`,
+      "content-type": "application/json",
+      ...(isLarge && { "content-encoding": "gzip" }),
+    };
+    // The time that it may take to arrive, and as much again to be recorded.
+    const timeoutMs = (isLarge ? 2 : 1) * REQUEST_TIMEOUT_MS;
     const answer = await requestOnce(
       this.#url,
       { method: "POST", headers, body, signal, timeoutMs, readsSuccess: true },
       (error) => (signal.aborted ? "there was no time left" : describeFailure(error)),
     );
     if (typeof answer !== "string") return outcomeOf(answer, upload.id, this.#token);
-    return { result: "failed", cause: `No answer: ${answer}.`, holdsAll: true, mayPass: true };
+    // A request that is cut off for being slow may never get to read why.
+    const mayBeItsOwn = isLarge && /EPIPE|ECONNRESET|no answer within/.test(answer);
+    const cause = `No answer: ${answer}.`;
+    return { result: "failed", cause, holdsAll: true, mayPass: true, mayBeItsOwn };
   }
 }
 

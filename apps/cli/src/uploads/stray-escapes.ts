@@ -1,5 +1,5 @@
 // Escapes that no finished audit holds: the token came late, or the audit was cut short.
-import type { Cause, Result } from "@fencewalk/core";
+import { type Cause, type Result, worstByCheck, worstFirst } from "@fencewalk/core";
 import type { History } from "@fencewalk/engine";
 
 /** A relay lets go of its tokens together, and they should make one alert. */
@@ -10,6 +10,15 @@ export interface Strays {
   causes: Cause[];
 }
 
+/** Worst first, each as it was at its worst. */
+export function distinctCauses(causes: readonly Cause[]): Cause[] {
+  const worst = new Map<string, Cause>();
+  for (const cause of causes.toSorted(worstFirst)) {
+    if (!worst.has(cause.id)) worst.set(cause.id, cause);
+  }
+  return [...worst.values()];
+}
+
 export class StrayEscapes {
   private readonly pending = new Set<() => void>();
 
@@ -18,7 +27,8 @@ export class StrayEscapes {
     const [escapes, causes]: [Result[], Cause[]] = [[], []];
     const handOver = (): void => {
       if (!this.pending.delete(handOver)) return;
-      keep({ escapes: escapes.splice(0), causes: causes.splice(0) });
+      // One check may have leaked in several instances.
+      keep({ escapes: worstByCheck(escapes.splice(0)), causes: distinctCauses(causes.splice(0)) });
     };
     return {
       onLateArrival: (result, cause) => {

@@ -1,7 +1,8 @@
 // Sends what is in a spool: each sandbox's in order, and none behind another sandbox's trouble.
 import { errorCode, MAX_UPLOAD_BACKOFF_MS, type Upload } from "@fencewalk/core";
-import { escapesIn, escapesUpload } from "./bodies.ts";
+import { escapesOnly } from "./bodies.ts";
 import { type Entry, firstOfEach } from "./entries.ts";
+import { Overtaking } from "./overtaking.ts";
 import type { Failure, Outcome, Server } from "./server.ts";
 import type { Spool } from "./spool.ts";
 
@@ -35,12 +36,15 @@ export type TryListener = (entry: Entry, outcome: Outcome, file?: string) => voi
 export class Uploader {
   private serverHold = FREE;
   private readonly sandboxHolds = new Map<string, Hold>();
+  private readonly overtaking: Overtaking;
 
   constructor(
     private readonly spool: Spool,
     private readonly server: Pick<Server, "send">,
     private readonly onTry: TryListener,
-  ) {}
+  ) {
+    this.overtaking = new Overtaking(spool, server);
+  }
 
   /** Goes on until all is sent or held back. One call at a time. Never rejects. */
   async sendDue(signal: AbortSignal): Promise<void> {
@@ -89,16 +93,18 @@ export class Uploader {
       return this.settle(entry, unreadable(error));
     }
     if (upload === undefined) return;
+    const startedMs = performance.now();
     const outcome = await this.server.send(upload, signal);
-    if (outcome.result === "refused" && outcome.isContentAtFault) this.keepEscapesOf(upload);
+    const rest = outcome.result === "refused" && outcome.isContentAtFault && escapesOnly(upload);
+    if (rest) this.spool.add(rest);
+    if (outcome.result !== "failed") this.overtaking.forget(entry);
+    else if (
+      outcome.mayBeItsOwn &&
+      (await this.overtaking.afterFailure(entry, startedMs, signal))
+    ) {
+      outcome.cause += " Its sandbox's escapes were sent ahead.";
+    }
     this.settle(entry, outcome);
-  }
-
-  private keepEscapesOf(upload: Upload): void {
-    const [{ audit }, escapes] = [upload, escapesIn(upload)];
-    if (!audit || escapes.length === 0) return;
-    const { sandbox, causes, startedAt } = audit;
-    this.spool.add(escapesUpload(sandbox, { escapes, causes }, undefined, startedAt));
   }
 
   private settle(entry: Entry, outcome: Outcome): void {

@@ -5,8 +5,12 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { createGunzip } from "node:zlib";
 import { NAME_PATTERN } from "@fencewalk/core";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { exitCodeOf } from "../reports/gate.ts";
+import { scopeOf } from "../set-up/scope.ts";
+import { AuditUploads } from "./audit-uploads.ts";
 import { Server } from "./server.ts";
 import { Spool } from "./spool.ts";
 import { steadyName } from "./steady-name.ts";
@@ -27,7 +31,9 @@ async function stage(answer = () => undefined, limits = undefined) {
   const root = mkdtempSync(join(tmpdir(), "uploads-"));
   const [asked, taken, tried, dropped] = [[], [], [], []];
   const listener = createServer(async (request, response) => {
-    const body = await json(request);
+    const body = await json(
+      request.headers["content-encoding"] ? request.pipe(createGunzip()) : request,
+    );
     asked.push({ path: request.url, body });
     const own = answer(body, request);
     if (own === "hang up") return request.socket.destroy();
@@ -174,23 +180,106 @@ test("the back-off doubles, heeds the server, and stays under 30 s", () => {
   expect([backoffMs(1, 9000, 0), backoffMs(1, 3_600_000, 0)]).toEqual([9000, 28_000]);
 });
 
-test("a sandbox with no config keeps its name from run to run, and shares it with no other", () => {
-  const docker = (more) => ({
-    name: "agent",
-    driver: { type: "docker", target: "agent", ...more },
+test.each([
+  [500, [["a"], ["b"]]],
+  [408, [["a"], ["b"]]],
+  [503, []],
+])(
+  "behind an upload that always gets %i, escapes go ahead unless the server is away",
+  async (status, ahead) => {
+    const { open, taken } = await stage(
+      ({ audit }) => (audit?.runtime === "stuck" && [status, PROBLEM, {}]) || undefined,
+    );
+    const { spool, send, marks } = open();
+    spool.add(upload("agent", "stuck", "escaped"));
+    spool.add(upload("agent", "sealed"));
+    for (const mark of ["leak", "same"]) spool.add(upload("agent", mark, "escaped", "b"));
+    for (const _ of [1, 2]) await send();
+    expect(taken).toEqual([]);
+    for (const _ of [3, 4]) await send();
+    expect(taken.map(({ escapes }) => escapes.map(({ target }) => target))).toEqual(ahead);
+    expect(marks()).toEqual(["stuck", "sealed", "leak", "same"]);
+  },
+);
+
+test("a large upload is compressed", async () => {
+  const sizes = [];
+  const { url, taken } = await stage((_, { socket }) => void sizes.push(socket.bytesRead));
+  await new Server(url, TOKEN).send(upload("agent", "1", "contained", "x".repeat(1e5)), NEVER);
+  expect([taken, sizes[0] < 2000]).toEqual([["1"], true]);
+});
+
+test("late escapes of a one-off audit are uploaded whole, reported, and known to the next", async () => {
+  const { root, url, taken } = await stage();
+  vi.stubEnv("FENCEWALK_URL", url).stubEnv("FENCEWALK_TOKEN", TOKEN);
+  const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    stderr.mockRestore();
   });
-  const srt = (file) => ({ name: "srt", driver: { type: "command", argv: ["srt", file] } });
-  const github = { GITHUB_REPOSITORY: "acme/evals", GITHUB_JOB: "gate" };
+  const check = { probe: "egress.udp", target: "a", family: "egress", severity: "medium" };
+  const results = [{ ...check, verdict: "contained", accepted: false }];
+  const audit = { sandbox: "jobs", status: "contained", results, causes: [], escapedIn: [] };
+  const times = { startedAt: new Date().toISOString(), durationMs: 1 };
+  const auditor = { stateFolder: root, config: { redact: String, unexpand: String } };
+  const run = async (accept) => {
+    const uploads = new AuditUploads({ config: "", names: [] });
+    let history;
+    const recorded = await uploads.record(
+      auditor,
+      { name: "jobs", accept, resolveAfter: 2 },
+      (given) => {
+        history = given;
+        return { ...audit, ...times };
+      },
+    );
+    for (const name of ["x", "y"]) {
+      const samples = [{ verdict: "escaped", instance: { name }, late: true }];
+      const cause = { id: name, severity: "medium" };
+      history.onLateArrival({ ...check, verdict: "escaped", cause: name, samples }, cause);
+    }
+    const audits = uploads.withLateEscapes([recorded]);
+    await uploads.send(NEVER);
+    return { history, audits, codes: ["low", "high"].map((each) => exitCodeOf(audits, each)) };
+  };
+  const first = await run([]);
+  expect(first).toMatchObject({
+    audits: [{ status: "escaped", escapedIn: ["x", "y"], causes: [{ id: "x" }, { id: "y" }] }],
+    codes: [1, 0],
+  });
+  expect(taken[1].escapes).toMatchObject([{ cause: "x", otherCauses: ["y"], samples: [{}, {}] }]);
+  const { history, codes } = await run([{ probe: check.probe, reason: "Known." }]);
+  expect([first.history.leakedIn, history.leakedIn]).toEqual([{}, { "egress.udp a": ["x", "y"] }]);
+  expect([[...history.measuredBefore], codes]).toEqual([["egress.udp a"], [0, 0]]);
+});
+
+test("a sandbox with no config keeps its name from run to run, and shares it with no other", () => {
+  const nameOf = (flags, env = {}, host = "ada", command = undefined) =>
+    steadyName(scopeOf({ names: [], command }, flags), env, host);
+  const docker = { docker: "agent" };
+  const github = { GITHUB_REPOSITORY: "acme/evals", GITHUB_JOB: "gate", GITHUB_REF_NAME: "main" };
+  const gitlab = { CI_PROJECT_PATH: "acme/evals", CI_JOB_NAME_SLUG: "gate" };
+  const details = [{ context: "far" }, { host: "local" }, { witness: ["192.0.2.1"] }];
   const names = [
-    steadyName(docker(), undefined, {}, "ada.home.example"),
-    steadyName(docker(), "job", {}, "ada"),
-    steadyName(docker(), undefined, github, "vm-1"),
-    steadyName(docker(), undefined, {}, "bob"),
-    steadyName(docker({ context: "far" }), undefined, {}, "ada"),
-    ...["a", "b"].map((file) => steadyName(srt(file), undefined, {}, "ada")),
-    ...["a", "b"].map((end) => steadyName(docker(), `${"é x".repeat(50)}${end}`, {}, "")),
+    nameOf(docker),
+    nameOf({ ...docker, profile: "job" }),
+    nameOf(docker, github, "vm-1"),
+    ...["podman", "ssh", "kubernetes"].map((type) => nameOf({ [type]: "agent" })),
+    ...["bob", "build.eu.example", "build.us.example"].map((host) => nameOf(docker, {}, host)),
+    ...details.map((more) => nameOf({ ...docker, ...more })),
+    ...["aws", "none"].map((each) => nameOf({ ...docker, metadata: [each] })),
+    ...["GITHUB_WORKFLOW_REF", "GITHUB_REF", "GITHUB_HEAD_REF"].map((key) =>
+      nameOf(docker, { ...github, [key]: "other" }),
+    ),
+    ...["CI_COMMIT_REF_NAME", "CI_MERGE_REQUEST_IID", "CI_JOB_NAME"].map((key) =>
+      nameOf(docker, { ...gitlab, [key]: "other" }),
+    ),
+    ...["a", "b"].map((file) => nameOf({}, {}, "ada", ["srt", file])),
+    ...["a", "b"].map((end) => nameOf({ ...docker, profile: `${"é x".repeat(50)}${end}` }, {}, "")),
   ];
-  expect(names.slice(0, 3)).toEqual(["ada.agent", "ada.job.agent", "acme-evals.gate.agent"]);
+  const shown = names.slice(0, 3).map((name) => name.replace(/-\w{6}$/, ""));
+  expect(shown).toEqual(["ada.agent", "ada.job.agent", "acme-evals.gate.main.agent"]);
   expect(new Set(names.filter((name) => NAME_PATTERN.test(name))).size).toBe(names.length);
-  expect(steadyName(docker(), undefined, github, "vm-2")).toBe(names[2]);
+  const moved = [nameOf(docker, {}, "ada.local"), nameOf(docker, github, "vm-2")];
+  expect(moved).toEqual([names[0], names[2]]);
 });

@@ -67,9 +67,14 @@ export class Witnesses {
     return new WitnessSession([...local, ...remote], this.tokens, pool.icmp, loan);
   }
 
+  /** Says that this process keeps its ports for good. */
+  stay(): void {
+    this.ports.stay();
+  }
+
   /** Whether each listens on its ports, as an audit that began now would find. Only a service asks. */
   async states(): Promise<WitnessState[]> {
-    this.ports.stay();
+    this.stay();
     const session = await this.begin();
     session.end();
     return session.statuses.map(({ witness, faultOf }) => {
