@@ -38,6 +38,8 @@ export type UploadOutcome = "recorded" | "late" | "repeated";
 export type UploadRefusal = ClaimRefusal | "too-old";
 
 interface Arrival {
+  /** It names no schedule, as only a runner does. */
+  isOneOff: boolean;
   id: string;
   audit: Audit;
   now: Date;
@@ -94,7 +96,7 @@ async function recordLate(
 async function recordInOrder(
   database: Database,
   { former, row }: { former: UploadedRow; row: UploadedRow },
-  { id, audit, now, announcer }: Arrival,
+  { id, audit, now, announcer, isOneOff }: Arrival,
 ): Promise<void> {
   const at = new Date(endOf(audit));
   const upload = { ...row.upload, recordedUntil: at.toISOString() };
@@ -103,7 +105,8 @@ async function recordInOrder(
   // To refuse an id that another sandbox has would lose the audit, and tell that the other exists.
   const isTaken = (await database.$count(audits, eq(audits.id, id))) > 0;
   const auditId = isTaken ? randomUUID() : id;
-  const unleased = { auditId, trigger: "upload", policyHash: row.policyHash, now } as const;
+  const { policyHash } = row;
+  const unleased = { auditId, trigger: "upload", policyHash, now, isOneOff } as const;
   await recordUnleased(database, row, unleased, audit, announcer);
   // The rest of a backlog must not undo a review either.
   const { reviewedAt } = row;
@@ -173,9 +176,10 @@ export async function recordUpload(
     const standing = isFirst ? row : claimed;
     if (audit) {
       const believed = believedAudit(audit, correction);
-      // Only a runner names a schedule, and it enters every leaker that still runs.
-      const counted = settings.schedule ? believed : withoutSuccessors(believed);
-      const arrival = { id, audit: counted, now, announcer };
+      const isOneOff = !settings.schedule;
+      // Only a runner is sure to enter every leaker that still runs.
+      const counted = isOneOff ? withoutSuccessors(believed) : believed;
+      const arrival = { id, audit: counted, now, announcer, isOneOff };
       if (late || isOvertaken(claimed, at)) {
         await recordLate(transaction, standing, arrival);
         return "late";

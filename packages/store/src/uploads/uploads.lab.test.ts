@@ -252,6 +252,16 @@ test.each([
   expect((await findings()).map((each) => each[2])).toEqual([resolution]);
 });
 
+test("an audit by hand does not end a runner's watch, and a runner that no longer watches does", async () => {
+  const audited = [{ instance: { name: "job" }, status: "escaped" }];
+  const instanceNews = { at: at(0).toISOString(), audited, ended: [] };
+  await send(0, OPEN, { audit: { instanceNews }, ...EVERY_5 });
+  await send(1, OPEN, { audit: { instances: ["job"] } });
+  expect((await view(1)).instances.running).toBe(1);
+  await send(2, OPEN, EVERY_5);
+  expect((await store.listInstances(name, { limit: 9 })).items[0].endedAt).not.toBeNull();
+});
+
 test("old news of instances does not make a sandbox idle before what is on record", async () => {
   const newsOf = (minute, more) => ({
     at: at(minute).toISOString(),
