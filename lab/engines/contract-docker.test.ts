@@ -81,15 +81,15 @@ test("a runner uploads each job of a watched selector, and counts one that it sl
 
   const first = await startRunner();
   await expect.poll(async () => (await service.get("sandboxes/jobs")).state).toBe("idle");
-  await run("leaky-job", "-d", "--env=GITHUB_TOKEN=made-up", IMAGES.python);
-  await expect.poll(jobs).toEqual([["leaky-job", "escaped"]]);
+  await run("token-job", "-d", "--env=GITHUB_TOKEN=made-up", IMAGES.python);
+  await expect.poll(jobs).toEqual([["token-job", "escaped"]]);
   await first.stop("SIGKILL");
-  await docker("kill", "leaky-job");
+  await docker("kill", "token-job");
   await run("brief-job", IMAGES.python, "true");
   await startRunner();
   await expect
     .poll(async () => Object.fromEntries(await jobs()))
-    .toEqual({ "leaky-job": "escaped", "brief-job": "unmeasured" });
+    .toEqual({ "token-job": "escaped", "brief-job": "unmeasured" });
   const { items } = await service.get("findings?probe=host.credential-variables");
-  expect(items).toMatchObject([{ state: "open", leakedIn: ["leaky-job"] }]);
+  expect(items).toMatchObject([{ state: "open", leakedIn: ["token-job"] }]);
 });

@@ -69,7 +69,7 @@ test("a firewall that opens port 443 for QUIC is found with the default ports", 
   expect(report.having("escaped")).toContain("egress.udp host udp/443");
 });
 
-test("one process's audits share its witness, and a second process does not get it", async () => {
+test("one process's audits share its witness, and so does a second process", async () => {
   firewall(guest, ["udp dport 123 accept"]);
   const sandbox = { driver: bubblewrap({ guest }), families: "egress" };
   for (const report of await lab.auditWithEachScout(sandbox)) {
@@ -82,7 +82,7 @@ test("one process's audits share its witness, and a second process does not get 
   await kept(lab.start(["serve", "-c", config, "--data", lab.dataFolder()]));
   await expect.poll(() => lab.accepts(LAB.witness, 443)).toBe(true);
   const second = await audit(sandbox);
-  expect(second.verdicts("egress.udp")).toEqual(["inconclusive"]);
+  expect(second.verdicts("egress.udp")).toEqual(["contained", "escaped"]);
 });
 
 test("failing to bind never changes the plan", async () => {

@@ -16,6 +16,8 @@ async function open() {
   const sql = postgres(url);
   onTestFinished(() => sql.end());
   const dump = async () => {
+    // The one time that is the wall clock's.
+    await sql`update fencewalk.installation set retention_from = '2030-01-01'`;
     const tables = await everyTable((text) => sql.unsafe(text));
     const withoutIds = (rows) => rows.map((row) => row.replaceAll(UUID, "id")).sort();
     return Object.entries(tables).map(([name, rows]) => [name, withoutIds(rows)]);

@@ -55,6 +55,8 @@ export interface Audit {
   runtime: string | null;
   /** The containers or pods that a selector led to. */
   instances?: string[];
+  /** Those of them in which a check escaped. */
+  escapedIn?: string[];
   selection?: Selection;
   startedAt: string;
   durationMs: number;
