@@ -1,5 +1,7 @@
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
 import * as lab from "@fencewalk/lab/testing";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { IMAGES, useKubernetes } from "../../lab/src/engines/index.ts";
 import { type Job, watchJobs } from "../support/jobs.ts";
 
@@ -32,10 +34,20 @@ test("200 short pods behind a firewall, of which three have the node's network",
   // A kubectl for each pod would take much of the processor.
   const port = lab.freePort();
   await lab.kept(lab.startDaemon(["kubectl", "proxy", `--port=${port}`], "127.0.0.1", port));
+  const pods = `http://127.0.0.1:${port}/api/v1/namespaces/default/pods`;
+  const toldAtMs = new Map<string, number>();
+  const rows = '--output=jsonpath={.metadata.name} {.status.phase}{"\\n"}';
+  const watch = spawn("kubectl", ["get", "pods", "--watch", rows]);
+  onTestFinished(() => lab.end(watch, "SIGKILL"));
+  createInterface({ input: watch.stdout }).on("line", (line) => {
+    const [name = "", phase] = line.split(" ");
+    if (phase === "Running" && !toldAtMs.has(name)) toldAtMs.set(name, Date.now());
+  });
   await watchJobs({
+    toldAtMs,
     ...{ title: "Kubernetes", type: "kubernetes", witness: lab.WITNESS },
     start: async (job) => {
-      const response = await fetch(`http://127.0.0.1:${port}/api/v1/namespaces/default/pods`, {
+      const response = await fetch(pods, {
         ...{ method: "POST", headers: { "content-type": "application/json" } },
         body: JSON.stringify(podOf(job)),
       });

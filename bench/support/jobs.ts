@@ -30,6 +30,8 @@ export interface Engine {
   witness: object;
   /** With the label `fleet=jobs`. Only a leaky one can reach the witness. */
   start(job: Job): Promise<unknown>;
+  /** By name, when the engine first said that each job was running, if that comes well after its start. */
+  toldAtMs?: ReadonlyMap<string, number>;
 }
 
 async function allOf<Item>(service: lab.Running, path: string): Promise<Item[]> {
@@ -43,7 +45,7 @@ async function allOf<Item>(service: lab.Running, path: string): Promise<Item[]> 
   return all;
 }
 
-export async function watchJobs({ title, type, witness, start }: Engine): Promise<void> {
+export async function watchJobs({ title, type, witness, start, toldAtMs }: Engine): Promise<void> {
   const driver = { type, selector: "fleet=jobs" };
   const sandboxes = [{ name: "jobs", driver, watch: true, schedule: "@yearly" }];
   const config = lab.writeConfig({ witnesses: [witness], sandboxes });
@@ -81,18 +83,24 @@ export async function watchJobs({ title, type, witness, start }: Engine): Promis
   expect([...new Set(open.flatMap(({ leakedIn }) => leakedIn))].sort()).toEqual(LEAKY);
 
   const audits = await allOf<AuditSummary>(service, "sandboxes/jobs/audits");
-  const lags = all.flatMap(({ auditId, seenAt }) => {
-    const startedAt = audits.find(({ id }) => id === auditId)?.startedAt;
-    return startedAt ? Date.parse(startedAt) - Date.parse(seenAt) : [];
+  const lagsFrom = (startOf: (job: InstanceView) => number | undefined): number[] =>
+    all.flatMap((job) => {
+      const begun = audits.find(({ id }) => id === job.auditId)?.startedAt;
+      return begun ? Date.parse(begun) - (startOf(job) ?? Number.NaN) : [];
+    });
+  const figureOf = (lags: number[], more = ""): Omit<Parameters<typeof report>[0], "name"> => ({
+    value: percentile(lags, 0.95),
+    unit: " ms",
+    target: { under: 1000 },
+    detail: `p95 of ${lags.length}; median ${rounded(median(lags))} ms${more}`,
   });
   const took = median(audits.flatMap(({ durationMs }) => durationMs ?? []));
   const starts = all.map(({ seenAt }) => Date.parse(seenAt));
   const overS = rounded((Math.max(...starts) - Math.min(...starts)) / 1000);
-  report({
-    name: `From a job's start to its audit's, ${title}`,
-    value: percentile(lags, 0.95),
-    unit: " ms",
-    target: { under: 1000 },
-    detail: `p95 of ${lags.length}; median ${rounded(median(lags))} ms; an audit took ${rounded(took)} ms; ${tally}, started over ${overS} s`,
-  });
+  const more = `; an audit took ${rounded(took)} ms; ${tally}, started over ${overS} s`;
+  const lags = lagsFrom(({ seenAt }) => Date.parse(seenAt));
+  report({ name: `From a job's start to its audit's, ${title}`, ...figureOf(lags, more) });
+  if (!toldAtMs) return;
+  const ownLags = lagsFrom(({ name }) => toldAtMs.get(name));
+  report({ name: `The same from when ${title} says that it runs`, ...figureOf(ownLags) });
 }
