@@ -65,9 +65,9 @@ export function selectorContract(type, { start, stop, remove }) {
       selection: { matched: 2, audited: 2 },
     });
     expect(all.reason("host.credential-variables source")).toMatch(/^In leaky: .*GITHUB_TOKEN/);
-    const one = await lab.audit({ ...apart, sample: 1 });
-    expect(one.instances).toHaveLength(1);
-    expect(one.verdicts("filesystem.shared-folder")).toEqual(["contained"]);
+    const both = await lab.audit(apart);
+    expect(both.instances).toHaveLength(2);
+    expect(both.verdicts("filesystem.shared-folder")).toEqual(["contained"]);
   });
 
   test("a finding stays open until each leaker, or a later instance like it, is contained", async () => {

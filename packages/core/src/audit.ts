@@ -104,7 +104,7 @@ export interface Audit extends AuditNotes {
   runtime: string | null;
   /** The containers or pods that a selector led to. */
   instances?: string[];
-  /** Those of them in which a check escaped. */
+  /** Those of them with an escape that is not accepted. */
   escapedIn?: string[];
   startedAt: string;
   durationMs: number;

@@ -231,8 +231,8 @@ export async function auditSandbox(
   const audited = auditedInstances(rounds);
   if (started) lastAuditsOf(engine, sandbox).note(audited);
   const instances = audited.map(({ instance }) => instance.name).sort();
-  const leaky = rounds.filter((round) => escapesIn(round).length > 0);
-  const escapedIn = leaky.flatMap(({ instance }) => instance?.name ?? []).sort();
+  const leaky = audited.filter(({ status }) => status === "escaped");
+  const escapedIn = leaky.map(({ instance }) => instance.name).sort();
   const selection = (listing || started) && {
     matched: audited.length + left.length,
     audited: audited.length,
