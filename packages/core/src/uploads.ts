@@ -9,7 +9,7 @@ import {
   worstByCheck,
 } from "./audit.ts";
 import { MAX_WAIT_MS } from "./blindness.ts";
-import type { Instance, InstanceNews } from "./instances.ts";
+import { type Instance, type InstanceNews, instanceKey } from "./instances.ts";
 import { FAMILIES } from "./vocabulary.ts";
 
 const DAY_MS = 86_400_000;
@@ -78,13 +78,12 @@ function distinct<Item>(items: readonly Item[], keyOf: (item: Item) => string): 
 }
 
 export function believedNews(news: InstanceNews, correction: Correction): InstanceNews {
-  const keyOf = ({ id, name }: Instance): string => id ?? name;
   const believed = (some: Instance[]): Instance[] =>
-    distinct(some, keyOf).map((each) => believedInstance(each, correction));
+    distinct(some, instanceKey).map((each) => believedInstance(each, correction));
   return {
     at: believedTime(news.at, correction),
     running: news.running && believed(news.running),
-    audited: distinct(news.audited, ({ instance }) => keyOf(instance)).map((each) => ({
+    audited: distinct(news.audited, ({ instance }) => instanceKey(instance)).map((each) => ({
       ...each,
       instance: believedInstance(each.instance, correction),
     })),

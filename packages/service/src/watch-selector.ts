@@ -6,7 +6,7 @@ import type { WatchOptions } from "@fencewalk/engine";
 import type { Claim, Watched } from "@fencewalk/store";
 import pLimit from "p-limit";
 import { attempt, causeOf } from "./attempt.ts";
-import { historyOf, keepProof } from "./keep-proofs.ts";
+import { historyOf, keepProof, type Subject } from "./keep-proofs.ts";
 import type { Policy } from "./policies.ts";
 import { poolsOf } from "./presence.ts";
 import { queueRequestedAudit } from "./queue-audits.ts";
@@ -62,10 +62,14 @@ export async function watchSelector(
   let last: Claim | undefined;
   const begun = store.readWatch(sandbox.name).catch(() => undefined);
 
+  const subjectOf = ({ sandboxId }: Claim): Subject => ({
+    sandbox: sandbox.name,
+    sandboxId,
+    target: null,
+  });
   const record = async (claim: Claim, audit: Audit): Promise<void> => {
     const auditId = randomUUID();
-    const subject = { sandbox: sandbox.name, sandboxId: claim.sandboxId, target: null };
-    const kept = keepProof(service, subject, { ...claim, auditId, take: 0 }, audit);
+    const kept = keepProof(service, subjectOf(claim), { ...claim, auditId, take: 0 }, audit);
     try {
       const news = await write(() =>
         store.recordStartAudit(watched, auditId, audit, service.announcer),
@@ -95,9 +99,8 @@ export async function watchSelector(
     const claim = await (last ? Promise.race([claiming, sleep(CLAIM_WAIT_MS, last)]) : claiming);
     if (!claim) return;
     last = claim;
-    const subject = { sandbox: sandbox.name, sandboxId: claim.sandboxId, target: null };
     const startedAt = clock.now().toISOString();
-    const done = await audit(historyOf(service, subject, claim));
+    const done = await audit(historyOf(service, subjectOf(claim), claim));
     if (done) inBackground("record an audit", () => record(claim, { ...done, startedAt }));
   };
   const onFault = (fault: string | undefined): void => {

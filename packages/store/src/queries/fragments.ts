@@ -24,6 +24,11 @@ export function idList(ids: readonly number[]): SQL {
   return sql`${`{${ids.join()}}`}::text::bigint[]`;
 }
 
+/** As one parameter, however long it is. */
+export function textList(texts: readonly string[]): SQL {
+  return sql`(select json_array_elements_text(${JSON.stringify(texts)}::text::json))`;
+}
+
 export function byOwner<Row extends { owner: number }>(rows: Row[]): Map<number, Row[]> {
   const groups = new Map<number, Row[]>();
   for (const row of rows) if (!groups.get(row.owner)?.push(row)) groups.set(row.owner, [row]);

@@ -1,9 +1,10 @@
 // Which config the record follows, when processes may have different ones.
 
 import { firstDelayMs, MIN_GRACE_MS } from "@fencewalk/core";
-import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, or } from "drizzle-orm";
 import { type Database, later } from "../database.ts";
 import type { Announcer } from "../outbox/post.ts";
+import { textList } from "../queries/fragments.ts";
 import { configs, installation, processes, sandboxes } from "../schema.ts";
 import { cutFreshness } from "./freshness.ts";
 import { isAlive } from "./processes.ts";
@@ -75,7 +76,7 @@ export function renewSandboxes(
   which: { names: readonly string[]; profiles: readonly string[] },
   now: Date,
 ): Promise<void> {
-  const names = sql`(select json_array_elements_text(${JSON.stringify(which.names)}::text::json))`;
+  const names = textList(which.names);
   const isMeant = or(inArray(sandboxes.name, names), inArray(sandboxes.profile, which.profiles));
   return database.transaction(async (transaction) => {
     // In the order of an adoption, so that the two do not deadlock.

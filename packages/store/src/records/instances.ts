@@ -24,6 +24,7 @@ import {
   sql,
 } from "drizzle-orm";
 import { batches, type Database, later } from "../database.ts";
+import { textList, timeAt } from "../queries/fragments.ts";
 import { instances, type SandboxRow, sandboxes, statusSpans } from "../schema.ts";
 
 type Row = typeof instances.$inferInsert;
@@ -32,19 +33,14 @@ const IDENTITY = [instances.sandboxId, instances.engineId];
 /** A pod's container starts a while before the pod is listed as running. */
 const LISTING_LAG_MS = 30_000;
 
-const idOf = (instance: Instance): string => plainText(instanceKey(instance));
+export const engineIdOf = (instance: Instance): string => plainText(instanceKey(instance));
 
 /** An instance that had ended before this start is running again. */
 const isRestart = sql`${instances.endedAt} < excluded.seen_at`;
 const statusAtEnd = sql`case ${instances.status} when 'pending' then 'unmeasured' else ${instances.status} end`;
 
 function rowOf(sandboxId: number, instance: Instance, seenAt: Date): Omit<Row, "status"> {
-  return { sandboxId, engineId: idOf(instance), name: plainText(instance.name), seenAt };
-}
-
-/** As one parameter, however long it is. */
-function textList(texts: readonly string[]): SQL {
-  return sql`(select json_array_elements_text(${JSON.stringify(texts)}::text::json))`;
+  return { sandboxId, engineId: engineIdOf(instance), name: plainText(instance.name), seenAt };
 }
 
 function isRunningIn(sandboxId: number): SQL | undefined {
@@ -114,7 +110,7 @@ export async function recordInstances(
   }
   if (!running) return;
   const isOld = lte(instances.seenAt, auditId ? later(at, -LISTING_LAG_MS) : at);
-  const isMissing = and(isOld, notInArray(instances.engineId, textList(running.map(idOf))));
+  const isMissing = and(isOld, notInArray(instances.engineId, textList(running.map(engineIdOf))));
   await database
     .update(instances)
     .set(end)
@@ -154,7 +150,10 @@ export async function readUnentered(
     .select({ key: instances.engineId })
     .from(instances)
     .where(
-      and(isUnentered, inArray(instances.engineId, textList([...new Set(leakers.map(idOf))]))),
+      and(
+        isUnentered,
+        inArray(instances.engineId, textList([...new Set(leakers.map(engineIdOf))])),
+      ),
     );
   const [newest] = await database
     .select({ name: instances.name, doubt: instances.doubt })
@@ -192,13 +191,13 @@ export async function settleIdleness(
     await database.update(sandboxes).set({ isWatched: true }).where(isIt);
     return;
   }
-  const idleSince = sql`coalesce(${sandboxes.idleSince}, ${at.toISOString()}::text::timestamptz)`;
+  const idleSince = sql`coalesce(${sandboxes.idleSince}, ${timeAt(at)})`;
   await database
     .update(sandboxes)
     .set({ isWatched: true, idleSince, freshUntil: freshUntil(sandbox, at, 0), steady: null })
     .where(isIt);
   // A job that had ended by the time of its audit keeps a moment there.
-  const endsAt = sql`greatest(${statusSpans.startedAt} + interval '1 ms', ${at.toISOString()}::text::timestamptz)`;
+  const endsAt = sql`greatest(${statusSpans.startedAt} + interval '1 ms', ${timeAt(at)})`;
   await database
     .update(statusSpans)
     .set({ endsAt })

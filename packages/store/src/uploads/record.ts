@@ -10,7 +10,6 @@ import {
   endOf,
   type InstanceNews,
   MAX_UPLOAD_AGE_MS,
-  plainText,
   type Upload,
   withoutSuccessors,
 } from "@fencewalk/core";
@@ -19,7 +18,7 @@ import { type Database, later } from "../database.ts";
 import { bringIntoStep } from "../outbox/in-step.ts";
 import type { Announcer } from "../outbox/post.ts";
 import { recordUnleased } from "../records/audit.ts";
-import { recordInstanceNews, recordInstances } from "../records/instances.ts";
+import { engineIdOf, recordInstanceNews, recordInstances } from "../records/instances.ts";
 import { lockSandbox } from "../records/lock-sandbox.ts";
 import { resumeFindings } from "../records/outliving.ts";
 import { recordProof } from "../records/proofs.ts";
@@ -62,7 +61,7 @@ async function recordLateInstances(
   news: InstanceNews,
   auditId: string,
 ): Promise<void> {
-  const idOf = ({ instance }: AuditedInstance): string => plainText(instance.id ?? instance.name);
+  const idOf = ({ instance }: AuditedInstance): string => engineIdOf(instance);
   const { sandboxId, engineId } = instances;
   const isAudited = and(eq(sandboxId, row.id), isNotNull(instances.auditId));
   const known = await database
