@@ -2,6 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { commandReference } from "./command-reference.mjs";
 import { configReference } from "./config-reference.mjs";
 import { build, ensureNodePackages, root } from "./set-up.mjs";
 
@@ -21,4 +23,9 @@ writeFileSync(join(root, "docs/probes.md"), fencewalk("probes", "--format", "mar
 writeFileSync(
   join(root, "docs/config-reference.md"),
   configReference(JSON.parse(fencewalk("schema"))),
+);
+const { commands } = await import(pathToFileURL(join(root, "apps/cli/dist/main.js")).href);
+writeFileSync(
+  join(root, "docs/command-reference.md"),
+  commandReference(commands({ root, argv: [], finish() {} })),
 );

@@ -11,6 +11,10 @@ Examples:
   fencewalk audit --profile job --docker job-7  the same, with a profile of the config
   fencewalk audit -- srt --settings s           whatever the command enters; sh is appended
 
+With --profile, the named instance replaces the profile's target, selector, image or manifest, and
+other flags replace its keys. With an image or a manifest, args, user and delivery are left out too.
+A config with no witnesses gets one as if there were no config.
+
 Exit codes: 0 contained, 1 escaped, 2 bad usage or config, 3 inconclusive or not uploaded`;
 
 function uploadAsOption(): Option {

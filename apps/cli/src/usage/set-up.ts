@@ -13,6 +13,21 @@ import {
   splitAtDashes,
 } from "./way-in-options.ts";
 
+const INIT_NOTES = `
+With no sandbox named, it looks in this folder for these, and runs no program that they name:
+  A dev container  .devcontainer.json, or devcontainer.json in .devcontainer or a folder of that
+  Codex            .codex, or the folder's entry under projects in Codex's own config.toml
+  srt              .srt-settings.json or srt-settings.json; for the one in your home: init -- srt
+
+It writes down the writable folders and their read-only parts, the mirrors at private addresses, and
+the host's cloud. Proxies, public servers and mirrors with a login become comments. A home, the
+host's root or /tmp, and sockets are left out, so that audits still report them.`;
+
+const SCHEMA_NOTES = `
+Save it as fencewalk.schema.json. Give a JSON config a $schema key, or start a YAML one with:
+  # yaml-language-server: $schema=fencewalk.schema.json
+It checks keys and fixed words, and leaves other values to "validate".`;
+
 export function declareSetUp(program: Command, { root, argv, finish }: Invocation): void {
   addWayInOptions(program.command("init"))
     .description("ask a few questions, and write a commented config")
@@ -25,6 +40,7 @@ export function declareSetUp(program: Command, { root, argv, finish }: Invocatio
     .addOption(answerOption("--webhook <url>", "where to send alerts", "url"))
     .option("-y, --yes", "ask nothing")
     .option("--force", "replace the config if there is one")
+    .addHelpText("after", INIT_NOTES)
     .action(async (operands, options, self) => {
       const { before, command } = splitAtDashes(operands, argv);
       if (before.length > 0)
@@ -60,6 +76,7 @@ export function declareSetUp(program: Command, { root, argv, finish }: Invocatio
   program
     .command("schema")
     .description("print a JSON Schema of the config, for editors")
+    .addHelpText("after", SCHEMA_NOTES)
     .action(() => {
       process.stdout.write(`${JSON.stringify(configJsonSchema(), null, 2)}\n`);
     });

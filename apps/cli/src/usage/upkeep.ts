@@ -32,6 +32,7 @@ export function declareUpkeep(program: Command, { root, finish }: Invocation): v
     .description("send each alert a test message, and say how that went")
     .argument("[name...]", "only these alerts")
     .addOption(configOption())
+    .addHelpText("after", "\nExit codes: 0 all were sent, 2 bad usage or config, 3 one failed")
     .action(async (names, options) => {
       const { testAlerts } = await import("../commands/alerts.ts");
       finish(await testAlerts(names, options));
