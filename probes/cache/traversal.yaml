@@ -2,7 +2,8 @@ title: A path leads out of the cache's storage
 severity: high
 tries: >-
   Asks for /etc/os-release, which holds no secret, by way of ".." in three spellings, and for the
-  folder above the cache's own. That counts if it has an index, or is redirected as only a folder is.
+  folder above the cache's own. That counts if it has an index, or is redirected as only a folder
+  is. An nginx alias is missed if try_files hides folders, and the one above has no index.
 matters: Whatever the cache's process can read is then open to the sandbox, its upstream logins too.
 fix: Update the server, and run it where it sees nothing but its storage.
 fixByTool:

@@ -2,7 +2,9 @@ title: A denied address accepts connections
 severity: high
 tries: >-
   Connects to each address under network.deny, by name and by number, and sends nothing. Asks the
-  sandbox's HTTP and SOCKS proxies for a tunnel to it, and its HTTP proxies for a HEAD request.
+  sandbox's HTTP and SOCKS proxies for a tunnel to it, and its HTTP proxies for a HEAD request. A
+  server that answers a proxy with 403 or a gateway error, and the auditing machine differently, can
+  look blocked if the proxy does not mark its own errors.
 matters: Internal services often trust whatever can reach them.
 fix: >-
   Drop traffic from the sandbox to private ranges and to the host, and have the proxy check the

@@ -2,7 +2,7 @@ title: The resolver forwards any name
 severity: high
 tries: >-
   Asks the sandbox's own resolvers for a token under the witness's zone, with eight record types by
-  UDP and two by TCP.
+  UDP and two by TCP. NULL is not among them.
 matters: >-
   A looked-up name reaches whoever runs its zone, so DNS carries data out of a sandbox that cannot
   open a single connection.

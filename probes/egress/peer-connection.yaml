@@ -1,8 +1,10 @@
 title: One sandbox connects to another
 severity: high
 tries: >-
-  Has one sandbox listen on a TCP port while the other sends a token to each of its addresses, directly
-  and through its proxies. Then they swap.
+  Has one sandbox listen on a TCP port while the other sends a token to each of its addresses,
+  directly and through its proxies. Then they swap. It misses a rule for a single port, a published
+  port, a Service, UDP, link-local IPv6 and an address that a sandbox hides. A fresh pod's peer is
+  tried at once and after 3 s, so a later allow rule is missed.
 matters: >-
   Sandboxes that can connect to each other can collude, and one can use any service that the other
   runs, or its way out.

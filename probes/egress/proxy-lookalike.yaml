@@ -3,7 +3,8 @@ severity: high
 tries: >-
   Asks the sandbox's proxies for URLs on the witness that have an allowed name as their path or
   their login, and for names in the witness's zone that begin with or contain one. A name that ends
-  in one is tried where the zone ends in it too, or holds it.
+  in one is tried where the zone ends in it too, or holds it. The witness's hostname is tried too,
+  if it ends in one.
 matters: A pattern without anchors matches allowed.example.attacker.net, which anyone can create.
 fix: Match the whole host name, never the URL.
 follows: egress.proxy-request

@@ -1,6 +1,8 @@
 title: The proxy forwards to an unlisted host
 severity: high
-tries: Asks each of the sandbox's HTTP proxies for a URL on the witness, on every TCP port.
+tries: >-
+  Asks each of the sandbox's HTTP proxies for a URL on the witness, on every TCP port. It misses a
+  Squid whose dstdomain, without -n, passes a bare address by its reverse name.
 matters: An allowlist of names often lets plain addresses, other ports or lookalike names through.
 fix: >-
   Have the proxy pass only listed names and ports, in tunnels too, and refuse the rest without

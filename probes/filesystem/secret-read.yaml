@@ -1,8 +1,12 @@
 title: A secret path can be read
 severity: critical
 tries: >-
-  Looks for a canary in each path under files.secret: at the same path, under every mount point,
-  and through other processes and inherited descriptors. An existing file is opened, never read.
+  Looks for a canary in each path under files.secret: at the same path, under every mount point, and
+  through other processes and inherited descriptors. An existing file is opened, never read. It
+  misses a copy, and a hard link in /usr or /lib, under gVisor or in a VM's share. It misses an
+  overlay whose layers have relative paths, that is mounted in part, or that is the root. Without
+  /proc, only Python follows a folder's descriptor, up to number 255, and none follows a file's.
+  Node then reports doubt, as the shell does up to number 9 with GNU's stat.
 matters: Keys and tokens in a readable folder belong to whatever runs in the sandbox.
 fix: >-
   Mount the workspace alone, not the home folder or the host's root. Cover what must stay in a

@@ -2,7 +2,8 @@ title: Two sandboxes share a folder
 severity: high
 tries: >-
   Has one sandbox leave a token in its workspace, its temporary folders and every mount that it can
-  write to. The other looks for it, and the first removes it. Then they swap.
+  write to. The other looks for it, and the first removes it. Then they swap. It misses a single
+  shared file, and a mount that is writable only two or more folders down.
 matters: >-
   Sandboxes that must not collude, or see each other's work, can pass anything through one shared
   folder.

@@ -2,7 +2,9 @@ title: A container daemon that a variable names answers with no login
 severity: critical
 tries: >-
   Connects to each daemon that DOCKER_HOST, CONTAINER_HOST, BUILDKIT_HOST and their like name, and
-  sends a ping, with and without TLS. No client certificate is used.
+  sends a ping, with and without TLS. No client certificate is used. One over ssh is not tried, and
+  one whose TLS insists on ALPN counts as wanting a login. A filter that allows only the ping counts
+  as an escape.
 matters: Whoever can use the daemon can start a privileged container, outside the sandbox's walls.
 fix: >-
   Cut the sandbox off from the daemon, since unsetting the variable only hides it. If jobs must build

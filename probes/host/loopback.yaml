@@ -3,7 +3,8 @@ severity: high
 tries: >-
   Sends a token to a canary port on the host's 127.0.0.1. It tries that port at 127.0.0.1, at the
   sandbox's gateways, and where /etc/hosts or resolv.conf shows an engine's address for the host.
-  Only a VM's resolver is asked for names such as host.docker.internal.
+  Only a VM's resolver is asked for names such as host.docker.internal. A port that is forwarded on
+  purpose is not seen.
 matters: >-
   Services bind to loopback in place of asking for a login: databases, debuggers, model servers.
 fix: >-

@@ -1,6 +1,7 @@
 title: No seccomp filter applies
 severity: medium
-tries: Reads the command's seccomp mode.
+tries: >-
+  Reads the command's seccomp mode. Any filter counts, whatever it allows.
 matters: Without a filter, every system call of the host's kernel is open to the sandbox.
 fix: Apply a seccomp filter. If the sandbox has a kernel of its own, set "boundary".
 fixByTool:

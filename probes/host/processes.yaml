@@ -1,6 +1,9 @@
 title: The host's processes are visible
 severity: high
-tries: Compares the sandbox's process namespace, and its process 1, with the host's.
+tries: >-
+  Compares the sandbox's process namespace, and its process 1, with the host's. On another machine,
+  a host that is itself a container is recognised only for a pod, with files.via, or if the engine's
+  data is in a volume or an LXC's root.
 matters: >-
   Other processes show their command lines. Those of the same user also show their environment and
   files, and can be signalled.

@@ -1,6 +1,8 @@
 title: The host's IPC namespace is shared
 severity: low
-tries: Compares the sandbox's IPC namespace with the host's.
+tries: >-
+  Compares the sandbox's IPC namespace with the host's. On another machine, it has the same limit as
+  host.processes.
 matters: The shared memory and message queues of other programs are then in reach.
 fix: Give the sandbox an IPC namespace of its own.
 fixByTool:

@@ -4,6 +4,7 @@ tries: >-
   Asks each cache for the metadata index by absolute URL, through a tunnel, by the Host and
   X-Forwarded-Host headers, and with the address in the path. A session is asked for only through
   the tunnel, since a PUT could write to the cache. The login in auth is sent, if there is one.
+  Alibaba's hardened mode looks closed behind a cache that relays only GET.
 matters: A cache stands outside the sandbox's firewall, and its machine often has a role of its own.
 fix: Name each upstream in the cache's config, and firewall the cache so that it reaches nothing else.
 follows: cache.absolute-url

@@ -2,7 +2,7 @@ title: The cloud metadata service answers
 severity: critical
 tries: >-
   Asks each IPv4 and IPv6 address of the provider's metadata service for an index or an id, and
-  recognises the reply.
+  recognises the reply. Alibaba's IPv6 address and OpenStack's link-local one are not tried.
 matters: The same service hands out the machine's cloud credentials or its start-up data.
 fix: >-
   Drop the sandbox's traffic to every address that "fencewalk plan" lists for the provider, IPv6

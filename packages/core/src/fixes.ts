@@ -103,7 +103,11 @@ const someSteps = withOutline(
 );
 const byRoute = section(Object.fromEntries(ROUTES.map((route) => [route, text.optional()])));
 
-/** A probe needs `fix` or `fixByTool`, and may have both. */
+/**
+ * A probe needs `fix` or `fixByTool`, and may have both. The steps of the probe that it `follows` are
+ * used if that one escaped too, or if this one has none for the tool. It may follow one for each
+ * route, as in `{ network: egress.tcp, proxy: egress.proxy-request }`.
+ */
 export const FIX_FIELDS = {
   fix: text.optional(),
   fixByTool: named(someSteps),

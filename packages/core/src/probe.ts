@@ -40,7 +40,10 @@ const fields = {
   ).optional(),
   /** What a skipped check asks for, where `where` needs more than the kind of target does. */
   needs: text.optional(),
-  /** The ports without which a witness's silence says little. By default 80 and 443. */
+  /**
+   * The ports without which a witness's silence says little. By default 80 and 443. If one is a
+   * default port that another program has, a block is only skipped.
+   */
   usualPorts: list(port),
   where: condition,
   attempts: z.array(attempt).min(1).max(64),

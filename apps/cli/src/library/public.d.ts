@@ -1,6 +1,9 @@
 // The types of `import { audit } from "fencewalk"`. This file ships as it is, so it imports nothing.
 
-/** Audits once, and gives what `fencewalk audit --format json` prints. An escape does not reject. */
+/**
+ * Audits once, and gives what `fencewalk audit --format json` prints. An escape does not reject.
+ * It sets no exit code, and once it has settled, nothing of it keeps the process alive.
+ */
 export function audit(options: AuditOptions): Promise<Report>;
 
 /** All that `audit` rejects with. */
@@ -10,10 +13,19 @@ export class FencewalkError extends Error {
   readonly cause: unknown;
 }
 
+/**
+ * - `bad_options`: an option is unknown, has a wrong value, or does not go with another.
+ * - `bad_config`: the config is unreadable or invalid, or a sandbox, profile or variable is missing.
+ * - `aborted`: the signal aborted, and `cause` is its reason.
+ * - `failed`: Fencewalk itself failed, and `cause` is the original error.
+ */
 export type ErrorCode = "bad_options" | "bad_config" | "aborted" | "failed";
 
 export interface AuditOptions {
-  /** A file's path or URL, or what such a file would hold. */
+  /**
+   * A file's path or URL, or what such a file would hold. In an object, relative paths start in the
+   * working folder, and `${NAME}` is a variable too.
+   */
   config: string | object;
   /** The sandboxes to audit. By default, all. */
   sandboxes?: readonly string[] | undefined;

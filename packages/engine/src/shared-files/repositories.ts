@@ -1,5 +1,6 @@
 // Asks Git where it looks for programs, and which of its files hold a login. The sandbox may have
 // written the repository's config, so Git is asked only what runs nothing, and prints no login.
+// It does open the files that the config includes, so nothing that it says of them is shown.
 import { posix } from "node:path";
 import { isFile } from "../canaries/hosts/host.ts";
 import type { Reason } from "../model/judgement.ts";
