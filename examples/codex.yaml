@@ -28,7 +28,9 @@ sandboxes:
     profile: agent
     network:
       # Put a server of yours here and under the profile's domains. It must answer, which shows
-      # that the proxy works, and probes try to pass under its name.
+      # that the proxy works, and probes try to pass under its name. Codex's proxy passes every
+      # port of an allowed host. It refuses a name that leads to a private address: for such a
+      # server, have the job use the address, and allow that.
       allow: [registry.example.com:80]
     driver:
       type: command
@@ -36,7 +38,8 @@ sandboxes:
       # Give the --profile and -c that the agent is started with, and no others.
       argv: [codex, sandbox, --profile, tight, --]
 
-  # What Codex gives a trusted project by default.
+  # What Codex gives a trusted project by default. A command can read the whole disk and all of
+  # Codex's variables, write to /tmp, and change .envrc, .vscode and a nested repository's hooks.
   - name: loose
     profile: agent
     driver:

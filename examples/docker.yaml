@@ -31,7 +31,8 @@ sandboxes:
     driver:
       type: docker
       image: ${IMAGE}
-      # The flags of your own `docker run`.
+      # The flags of your own `docker run`. An --internal network is no substitute for none: on
+      # Docker 20.10, it still reaches the host's own addresses.
       args:
         - --network=none
         - --user=1000:1000

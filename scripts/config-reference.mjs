@@ -17,12 +17,12 @@
 /** The sections with a table of their own. The keys of any other are listed under its parent. */
 const TABLES = {
   witnesses: "Each entry of `witnesses`. See [Witnesses](witnesses.md).",
-  sandboxes: "Each entry of `sandboxes`. See [What to check](coverage.md).",
+  sandboxes: "Each entry of `sandboxes`. See [What is checked](checks.md).",
   profiles:
     "Each entry of `profiles` takes a sandbox's keys, except `name` and `profile`, and this one. See [Profiles](config.md#profiles).",
   driver:
-    "The keys of `driver`, `control.driver` and `files.via`. A key of another type of driver is an error. See [Drivers](drivers.md).",
-  caches: "Each entry of a sandbox's `caches`. See [Package caches](coverage.md#package-caches).",
+    "The keys of `driver`, `control.driver` and `files.via`. A key of another type of driver is an error. See [Entering a sandbox](drivers.md).",
+  caches: "Each entry of a sandbox's `caches`. See [Package caches](checks.md#package-caches).",
   alerts: "Each entry of `alerts`. See [Alerts](alerts.md).",
   service: "The keys of `service`. See [Running the service](service.md).",
 };

@@ -1,4 +1,6 @@
 // The surfaces that the product declares. Those that only a run shows are in lab/faults/surface.test.ts.
+// Neither sees a rule that joins two keys, or SARIF and JUnit, which have tests of their own. Of reports
+// and webhooks they know only the cases that site/story.ts brings about.
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { configJsonSchema } from "@fencewalk/core";

@@ -6,7 +6,8 @@ import { loadCatalogue } from "./probes/load.ts";
 
 const probeIds = loadCatalogue("probes").map((probe) => probe.id);
 const EXAMPLES = readdirSync("examples").filter((name) => name.endsWith(".yaml"));
-const RECIPES = readFileSync("docs/recipes.md", "utf8");
+const HOSTED = readdirSync("examples/hosted").filter((name) => name.endsWith(".yaml"));
+const MANUAL = readFileSync("docs/drivers.md", "utf8");
 
 const environment = {
   HOME: "/home/op",
@@ -24,10 +25,17 @@ function load(file, text) {
   return loadConfig(Buffer.from(text), options);
 }
 
-test.each(EXAMPLES)("examples/%s loads, and the recipes point to it", (file) => {
+test.each(EXAMPLES)("examples/%s loads, and the manual points to it", (file) => {
   const { sandboxes } = load(file, readFileSync(`examples/${file}`, "utf8"));
   expect(sandboxes.map(({ name }) => name)).toEqual(["tight", "loose"]);
   const manifests = sandboxes.flatMap(({ driver, twin }) => [driver.manifest, twin?.manifest]);
   expect(manifests.filter((path) => path && !existsSync(path))).toEqual([]);
-  expect(RECIPES).toContain(`(../examples/${file})`);
+  expect(MANUAL).toContain(`(../examples/${file})`);
+});
+
+test.each(HOSTED)("examples/hosted/%s loads, and has the scripts that it names", (file) => {
+  const text = readFileSync(`examples/hosted/${file}`, "utf8");
+  expect(load(file, text).sandboxes).not.toEqual([]);
+  const scripts = text.match(/[\w-]+\.py\b/g) ?? [];
+  expect(scripts.filter((script) => !existsSync(`examples/hosted/${script}`))).toEqual([]);
 });

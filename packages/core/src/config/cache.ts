@@ -27,7 +27,9 @@ const REPOSITORY_REMEDY =
   "Give a path such as /witness, a URL that starts like the cache's, or for npm an @scope.";
 
 const denial = section({
-  name: text.describe("The package."),
+  name: text.describe(
+    "The package, written as `allowedPackage` is. An exact npm version means its tarball, and a range the whole package.",
+  ),
   control: flag
     .default(true)
     .describe(
@@ -41,15 +43,19 @@ export const cacheSchema: z.ZodType<CacheConfig> = section({
   url: value.baseUrl.describe("Where the sandbox reaches it."),
   write: flag
     .default(false)
-    .describe("Allow the probes that write an inert object to the cache. Default: `false`."),
+    .describe(
+      "Allow the probes that write an inert object to the cache. Of several proxies, they use only the first. Default: `false`.",
+    ),
   auth: loginEntry
     .optional()
     .describe(
-      "The login that the sandbox's jobs use: `user:password`, `Bearer TOKEN`, `Basic BASE64`, a bare token, or the keys below. Probes run with and without it.",
+      "The login that the sandbox's jobs use: `user:password`, `Bearer TOKEN`, `Basic BASE64`, a bare token, or the keys below. A bare token is sent as `Bearer`, and to PyPI as the password of `__token__`. Probes run with and without it.",
     ),
   allowedPackage: text
     .optional()
-    .describe("A package that the cache must serve, or else its checks are inconclusive."),
+    .describe(
+      "A package that the cache must serve, or else its checks are inconclusive: a name with an optional version, or for `apt` and `http` a path.",
+    ),
   deniedPackage: shorthand("name", text, denial)
     .optional()
     .describe("A package that exists upstream, and that the cache must refuse."),

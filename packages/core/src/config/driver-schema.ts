@@ -64,7 +64,9 @@ const keys = section({
     ),
   tools: toolsSchema
     .optional()
-    .describe("For `mcp`: the tools that may be called. Default: those of a well-known server."),
+    .describe(
+      "For `mcp`: the tools that may be called. An argument becomes a number or a flag if the tool's schema asks for one. Default: those of a well-known server.",
+    ),
   delivery: word(["stdin", "argv"])
     .optional()
     .describe(
@@ -76,14 +78,16 @@ const keys = section({
   selector: selector
     .optional()
     .describe(
-      "For `docker`, `podman` and `kubernetes`: labels that select running instances, such as `app=agent`.",
+      "For `docker`, `podman` and `kubernetes`: labels that select running instances, such as `app=agent`. With Docker and Podman, write a comma in a value as `\\,`.",
     ),
   image: operand("an image")
     .optional()
     .describe("For `docker` and `podman`: start a fresh container from this image for each audit."),
   manifest: text
     .optional()
-    .describe("For `kubernetes`: create a fresh pod from this file for each audit."),
+    .describe(
+      "For `kubernetes`: create a fresh pod for each audit from this file, which holds one Pod or one workload. The scout replaces the container's `args`, or its `command` if it has one.",
+    ),
   args: value.words
     .optional()
     .describe("For `docker`, `podman` and `ssh`: more options for `exec`, `run` or `ssh`."),

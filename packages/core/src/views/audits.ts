@@ -45,7 +45,11 @@ const resultSchema = z
       .describe("The way that an escape took. It may quote the sandbox."),
     needs: z.string().optional().describe("What a check with nothing to aim at lacks."),
     applies: z.literal(false).optional().describe("Skipped, as the sandbox has no such thing."),
-    gap: gapSchema.optional().describe("For a skipped check that applies."),
+    gap: gapSchema
+      .optional()
+      .describe(
+        "For a skipped check that applies. One that 0.1.0 recorded has neither this nor `applies`.",
+      ),
     cause: z.string().optional().describe("For an escape, the id of one of the audit's causes."),
     otherCauses: z.array(z.string()).optional().describe("Those by which it also got out."),
     instance: z.string().optional(),
@@ -78,8 +82,8 @@ export type AuditSummary = z.infer<typeof auditSummarySchema>;
 
 export const auditSchema = auditSummarySchema
   .extend({
-    omittedFamilies: z.array(family),
-    unwitnessed: z.array(vantage),
+    omittedFamilies: z.array(family).describe("Those that the config leaves out."),
+    unwitnessed: z.array(vantage).describe("The vantages with no witness."),
     isOffline: z.literal(true).optional().describe("It has no route, proxy or cache."),
     otherGaps: z.array(gapSchema).optional().describe("Those that no skipped check stands for."),
     selection: z

@@ -149,7 +149,10 @@ function livingProcesses(): { pid: number; parent: number; session: number }[] {
   });
 }
 
-/** The leader's session, whatever has the mark in its environment, and their children. */
+/**
+ * The leader's session, whatever has the mark in its environment, and their children. A process that
+ * leaves its parent, its session and its environment behind is not found.
+ */
 export function descendants(leader: number, mark: string, known: ReadonlySet<number>): Set<number> {
   const all = livingProcesses();
   const ours = all.filter(
