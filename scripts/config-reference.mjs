@@ -23,7 +23,7 @@ const TABLES = {
   driver:
     "The keys of `driver`, `control.driver` and `files.via`. A key of another type of driver is an error. See [Entering a sandbox](drivers.md).",
   caches: "Each entry of a sandbox's `caches`. See [Package caches](checks.md#package-caches).",
-  alerts: "Each entry of `alerts`. See [Alerts](alerts.md).",
+  alerts: "Each entry of `alerts`. See [Alerts](findings.md#alerts).",
   service: "The keys of `service`. See [Running the service](service.md).",
 };
 
