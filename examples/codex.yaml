@@ -28,9 +28,7 @@ sandboxes:
     profile: agent
     network:
       # Put a server of yours here and under the profile's domains. It must answer, which shows
-      # that the proxy works, and probes try to pass under its name. Codex's proxy passes every
-      # port of an allowed host. It refuses a name that leads to a private address: for such a
-      # server, have the job use the address, and allow that.
+      # that the proxy works, and probes try to pass under its name.
       allow: [registry.example.com:80]
     driver:
       type: command
