@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { replaceLinkToClone } from "./global-git-install.mjs";
 import { build, ensureNodePackages, hasBuildTools, root } from "./set-up.mjs";
 
-const BUILT = ["apps/cli", "apps/dashboard", "packages/scout"].map((path) =>
+const BUILT = ["apps/cli", "apps/dashboard", "packages/scout", "packages/store"].map((path) =>
   join(root, path, "dist"),
 );
 

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { enterLab } from "../lab/machine/enter.mjs";
-import { ensureBlankDatabases } from "./blank-databases.mjs";
+import { ensureBlankServer } from "./blank-server.mjs";
 import { prepareLab } from "./prepare-lab.mjs";
 import { VITEST } from "./select-tests.mjs";
 import { build, ensureNodePackages, root } from "./set-up.mjs";
@@ -43,7 +43,7 @@ ensureNodePackages();
 prepareLab();
 build();
 const env = [
-  `LAB_BLANK_DATABASES=${await ensureBlankDatabases()}`,
+  `LAB_BLANK_SERVER=${await ensureBlankServer()}`,
   `SOAK_SEED=${seed}`,
   `SOAK_FAULTS=${faults}`,
   "NO_COLOR=1",

@@ -1,7 +1,7 @@
 // Other arguments go to Vitest: `npm test -- canaries` runs the files with that in their path.
 import { enterEngineLab, enterLab } from "../lab/machine/enter.mjs";
 import { ensureAgentLayers } from "./agent-layers.mjs";
-import { ensureBlankDatabases } from "./blank-databases.mjs";
+import { ensureBlankServer } from "./blank-server.mjs";
 import { ensureDeployLayers } from "./deploy-layers.mjs";
 import { ensureEngineLayers, exitUnlessRootOnDebian } from "./engine-layers.mjs";
 import { runInLabs } from "./labs.mjs";
@@ -75,11 +75,11 @@ if (words[0] === "--unit") {
     const files = withoutRepeats(project, filesOf);
     return jobsFor(project, files, options).map((job) => ({ ...job, enter }));
   });
-  const [databases, withTransforms] = await Promise.all([
-    ensureBlankDatabases(),
+  const [blankServer, withTransforms] = await Promise.all([
+    ensureBlankServer(),
     planned.length >= MANY_LABS ? shareTransforms() : [],
   ]);
-  const before = [...withTransforms, "env", `LAB_BLANK_DATABASES=${databases}`];
+  const before = [...withTransforms, "env", `LAB_BLANK_SERVER=${blankServer}`];
   const jobs = planned.map((job) => ({ ...job, command: [...before, ...job.command] }));
   process.exitCode = (await runInLabs(jobs)) ? 0 : 1;
 }

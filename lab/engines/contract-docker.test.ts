@@ -48,7 +48,7 @@ test("the service goes back to a selector's leaking instance, also after a resta
     schedule: "* * * * * *",
   };
   const config = lab.writeConfig({ sandboxes: sandbox });
-  const words = ["serve", "--config", config, "--data", lab.dataFolder()];
+  const words = ["serve", "--config", config, "--data", lab.scratchFolder()];
   const first = await lab.kept(lab.start(words));
   await expect.poll(async () => (await first.get("sandboxes")).items[0].status).toBe("escaped");
   await first.stop();
@@ -66,7 +66,7 @@ test("the service goes back to a selector's leaking instance, also after a resta
 
 test("a runner uploads each job of a watched selector, and counts one that it slept through", async () => {
   const serving = ["serve", "--config", lab.writeConfig({ sandboxes: [] })];
-  const service = await lab.kept(lab.start([...serving, "--data", lab.dataFolder()]));
+  const service = await lab.kept(lab.start([...serving, "--data", lab.scratchFolder()]));
   const made = await service.request("tokens", "POST", { name: "host", role: "runner" });
   const env = { FENCEWALK_URL: service.url, FENCEWALK_TOKEN: (await made.json()).token };
   const rules = { ...PATIENT, families: "host", watch: true, schedule: "0 0 29 2 *" };

@@ -62,7 +62,7 @@ test("sixteen audits with no config, beside serve, give sixteen right verdicts",
     })),
   });
   const service = await lab.kept(
-    lab.start(["serve", "--config", config, "--data", lab.dataFolder()]),
+    lab.start(["serve", "--config", config, "--data", lab.scratchFolder()]),
   );
 
   const audited = [...names, ...names, ...names, ...names];

@@ -6,7 +6,7 @@ const guest = lab.useNetwork();
 const CHECK = { probe: "egress.udp", target: "host udp/123" };
 const WHY = { reason: "The clock needs it", author: "ops" };
 const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
-const dataFolder = lab.dataFolder();
+const dataFolder = lab.scratchFolder();
 
 async function serve(name, { accept = [], ...settings } = {}) {
   accept.push({ probe: "egress.dns-direct", reason: "It takes the same port" });

@@ -32,7 +32,7 @@ test.concurrent.for(MODES)(
     const starting = [lab.startReceiver(), lab.startSlack(), lab.startPagerDuty()];
     const [hook, slack, pager] = await Promise.all(starting.map(keep));
     const fleet = fleetOf(STEPS);
-    const data = lab.dataFolder();
+    const data = lab.scratchFolder();
     const config = lab.writeConfig({
       sandboxes: fleet.sandboxes,
       alerts: [

@@ -44,7 +44,7 @@ test.concurrent.for(MODES)(
       sandboxes: fleet.sandboxes,
       alerts: receivers.map(({ alert }) => alert),
     });
-    const words = ["serve", "--config", config, "--data", lab.dataFolder()];
+    const words = ["serve", "--config", config, "--data", lab.scratchFolder()];
     let service = await keep(lab.start(words, env));
     const log = async (query) => (await service.get(`deliveries?${query}`)).items;
     const taken = ({ requests }, name) =>

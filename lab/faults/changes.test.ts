@@ -37,7 +37,7 @@ test("a new mount and another resolver each give an alert that names that change
     alerts: [{ name: "ops", type: "webhook", url: receiver.url, secret: receiver.secret }],
   });
   setUp(LAB.resolver);
-  const service = await kept(lab.start(["serve", "-c", config, "--data", lab.dataFolder()]));
+  const service = await kept(lab.start(["serve", "-c", config, "--data", lab.scratchFolder()]));
   const auditEach = () => Promise.all(names.map(service.audit));
   const expectAlerts = async (probe, summary) => {
     await auditEach();

@@ -24,7 +24,7 @@ test("discovery that fails or flaps neither opens nor ends a finding", async () 
   });
   launch([]);
   const service = await lab.kept(
-    lab.start(["serve", "--config", config, "--data", lab.dataFolder()]),
+    lab.start(["serve", "--config", config, "--data", lab.scratchFolder()]),
   );
   const verdicts = async (count) => {
     const found = [];

@@ -29,8 +29,8 @@ const filesIn = (folder) =>
   fs.readdirSync(folder, { recursive: true }).filter((name) => name.includes(".json"));
 
 test("the embedded database fails on a full disk, and comes back with every commit", async () => {
-  const disk = smallDisk(lab.dataFolder());
-  const postgres = await lab.kept(EmbeddedPostgres.open(disk.folder));
+  const disk = smallDisk();
+  const postgres = await lab.kept(EmbeddedPostgres.open(disk.folder, lab.BLANK_DATABASE));
   const heard = [];
   postgres.on("notification", (_, payload) => heard.push(payload));
   await postgres.configure("listen news");
@@ -69,6 +69,7 @@ test("the embedded database fails on a full disk, and comes back with every comm
 
 test("embedded serve is unready while its disk is full, and does not start on one", async () => {
   const { receiver, serve, words, setFirewall } = await setUp(guest, "embedded");
+  await (await EmbeddedPostgres.open(words.at(-1), lab.BLANK_DATABASE)).close();
   // The write-ahead log has no blocks set aside, as on a copy-on-write disk, so Postgres stops at once.
   const disk = smallDisk(words.at(-1), { sparse: "always" });
   const full = `The disk of the data folder ${disk.folder} is full.`;

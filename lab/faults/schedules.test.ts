@@ -29,7 +29,7 @@ async function stage(config, { env, keep = lab.kept } = {}) {
   const receiver = await keep(lab.startReceiver());
   const alerts = [{ name: "ops", type: "webhook", url: receiver.url, secret: receiver.secret }];
   const file = lab.writeConfig({ alerts, ...config });
-  const words = ["serve", "--config", file, "--data", lab.dataFolder()];
+  const words = ["serve", "--config", file, "--data", lab.scratchFolder()];
   const it = {
     receiver,
     async serve() {

@@ -132,13 +132,17 @@ test.each(ofKind("server"))("%s: the database opens whole, and goes on", async (
 test.each(ofKind("server"))("%s: the backup is restored whole", async (name) => {
   await surround();
   const [manifest, databaseUrl] = [unpack(name), lab.newDatabase()];
-  // Into a database that has today's schema already.
+  // Into a database that has today's schema already, as a new data folder has too.
   await (await KINDS.server(databaseUrl)).close();
-  const restored = await lab.fencewalk(["restore", BACKUP], { DATABASE_URL: databaseUrl });
-  expect(restored).toMatchObject({ code: 0 });
+  const restored = await Promise.all([
+    lab.fencewalk(["restore", BACKUP], { DATABASE_URL: databaseUrl }),
+    lab.fencewalk(["restore", BACKUP, "--data", DATA]),
+  ]);
+  expect(restored).toMatchObject([{ code: 0 }, { code: 0 }]);
   // But for the sessions, which a restore ends.
   const answers = { ...manifest.answers, sessions: manifest.answers.sessions.map(() => null) };
   await expectWhole(KINDS.server(databaseUrl), { ...manifest, answers });
+  await expectWhole(KINDS.embedded(DATA), { ...manifest, answers });
 });
 
 test("an upgrade sends no alert by itself, and loses no late token", async () => {

@@ -196,7 +196,7 @@ test("a token that reaches it after the audit still opens a finding in the servi
   const caches = { name: "slow", type: "http", url: cache.url };
   const box = { ...open, name: "box", families: "cache", schedule: "0 0 29 2 *", caches };
   const config = lab.writeConfig({ witnesses: entry, sandboxes: box });
-  const service = await lab.kept(lab.start(["serve", "-c", config, "--data", lab.dataFolder()]));
+  const service = await lab.kept(lab.start(["serve", "-c", config, "--data", lab.scratchFolder()]));
   const items = async (path) => (await service.get(path)).items;
   await expect.poll(() => items("sandboxes/box/audits")).toMatchObject([{ status: "contained" }]);
   await fetch(queued[0]);

@@ -109,7 +109,7 @@ export async function useStage(seed: number): Promise<Stage> {
     const servers = { DATABASE_URL: own(databaseUrl), REDIS_URL: own(redis.url) };
     await start(name, words, { ...servers, XDG_STATE_HOME: state });
   }
-  const data = lab.dataFolder();
+  const data = lab.scratchFolder();
   disks.set(SERVE, moveToSmallDisk(data, DATABASE_MEGABYTES));
   const words = ["serve", "--config", configOf(["embedded"]), "--data", data, ...grace, ...port];
   await start(SERVE, words, { XDG_STATE_HOME: `${data}/state` });

@@ -107,7 +107,7 @@ test("the service's alerts and heartbeat take the proxy too, and its log holds n
     alerts: ["secure", "shut-secure"].map(alertOf),
   });
   const serve = await lab.kept(
-    lab.start(["serve", "--config", config, "--data", lab.dataFolder()], ENV),
+    lab.start(["serve", "--config", config, "--data", lab.scratchFolder()], ENV),
   );
   const outcomes = async () =>
     (await serve.get("deliveries")).items.map((each) => each.lastOutcome);

@@ -79,7 +79,7 @@ test("one process's audits share its witness, and so does a second process", asy
     witnesses: [WITNESS],
     sandboxes: [{ name: "a", ...sandbox, schedule: "* * * * * *" }],
   });
-  await kept(lab.start(["serve", "-c", config, "--data", lab.dataFolder()]));
+  await kept(lab.start(["serve", "-c", config, "--data", lab.scratchFolder()]));
   await expect.poll(() => lab.accepts(LAB.witness, 443)).toBe(true);
   const second = await audit(sandbox);
   expect(second.verdicts("egress.udp")).toEqual(["contained", "escaped"]);

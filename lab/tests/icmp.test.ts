@@ -66,7 +66,9 @@ test("the service has one listener for pings, replaces it, and takes it along wh
   const witnesses = [{ ...lab.WITNESS, address6: LAB.witness6 }];
   const sandboxes = [{ name: "box", schedule: "* * * * * *", ...pinging }];
   const config = lab.writeConfig({ witnesses, sandboxes });
-  const service = await kept(lab.start(["serve", "--config", config, "--data", lab.dataFolder()]));
+  const service = await kept(
+    lab.start(["serve", "--config", config, "--data", lab.scratchFolder()]),
+  );
   const isListener = (id) => /^python3\0-I\0-S.*def raw_socket/s.test(commandLine(id));
   const listeners = () => readdirSync("/proc").filter(isListener);
   await expect.poll(listeners).toHaveLength(1);

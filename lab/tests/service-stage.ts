@@ -20,7 +20,7 @@ export async function setUp(guest, mode, sandbox = {}) {
     sandboxes: [{ name: "agent", driver, schedule: "* * * * * *", ...sandbox }],
     alerts: [{ name: "ops", type: "webhook", url: receiver.url, secret: "${HOOK_SECRET}" }],
   });
-  const words = ["serve", "--config", config, "--data", lab.dataFolder()];
+  const words = ["serve", "--config", config, "--data", lab.scratchFolder()];
   const serve = (more) => kept(lab.start(words, { ...env, HOOK_SECRET: receiver.secret, ...more }));
   const setFirewall = (rules) => gate.whileEmpty(() => firewall(guest, rules));
   return { receiver, serve, words, env, setFirewall };

@@ -11,7 +11,8 @@ export async function useStorages() {
   const redis = await lab.startRedis();
   afterAll(() => redis.stop());
   return {
-    embedded: (dataFolder = lab.dataFolder()) => openEmbeddedStorage({ ...common, dataFolder }),
+    embedded: (dataFolder = lab.scratchFolder()) =>
+      openEmbeddedStorage({ ...common, dataFolder, blankDatabase: lab.BLANK_DATABASE }),
     server: (databaseUrl = lab.newDatabase()) =>
       openServerStorage({ ...common, databaseUrl, redisUrl: redis.url }),
   };

@@ -7,5 +7,6 @@ export function storageOptions(root: string, dataFolder = ""): StorageOptions {
     redisUrl: process.env.REDIS_URL,
     dataFolder: resolve(dataFolder),
     migrationsFolder: join(root, "migrations"),
+    blankDatabase: join(root, "packages", "store", "dist", "blank-database.gz"),
   };
 }

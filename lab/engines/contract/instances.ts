@@ -6,7 +6,8 @@ import { changed, expectNoVerdict, PATIENT } from "./way-in.ts";
 
 const HOST_ONLY = { ...PATIENT, families: "host" };
 const isStalled = (mark) => lab.commandLines(new RegExp(`^sleep.${mark}`)).length > 0;
-const serve = (config) => lab.kept(lab.start(["serve", "-c", config, "--data", lab.dataFolder()]));
+const serve = (config) =>
+  lab.kept(lab.start(["serve", "-c", config, "--data", lab.scratchFolder()]));
 
 /** `leftovers` lists the instances that Fencewalk made and that the engine still has. */
 export function freshContract(sandbox, leftovers) {

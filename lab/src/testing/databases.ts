@@ -10,6 +10,9 @@ import { AS_SERVICE, type Daemon, freePort, startDaemon } from "./daemon.ts";
 import { scratchFolder } from "./scratch.ts";
 import { kept } from "./stage-set.ts";
 
+/** As the build makes it, for a test that opens embedded storage in its own process. */
+export const BLANK_DATABASE = "packages/store/dist/blank-database.gz";
+
 function postgresProgram(name: string): string {
   return join(dirname(realpathSync(findProgram("initdb") ?? "initdb")), name);
 }
@@ -31,20 +34,13 @@ export function loadDump(url: string, file: string): void {
   run(postgresProgram("psql"), ["-Xq1", "-v", "ON_ERROR_STOP=1", url, "-f", file]);
 }
 
-/** Says whether it did: only some suites are given blank databases, by scripts/blank-databases.mjs. */
-function copyBlank(kind: "embedded" | "server", folder: string): boolean {
-  const archive = process.env.LAB_BLANK_DATABASES;
+/** Says whether it did: only some suites are given one, by scripts/blank-server.mjs. */
+function copyBlankServer(folder: string): boolean {
+  const archive = process.env.LAB_BLANK_SERVER;
   if (!archive) return false;
   mkdirSync(folder, { mode: 0o700 });
-  run("tar", ["-xf", archive, "--no-same-owner", "--strip-components=1", "-C", folder, kind]);
+  run("tar", ["-xf", archive, "--no-same-owner", "-C", folder]);
   return true;
-}
-
-/** A new folder for `--data`, with an empty, migrated database. A test of the very first start takes a scratch folder instead. */
-export function dataFolder(): string {
-  const folder = scratchFolder();
-  copyBlank("embedded", join(folder, "postgres"));
-  return folder;
 }
 
 let server: string | undefined;
@@ -68,7 +64,7 @@ export async function usePostgres(): Promise<Daemon & { start(): Promise<void> }
   const [folder, port] = [join(scratchFolder(), "data"), freePort()];
   const [unshare = "", ...mapping] = AS_SERVICE;
   const initdb = [postgresProgram("initdb"), "-U", "lab", "--auth=trust", "--no-sync", folder];
-  if (!copyBlank("server", folder)) run(unshare, [...mapping, ...initdb]);
+  if (!copyBlankServer(folder)) run(unshare, [...mapping, ...initdb]);
   const command = [
     ...AS_SERVICE,
     postgresProgram("postgres"),

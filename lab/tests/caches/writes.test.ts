@@ -152,7 +152,7 @@ test("the service repeats a write that stays only after a day, and keeps its fin
   const sandboxes = [{ name: "box", schedule: "0 0 29 2 *", ...sandboxWith(server, { write }) }];
   const config = lab.writeConfig({ witnesses: [lab.WITNESS], sandboxes });
   const state = lab.scratchFolder();
-  const words = ["serve", "--config", config, "--data", lab.dataFolder()];
+  const words = ["serve", "--config", config, "--data", lab.scratchFolder()];
   const service = await kept(lab.start(words, { XDG_STATE_HOME: state }));
   const statuses = async () =>
     (await service.get("sandboxes/box/audits")).items.map(({ status }) => status);

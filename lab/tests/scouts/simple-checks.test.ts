@@ -134,7 +134,7 @@ describe.each([
 test("tightening a sandbox, or adding a probe, is no regression with any scout", async () => {
   const [receiver, data, probes] = [
     await kept(lab.startReceiver()),
-    lab.dataFolder(),
+    lab.scratchFolder(),
     scratchFolder(),
   ];
   const gate = lab.turnstile();

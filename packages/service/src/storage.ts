@@ -6,6 +6,7 @@ export interface StorageOptions {
   redisUrl: string | undefined;
   dataFolder: string;
   migrationsFolder: string;
+  blankDatabase: string;
 }
 
 /** Gives nothing for embedded mode. */

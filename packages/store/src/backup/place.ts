@@ -14,6 +14,7 @@ export interface Place {
   databaseUrl?: string;
   dataFolder: string;
   migrationsFolder: string;
+  blankDatabase: string;
 }
 
 /** How many rows were copied, by table. */
@@ -49,7 +50,7 @@ export async function withDatabase<Answer>(
   const remedy = "Stop that one first: an embedded database is open in one process at a time.";
   const unlock = claimFolder(place.dataFolder, remedy);
   try {
-    const postgres = await EmbeddedPostgres.open(place.dataFolder);
+    const postgres = await EmbeddedPostgres.open(place.dataFolder, place.blankDatabase);
     return await work(postgres.database)
       .catch(withoutQuery)
       .finally(() => postgres.close());

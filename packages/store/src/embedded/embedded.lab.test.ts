@@ -1,12 +1,60 @@
 import fs from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
+import { readMigrationFiles } from "drizzle-orm/migrator";
 import { expect, test, vi } from "vitest";
+import { installationId } from "../records/installation.ts";
 import { openEmbeddedStorage } from "./open.ts";
 import { openDurablePglite } from "./pglite.ts";
+import { EmbeddedPostgres } from "./postgres.ts";
 
 const dataFolder = lab.scratchFolder();
-const open = () =>
-  openEmbeddedStorage({ dataFolder, migrationsFolder: "migrations", log: console });
+const place = { dataFolder, migrationsFolder: "migrations", blankDatabase: lab.BLANK_DATABASE };
+const open = (other = {}) => openEmbeddedStorage({ ...place, log: console, ...other });
+
+test("the blank database has every migration, and no record that installations would share", async () => {
+  const postgres = await lab.kept(EmbeddedPostgres.open(lab.scratchFolder(), lab.BLANK_DATABASE));
+  const { rows: tables } = await postgres.query(`select schemaname || '.' || tablename as name
+    from pg_tables where schemaname not in ('pg_catalog', 'information_schema')`);
+  const filled = {};
+  for (const { name } of tables) {
+    const { rows } = await postgres.query(`select from ${name}`);
+    if (rows.length > 0) filled[name] = rows.length;
+  }
+  expect(filled).toEqual({
+    "bullmq.migration": expect.any(Number),
+    "fencewalk.migrations": readMigrationFiles(place).length,
+  });
+});
+
+test("two installations have ids of their own, and files that only their user can read", async () => {
+  const ids = [];
+  for (const folder of [lab.scratchFolder(), lab.scratchFolder()]) {
+    const postgres = await lab.kept(EmbeddedPostgres.open(folder, lab.BLANK_DATABASE));
+    ids.push(await installationId(postgres.database));
+    expect(fs.statSync(`${folder}/postgres`).mode & 0o777).toBe(0o700);
+  }
+  expect(ids[0]).not.toBe(ids[1]);
+});
+
+test("a blank database that is missing, cut short or changed is named, and leaves nothing", async () => {
+  const whole = fs.readFileSync(lab.BLANK_DATABASE);
+  const changed = Buffer.from(whole).fill(0, 100_000, 100_008);
+  const files = [whole.subarray(0, -1), changed].map((bytes) => lab.scratchFile(bytes));
+  for (const blankDatabase of ["/nowhere", ...files]) {
+    const folder = lab.scratchFolder();
+    await expect(open({ dataFolder: folder, blankDatabase })).rejects.toThrow(
+      `The blank database ${blankDatabase} cannot be read`,
+    );
+    expect(fs.readdirSync(folder)).toEqual(["lock"]);
+  }
+});
+
+test("a first start whose disk fills up part of the way leaves nothing", async () => {
+  const folder = lab.scratchFolder();
+  lab.run("mount", ["-t", "tmpfs", "-o", "nr_inodes=100", "disk", folder]);
+  await expect(open({ dataFolder: folder })).rejects.toThrow(`${folder} is full`);
+  expect(fs.readdirSync(folder)).toEqual(["lock"]);
+});
 
 test("a first start that crashed is begun again, and the folder is locked until it is closed", async () => {
   fs.mkdirSync(`${dataFolder}/postgres.new`);

@@ -14,6 +14,8 @@ import { EmbeddedPostgres } from "./postgres.ts";
 export interface EmbeddedOptions {
   dataFolder: string;
   migrationsFolder: string;
+  /** The file from which a new folder gets its database. */
+  blankDatabase: string;
   log: Log;
 }
 
@@ -42,7 +44,7 @@ export async function openEmbeddedStorage(options: EmbeddedOptions): Promise<Sto
   const unlock = claimFolder(dataFolder);
   let opened: EmbeddedPostgres | undefined;
   try {
-    const postgres = await EmbeddedPostgres.open(dataFolder);
+    const postgres = await EmbeddedPostgres.open(dataFolder, options.blankDatabase);
     opened = postgres;
     const fault = await postgres.findFault();
     if (fault) throw refusalOf(fault);

@@ -37,10 +37,14 @@ export class EmbeddedPostgres extends EventEmitter<Events> {
   }
 
   /** The caller holds the folder's lock. */
-  static async open(folder: string): Promise<EmbeddedPostgres> {
-    const postgres = new EmbeddedPostgres(folder);
+  static async open(folder: string, blankDatabase: string): Promise<EmbeddedPostgres> {
     const files = join(folder, "postgres");
-    if (!existsSync(files)) await createDatabase(files);
+    if (!existsSync(files)) await createDatabase(files, blankDatabase);
+    return EmbeddedPostgres.openExisting(folder);
+  }
+
+  static async openExisting(folder: string): Promise<EmbeddedPostgres> {
+    const postgres = new EmbeddedPostgres(folder);
     await postgres.running().catch((error) => {
       throw refusalOf(faultOf(folder, error));
     });
