@@ -29,3 +29,9 @@ writeFileSync(
   join(root, "docs/command-reference.md"),
   commandReference(commands({ root, argv: [], finish() {} })),
 );
+const { runnerImport } = await import("vite");
+const { module } = await runnerImport(join(root, "scripts/api-reference.mjs"), { root });
+writeFileSync(
+  join(root, "docs/api-reference.md"),
+  /** @type {typeof import("./api-reference.mjs")} */ (module).apiReference(),
+);

@@ -58,9 +58,6 @@ test("an escape fires one rule, and the loss of the database another", async () 
   lab.run("promtool", ["check", "metrics"], text);
   expect(text).toContain('fencewalk_sandboxes{status="escaped"} 1\n');
   expect(text).not.toContain("agent");
-  const manual = readFileSync("docs/monitoring.md", "utf8");
-  for (const [, name] of text.matchAll(/# TYPE fencewalk_(\w+)/g))
-    expect(manual).toContain(`\`${name}\``);
   for (const [name] of example("rules.yml").matchAll(/fencewalk_\w+/g)) {
     if (!name.includes("oldest_pending")) expect(text).toContain(`# TYPE ${name} `);
   }

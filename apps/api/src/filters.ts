@@ -29,7 +29,9 @@ export const sandboxFilters = {
   q: search.describe("Words, each part of its name, profile or target, in any case."),
   status: someOf([...sandboxStatusSchema.options, "skipped"])
     .optional()
-    .describe("One or several, with commas. With family, that of the family's cell."),
+    .describe(
+      "One or several, with commas. With `family`, it is that family's, which counts as stale in a stale sandbox and as inconclusive in a blind one, unless it is escaped or skipped.",
+    ),
   state: someOf(CURRENT_STATES)
     .optional()
     .describe(
@@ -41,13 +43,17 @@ export const sandboxFilters = {
   blind: flag.optional(),
   paused: flag.optional(),
   stale: flag.optional(),
-  profile: z.string().regex(NAME_PATTERN, "give the name of a profile").optional(),
+  profile: z
+    .string()
+    .regex(NAME_PATTERN, "give the name of a profile")
+    .optional()
+    .describe("It was registered with this profile."),
 };
 
 export const findingFilters = {
   state: oneOf(["open", "resolved"]).optional(),
   q: search.describe(
-    "Words, each part of its sandbox, probe, title, target, reason, severity, state or tags. If no finding has them, a probe's fix may.",
+    "Words, each part of its sandbox, probe, title, target, reason, severity, state (open, accepted, fixed, retired or closed) or tags (regression, flapping or closing). If no finding has them, a probe's fix may.",
   ),
   sandbox: sandboxName.optional(),
   family: oneOf(FAMILIES).optional(),
@@ -56,7 +62,11 @@ export const findingFilters = {
   cause: causeId.optional().describe("A cause's id, such as network."),
   causeNumber: serial(CAUSE_NUMBER_RULE).optional(),
   accepted: flag.optional(),
-  order: oneOf(["newest", "worst"]).optional().describe("worst: by severity, then newest first."),
+  order: oneOf(["newest", "worst"])
+    .optional()
+    .describe(
+      "`worst` is by severity, then newest first. A cause whose severity changes between two pages may be missed, or come twice.",
+    ),
 };
 
 export const causeFilters = {

@@ -1,3 +1,4 @@
+import { webhookSchema } from "@fencewalk/core/views";
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { MAX_BODY_BYTES } from "./body.ts";
@@ -18,8 +19,8 @@ function problemsOf({
       401: "There is no valid token or session.",
       403: "The role is too low, or the request may have come from another site.",
       421: "The Host header is not one of the service's names.",
-      429: "Too many wrong tokens came from this address.",
-      503: "The database does not answer.",
+      429: "More than 20 wrong tokens came from this address within a minute. A valid token is never locked out.",
+      503: "The database does not answer. A change may still have been made, so look before you repeat it.",
     }),
     ...(params && { 404: "The path names nothing." }),
     413: `The body is longer than ${maxBodyBytes} bytes.`,
@@ -70,6 +71,20 @@ function routeOf(operation: Operation): RouteConfig {
   };
 }
 
+const WEBHOOK: RouteConfig = {
+  method: "post",
+  path: "alert",
+  summary: "An alert to a destination of the type webhook",
+  description:
+    "An alert is a POST that is signed as Standard Webhooks has it, in the headers `webhook-id`, `webhook-timestamp` and `webhook-signature`. One audit makes at most one event of each type, however many checks changed.",
+  request: { body: { content: { "application/json": { schema: webhookSchema } } } },
+  responses: {
+    "2XX": { description: "It is delivered." },
+    410: { description: "The destination is disabled, and its alerts are parked." },
+    default: { description: "It is sent again later, with the same `webhook-id`." },
+  },
+};
+
 export function openApiDocument(
   operations: Operation[],
   cookieName: string,
@@ -96,6 +111,7 @@ export function openApiDocument(
       "The key in the answer of POST /api/v1/session. The cookie is worthless without it.",
   });
   for (const operation of operations) registry.registerPath(routeOf(operation));
+  registry.registerWebhook(WEBHOOK);
   const info = { title: "Fencewalk", version: "1" };
   return { ...described.getOpenAPI31Document({ openapi: "3.1.0", info }) };
 }

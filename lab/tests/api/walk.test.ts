@@ -88,7 +88,7 @@ test("the document is valid OpenAPI 3.1, and gives each operation the expected r
 });
 
 test("the manual lists each operation", () => {
-  const manual = readFileSync("docs/api.md", "utf8");
+  const manual = readFileSync("docs/api-reference.md", "utf8");
   expect(stage.operations.map(shortName).filter((name) => !manual.includes(`\`${name}\``))).toEqual(
     [],
   );

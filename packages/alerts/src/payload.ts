@@ -1,9 +1,11 @@
 import {
   type AlertEvent,
+  type WebhookBody as Body,
+  type CauseEntry,
   type CauseView,
   type Change,
   describedCause,
-  type EventType,
+  type FindingEntry as Entry,
   type FindingView,
   type Probe,
   plainText,
@@ -25,33 +27,10 @@ const FACTS = [
   ...(["id", "cause", "probe", "family", "target", "severity", "regression"] as const),
   ...(["lastContainedAt", "proof", "resolution", "flapping", "acceptanceEndedAt"] as const),
 ];
+type Facts = Pick<FindingView, (typeof FACTS)[number]>;
 
-export type CauseEntry = Pick<
-  CauseView,
-  "id" | "summary" | "severity" | "number" | "state" | "resolution" | "openFindings"
-> &
-  Record<"url" | "fix", string | null>;
-
-export type Entry = Pick<FindingView, (typeof FACTS)[number]> &
-  Record<"url" | "title" | "reason" | "fix", string | null>;
-
-/** What a webhook gets, and what the outbox holds for every kind of destination. */
-export interface Body {
-  type: EventType | "alert.test";
-  timestamp: string;
-  data: {
-    sandbox: string;
-    auditId: string | null;
-    /** Missing from what 0.1.0 left in the outbox, as is a finding's `cause`. */
-    causes?: CauseEntry[];
-    omittedCauses?: number;
-    findings: Entry[];
-    omittedFindings: number;
-    changes: Change[];
-    omittedChanges: number;
-    reason?: string;
-  };
-}
+/** The outbox holds a webhook's body for every kind of destination. */
+export type { Body, CauseEntry, Entry };
 
 export function pageUrl(
   serviceUrl: string | undefined,
@@ -87,7 +66,7 @@ function entryOf(
   const probe = catalogue.find(({ id }) => id === finding.probe);
   const cause = causes.find(({ number }) => number === finding.causeNumber);
   return {
-    ...(Object.fromEntries(FACTS.map((key) => [key, finding[key]])) as Entry),
+    ...(Object.fromEntries(FACTS.map((key) => [key, finding[key]])) as Facts),
     url: pageUrl(serviceUrl, "findings", finding.id),
     title: probe?.title ?? null,
     reason: finding.reason,

@@ -14,4 +14,5 @@ export * from "./views/instances.ts";
 export * from "./views/overview.ts";
 export * from "./views/sandboxes.ts";
 export * from "./views/uploads.ts";
+export * from "./views/webhooks.ts";
 export type { Family, Proof, Role, Severity, Status, Verdict } from "./vocabulary.ts";

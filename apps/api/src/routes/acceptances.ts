@@ -29,7 +29,7 @@ const acceptanceBody = z.strictObject({
     .string(UNTIL_RULE)
     .transform(parseDeadline)
     .pipe(z.string(UNTIL_RULE))
-    .describe("The last day, or a time with its zone."),
+    .describe("The last day in UTC, or a time with its zone."),
 });
 
 /** No stored token can speak in another's name. FENCEWALK_TOKEN names nobody, so it is not added. */

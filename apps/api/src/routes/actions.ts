@@ -10,6 +10,8 @@ export const actionRoutes = [
     path: "/actions",
     operationId: "listActions",
     summary: "List who changed what through the API, newest first",
+    description:
+      "Each change, sign-in and sign-out is logged in the transaction that makes it, and the entry is kept for good. Refused requests, edits of the config and uploads are not listed. The service's log has each upload.",
     role: "admin",
     query: pageQuery.extend({ actor: exactly, action: exactly, subject: exactly }),
     answer: { schema: pageSchema(actionSchema) },

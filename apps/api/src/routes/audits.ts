@@ -64,6 +64,8 @@ export const auditRoutes = [
     path: "/audits/{id}",
     operationId: "getAudit",
     summary: "Get an audit, with its results once its state is done",
+    description:
+      "It is as in `audit --format json`, without `facts` and `instances`. It is rebuilt from the history of its checks: verdicts are exact, but a result's `reason`, `code`, `subject`, `route` and `needs` may be from the first audit in a run with the same verdict, and a cause has its last `summary` and `fix`. In what 0.1.0 recorded, a result may have only its `reason`, and its cause is its probe.",
     role: "viewer",
     params: uuidParams("audit"),
     answer: { schema: auditSchema },

@@ -28,7 +28,8 @@ const closing = {
 } as const;
 
 const ofSeveral = {
-  description: "Those that the last audit shows escaping stay open. If all do, the answer is 409.",
+  description:
+    "They make one alert. Those that the last audit shows escaping stay open, and if all do, the answer is 409.",
   answer: { schema: closedSchema },
 };
 
@@ -51,6 +52,8 @@ export const closingRoutes = [
     path: "/findings/{id}/close",
     operationId: "closeFinding",
     summary: "End a finding that no audit can show fixed, as when its sandbox or instance is gone",
+    description:
+      "One that the last audit shows escaping can be closed only if its sandbox is retired, or its selector is watched and no instance in which it leaked still runs. That selector is then audited at once.",
     params: serialParams("finding"),
     answer: { schema: findingSchema },
     log: {

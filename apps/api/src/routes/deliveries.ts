@@ -82,6 +82,7 @@ export const deliveryRoutes = [
     path: "/deliveries/retry",
     operationId: "retryPending",
     summary: "Try the pending alerts now, without their wait",
+    description: "It also ends a pause that the receiver asked for with `Retry-After`.",
     answer: { status: 202, schema: z.object({ pending: z.int().min(0) }) },
     log: { action: "destination.retry", subject },
     handle: async ({ service, query }) => ({
@@ -93,6 +94,8 @@ export const deliveryRoutes = [
     path: "/deliveries/{id}/replay",
     operationId: "replayDelivery",
     summary: "Send an alert again",
+    description:
+      "It keeps its id, may have been delivered, and enables its destination. An opening is followed by its resolution, and a resolution follows its parked opening, so that the receiver ends up with the present state.",
     role: "operator",
     params: uuidParams("delivery"),
     answer: { status: 202, schema: replaySchema },

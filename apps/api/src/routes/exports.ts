@@ -32,6 +32,9 @@ const HISTORY_COLUMNS: Columns<HistoryRow> = {
   states: ({ states }) => states.map(({ state, from }) => `${state} from ${from}`).join(" | "),
 };
 
+const columnsOf = (columns: object): string =>
+  `The CSV follows RFC 4180, in UTF-8, and has the columns ${Object.keys(columns).join(", ")}.`;
+
 const formatQuery = z.strictObject({ format: oneOf(["csv", "json"]).default("json") });
 
 function send<Row>(
@@ -52,6 +55,7 @@ export const exportRoutes = [
     path: "/exports/findings",
     operationId: "exportFindings",
     summary: "Download all the findings that match",
+    description: `${columnsOf(FINDING_COLUMNS)} So that text from a sandbox stays text, a control character becomes a space or U+FFFD, and an apostrophe is put where a formula could start. JSON escapes markup. An export that fails part-way is cut off and ends in an unclosed quote, so that a parser refuses it. If the process dies, there is only the cut.`,
     role: "viewer",
     query: formatQuery.extend(findingFilters),
     answer: { schema: z.array(findingSchema), orText: ["text/csv"] },
@@ -66,6 +70,7 @@ export const exportRoutes = [
     path: "/exports/history",
     operationId: "exportHistory",
     summary: "Download each check's verdicts as spans of time, by default since the first audit",
+    description: `${columnsOf(HISTORY_COLUMNS)} No row covers a gap. It is escaped, and fails, as the export of findings does.`,
     role: "viewer",
     query: formatQuery.extend({ sandbox: sandboxName.optional(), ...periodFields }),
     answer: { schema: z.array(historyRowSchema), orText: ["text/csv"] },

@@ -24,6 +24,8 @@ export const livenessRoutes = [
     path: "/readyz",
     operationId: "getReadiness",
     summary: "Whether the database takes writes, and the queue answers",
+    description:
+      "To find a full disk, each process has Postgres write a temporary file of about 100 kB every 5 s, which shows in `pg_stat_database` and under `log_temp_files`.",
     problems: {
       503: "The database or the queue does not answer, or the database takes no writes.",
     },

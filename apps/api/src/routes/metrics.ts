@@ -8,6 +8,8 @@ export const metricRoutes = [
     unversioned: true,
     operationId: "getMetrics",
     summary: "The whole service's metrics, for Prometheus",
+    description:
+      "They are read from the database, so every API process gives the same values: take their `max`, not their `sum`. Without the database, a scrape fails rather than showing zeros. No label names a sandbox.",
     role: "viewer",
     answer: { text: ["text/plain"] },
     handle: async ({ service }) => {

@@ -42,6 +42,8 @@ export const overviewRoutes = [
     path: "/changes",
     operationId: "listChanges",
     summary: "List what changed in the sandboxes, newest first",
+    description:
+      "If an audit could not read a fact, the audits on either side are compared. A fact is volatile once it has changed in three of the last ten audits while no verdict did, and is then left out. An image or a privilege is still listed along with another change.",
     role: "viewer",
     query: pageQuery.extend({
       q: search.describe("Words, each part of the sandbox's name or of a change's summary."),

@@ -3,12 +3,13 @@ import { type Operation, operation } from "../operation.ts";
 import { NO_SANDBOX, sandboxParams } from "../parameters.ts";
 import { found } from "../problem.ts";
 
-function pausing(verb: "pause" | "resume", summary: string): Operation {
+function pausing(verb: "pause" | "resume", summary: string, description: string): Operation {
   return operation({
     method: "post",
     path: `/sandboxes/{name}/${verb}`,
     operationId: `${verb}Sandbox`,
     summary,
+    description,
     role: "operator",
     params: sandboxParams,
     answer: { schema: sandboxSchema },
@@ -22,6 +23,10 @@ function pausing(verb: "pause" | "resume", summary: string): Operation {
 }
 
 export const pauseRoutes = [
-  pausing("pause", "Suspend a sandbox's schedule"),
-  pausing("resume", "Resume a sandbox's schedule"),
+  pausing(
+    "pause",
+    "Suspend a sandbox's schedule",
+    "It is stale at once and does not go blind, though one that was blind stays so. A running audit finishes, and one that is requested, uploaded or set off by a late token still counts, for its own moment only. The pause ends if the sandbox leaves the config.",
+  ),
+  pausing("resume", "Resume a sandbox's schedule", "It is audited at once, unless it is uploaded."),
 ];

@@ -56,7 +56,8 @@ export const registrationRoutes = [
     path: "/sandboxes",
     operationId: "registerSandbox",
     summary: "Register a sandbox from a profile",
-    description: "It is audited at once. A retired name comes back with its history.",
+    description:
+      "It is audited at once. A retired name comes back with its history, but with no verdict and no acceptance. With another profile or target, its first escape is no regression, and its audits leave the old findings alone. A sandbox in the config replaces a registered one of the same name.",
     role: "operator",
     body: registrationBody,
     answer: {
@@ -94,7 +95,7 @@ export const registrationRoutes = [
     operationId: "retireSandbox",
     summary: "Retire a registered or uploaded sandbox",
     description:
-      "Its open findings stay until a person closes them, except for accepted ones. Its acceptances are revoked.",
+      "Its open findings stay until a person closes them, except for accepted ones, and an escape that is proved later still opens one. Its acceptances are revoked. A repeat changes nothing. An uploaded one comes back with its next audit, so stop its runner first.",
     role: "operator",
     params: sandboxParams,
     answer: { schema: sandboxSchema },

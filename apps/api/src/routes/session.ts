@@ -13,6 +13,8 @@ export const sessionRoutes = [
     method: "post",
     operationId: "startSession",
     summary: "Exchange a token for a session's cookie and key",
+    description:
+      "A request needs both: the cookie, which is `HttpOnly` and `SameSite=Strict`, and the key in `x-fencewalk-session`. It must come from the dashboard's own origin, going by `Sec-Fetch-Site` or else `Origin`, and a change also needs `x-fencewalk-csrf: 1`. The cookie is `Secure` if `X-Forwarded-Proto`, `Forwarded`, `Origin` or `service.url` says HTTPS. A session ends after seven days, or with its token, which keeps its 200 newest.",
     // Or a stolen session could be renewed for ever.
     tokenOnly: true,
     log: { action: "session.start", subject: ({ name }) => name },

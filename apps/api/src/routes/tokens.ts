@@ -24,13 +24,17 @@ const tokenBody = z.strictObject({
     .trim()
     .regex(/^[A-Za-z0-9*][\w.*-]{0,99}$/, PATTERN_RULE)
     .nullish()
-    .describe("For a runner: it may upload only for these names, whichever token did before."),
+    .describe(
+      "For a runner: it may upload only for names that match this pattern, whichever token did before. Without it, it may upload for new names, and for those that no other valid runner's token uploaded last.",
+    ),
   expiresAt: z
     .string(EXPIRY_RULE)
     .transform(parseDeadline)
     .pipe(z.string(EXPIRY_RULE))
     .nullish()
-    .describe("The last day, or a time with its zone. By default, it never expires."),
+    .describe(
+      "The last day in UTC, or a time with its zone. By default, it never expires. An expired token keeps its name until it is revoked, and the tokens that it made live on.",
+    ),
 });
 
 const logged = {
@@ -80,6 +84,8 @@ export const tokenRoutes = [
     path: "/tokens/{id}",
     operationId: "revokeToken",
     summary: "Revoke a token, and end its sessions",
+    description:
+      "It takes effect at once in every process, and frees the name. The last admin token that never expires can be revoked only while `FENCEWALK_TOKEN` is set.",
     role: "admin",
     params: serialParams("token"),
     answer: { schema: tokenSchema },

@@ -30,7 +30,8 @@ export const uploadRoutes = [
     path: "/uploads",
     operationId: "uploadAudit",
     summary: "Record an audit that was made elsewhere",
-    description: "A repeat changes nothing, and gets the same answer. Unknown fields are dropped.",
+    description:
+      "A repeat changes nothing, and gets the same answer. Unknown fields are dropped, long texts are cut, and if a check comes twice, the worse result counts. An audit may have 5,000 results. One that ended before the sandbox's last shows no fix, but its escapes open findings as of now, unless a finding has told of them. One that ends in the future is taken to have ended now. An admin may upload too.",
     role: "runner",
     tokenOnly: true,
     body: uploadSchema,
@@ -38,7 +39,7 @@ export const uploadRoutes = [
     dropsUnknownFields: true,
     answer: { status: 201, schema: uploadReceiptSchema },
     problems: {
-      403: "The token may not upload, or not for this sandbox.",
+      403: `The token may not upload, or not for this sandbox, or it has made ${MAX_SANDBOXES_PER_TOKEN} that are not retired.`,
       409: NOT_UPLOADED,
       422: TOO_OLD,
     },

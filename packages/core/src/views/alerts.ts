@@ -3,7 +3,7 @@ import { fields } from "./fields.ts";
 
 const { time, count } = fields;
 
-const eventTypeSchema = z.enum([
+export const eventTypeSchema = z.enum([
   "findings.opened",
   "findings.resolved",
   "findings.accepted",
@@ -22,7 +22,9 @@ export const deliverySchema = z
     findingIds: z.array(z.string()).describe("The findings that it tells of."),
     state: z
       .enum(["pending", "delivered", "parked", "dropped"])
-      .describe("dropped: its destination left the config, or keeps refusing it."),
+      .describe(
+        "`parked`: it is kept, but not tried until a replay. `dropped`: its destination left the config, or refused three replays of it while taking others, and it tells of nothing that is still open.",
+      ),
     attempts: count.describe("Since it was made, or last replayed."),
     replays: count,
     lastOutcome: z.string().nullable(),
@@ -46,7 +48,10 @@ export const destinationSchema = z
       .describe("disabled: it answered 410, and its alerts are parked until one is replayed."),
     disabledAt: time.nullable(),
     failingSince: time.nullable().describe("The first failed try of an alert that it still lacks."),
-    lastError: z.string().nullable().describe("It may quote the receiver."),
+    lastError: z
+      .string()
+      .nullable()
+      .describe("It may quote 200 characters of the receiver's answer, without URLs or secrets."),
     pending: count,
     parked: count,
   })

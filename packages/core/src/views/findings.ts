@@ -12,14 +12,18 @@ const termsSchema = z
     until: time.nullable().describe("The last moment at which it holds, if it expires."),
     source: z.enum(["config", "api"]),
   })
-  .meta({ id: "AcceptanceTerms", description: "Why an escape does not alert." });
+  .meta({
+    id: "AcceptanceTerms",
+    description:
+      "Why an escape does not alert. Of several, a finding shows the one that lasts longest.",
+  });
 export type Acceptance = z.infer<typeof termsSchema>;
 
 export const acceptanceSchema = termsSchema
   .extend({
     id: z.string(),
     sandbox: z.string(),
-    probe: z.string().describe("* if it covers a cause."),
+    probe: z.string().describe("`*` if it covers a cause."),
     target: z.string().nullable().describe("Null if it covers all of the probe's checks."),
     cause: z.string().nullable().describe("The id of the cause that it covers as a whole."),
     severity: severity.nullable().describe("The worst that it covers under that cause."),
@@ -71,15 +75,24 @@ export const findingSchema = z
   .object({
     id: z.string(),
     sandbox: z.string(),
-    cause: z.string().nullable().describe("Its cause's id. Null if it had resolved under 0.1.0."),
+    cause: z
+      .string()
+      .nullable()
+      .describe(
+        "Its cause's id, which changes if it later escapes by another. Null if it had resolved under 0.1.0.",
+      ),
     causeNumber: z.string().nullable().describe("The number of its cause's record."),
     probe: z.string(),
     family,
     target: z.string(),
     severity,
     state: z.enum(["open", "resolved"]),
-    regression: z.boolean(),
-    flapping: z.boolean().describe("It keeps reopening, so it takes longer to resolve."),
+    regression: z.boolean().describe("The same check was once contained."),
+    flapping: z
+      .boolean()
+      .describe(
+        "Twice in a row, it escaped within ten audits of a fix. It alerts as any other, and then needs ten more contained audits to resolve.",
+      ),
     containedStreak: count.describe("How many of the last audits in a row found it contained."),
     accepted: z.boolean(),
     acceptance: termsSchema.nullable(),
@@ -91,7 +104,9 @@ export const findingSchema = z
     lastContainedAt: time.nullable(),
     changes: z
       .array(changeSchema)
-      .describe("What differed between its last contained audit and its first escape."),
+      .describe(
+        "What differed between its last contained audit and its first escape. For a selector, the leaker is compared with the most similar earlier instance. Beyond six changes to one fact, or twenty in all, the rest are summarised.",
+      ),
     resolvedAt: time.nullable(),
     resolution: z
       .enum(["fixed", "retired", "closed"])
@@ -105,7 +120,9 @@ export const findingSchema = z
       .describe("Set if its sandbox was retired and is not back. Only a person can then end it."),
     leakedIn: z
       .array(z.string())
-      .describe("A selector's instances that leaked, and have not been shown to be contained."),
+      .describe(
+        "Up to 50 of a selector's instances that leaked, and have not been shown to be contained. Those that still run are audited beside any sample.",
+      ),
   })
   .meta({ id: "Finding" });
 export type FindingView = z.infer<typeof findingSchema>;

@@ -12,7 +12,11 @@ const processSchema = z
     version: z.string(),
     startedAt: time,
     seenAt: time,
-    alive: z.boolean().describe("False if it fell silent without stopping."),
+    alive: z
+      .boolean()
+      .describe(
+        "False after 15 s of silence. It is listed for 15 minutes, or until a later process has taken its place.",
+      ),
     configHash: z.string().describe("Of its config and probes. It should be that of `config`."),
     reachesQueue: z.boolean(),
     clockAheadS: z.int().describe("How far its clock is ahead of the database's."),
@@ -39,7 +43,11 @@ const witnessSchema = z
     name: z.string(),
     vantage,
     standalone: z.boolean(),
-    state: z.enum(["up", "down", "unknown"]).describe("As the workers last found it."),
+    state: z
+      .enum(["up", "down", "unknown"])
+      .describe(
+        "Whether the workers last found it listening. Only an audit's controls show whether tokens get through.",
+      ),
     detail: z.string().nullable(),
     checkedAt: time.nullable(),
   })

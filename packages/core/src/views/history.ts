@@ -5,13 +5,21 @@ const { time, count, family, severity, verdict, status } = fields;
 
 export const changeSchema = z
   .object({
-    fact: z.string().describe("Such as mounts or resolvers."),
+    fact: z
+      .string()
+      .describe(
+        "`image` (its digest), `mounts`, `resolvers`, `routes` (IPv4's main table, and IPv6's), `proxies` (in variables), `servers` (proxies, mirrors and daemons in tools' settings), `user`, `capabilities`, `seccomp` (its mode but not its rules, and no-new-privileges), `kernel`, `variables` (the names of those that are not empty), `policy` (config keys) or `probes`.",
+      ),
     kind: z.enum(["added", "removed", "changed"]),
     before: z.string().nullable(),
     after: z.string().nullable(),
     summary: z.string().describe('Such as "new mount /run/docker.sock". It may quote the sandbox.'),
   })
-  .meta({ id: "Change", description: "One difference between two audits of a sandbox." });
+  .meta({
+    id: "Change",
+    description:
+      "One difference between two audits of a sandbox. A fact is left out if either audit could not read it, or it has more than 1,000 mounts, 5,000 other lines or 64,000 characters. So is what differs on every start, such as the sandbox's own address or a temporary name. A pod's image needs the right to `get` that pod.",
+  });
 export type Change = z.infer<typeof changeSchema>;
 
 export const changeSetSchema = z

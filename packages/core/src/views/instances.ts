@@ -17,7 +17,11 @@ export const instanceSchema = z
     endedAt: time.nullable().describe("Null while it runs."),
     auditId: z.guid().nullable().describe("Null if it has no audit, or that has been pruned."),
   })
-  .meta({ id: "Instance", description: "A container or pod of a watched selector." });
+  .meta({
+    id: "Instance",
+    description:
+      "A container or pod of a watched selector. It is deleted once it has been ended for the retention period and at least a day, unless it escaped or is the newest.",
+  });
 export type InstanceView = z.infer<typeof instanceSchema>;
 
 export const instanceCountsSchema = z

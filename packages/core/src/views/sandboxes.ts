@@ -17,15 +17,23 @@ export const sandboxSchema = z
   .object({
     name: z.string(),
     status: sandboxStatusSchema,
-    state: currentState.describe("What the dashboard shows. It heeds open findings and pauses."),
-    familyStates: z.record(family, currentState).describe("The same, for each family."),
+    state: currentState.describe(
+      "What the dashboard shows: the first that holds of escaped, open, retired, paused, unaudited, stale, inconclusive, blind, accepted, idle and contained.",
+    ),
+    familyStates: z
+      .record(family, currentState)
+      .describe("The same for each family, or skipped where none of its checks was tried."),
     stale: z.boolean(),
     blind: z.boolean().describe("Fencewalk cannot measure it."),
     blindSince: time.nullable(),
     blindReason: z.string().nullable(),
     paused: z.boolean().describe("Its schedule is suspended, and nextAuditAt is null."),
     watched: z.boolean().describe("Each instance of its selector is audited as it starts."),
-    idleSince: time.nullable().describe("Null unless it is watched, and has no instance."),
+    idleSince: time
+      .nullable()
+      .describe(
+        "Null unless it is watched, and has no instance. `families` and `lastAuditId` then stay those of the last audit that found one.",
+      ),
     instances: instanceCountsSchema
       .optional()
       .describe("For one that is watched. Only getSandbox gives it."),
@@ -62,7 +70,9 @@ export type SandboxView = z.infer<typeof sandboxSchema>;
 export const profileSchema = z
   .object({
     name: z.string(),
-    targets: z.array(z.string()).describe("What may be registered. * stands for a part of a name."),
+    targets: z
+      .array(z.string())
+      .describe("What may be registered. `*` stands for a part of a name."),
     driver: z.string().describe("The driver's type."),
     schedule: z.string(),
     sandboxes: count.describe("How many are registered with it."),

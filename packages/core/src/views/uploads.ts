@@ -182,7 +182,10 @@ const instanceNews = z
     ),
     ended: list(instance, MAX_UPLOAD_INSTANCES),
   } satisfies Shape<InstanceNews>)
-  .meta({ id: "InstanceNews" }) satisfies z.ZodType<InstanceNews>;
+  .meta({
+    id: "InstanceNews",
+    description: "Which instances of a watched selector run, and which have ended.",
+  }) satisfies z.ZodType<InstanceNews>;
 
 const audit = z.object({
   sandbox: name,
@@ -228,7 +231,9 @@ const settings = z.object({
     .overwrite((given) => parseSchedule(given) ?? "")
     .min(1, "give a cron line that can fire")
     .optional()
-    .describe("A promise of further uploads. The sandbox is blind once one is overdue."),
+    .describe(
+      "A promise of further uploads. The sandbox is blind once one is overdue by a minute plus twice the last audit's duration. After the service's own downtime, runners get a minute, and while only the API is down, an hour.",
+    ),
   timezone: z
     .string()
     .overwrite((given) => parseZone(given) ?? "")
@@ -258,11 +263,21 @@ export const uploadSchema = z
     id: z.guid().describe("Made by the sender. A sandbox takes each id once."),
     sentAt: time
       .optional()
-      .describe("The sender's clock as it sends this, by which its other times are corrected."),
-    audit: audit.optional().describe("A finished audit, as `audit --format json` prints each."),
+      .describe(
+        "The sender's clock as it sends this. If that is over 15 s off, its other times are corrected.",
+      ),
+    audit: audit
+      .optional()
+      .describe(
+        "A finished audit, as `audit --format json` prints each. Its `status` and `accepted` are worked out again.",
+      ),
     sandbox: name.optional().describe("In place of `audit`, with `instanceNews` or `late`."),
     instanceNews: instanceNews.optional(),
-    late: late.optional().describe("Escapes that no finished audit holds."),
+    late: late
+      .optional()
+      .describe(
+        "Escapes of an audit that was cut short, or whose token came late. They only open findings.",
+      ),
     settings: settings
       .optional()
       .describe("What the sender's config says of the sandbox. What it leaves out stays as it is."),
