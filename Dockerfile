@@ -1,3 +1,13 @@
+# Fencewalk with Python, Git, docker and ssh. For other clients, build on it:
+#
+#   FROM fencewalk:local
+#   COPY kubectl /usr/local/bin/
+#   USER root
+#   RUN apt-get update && apt-get install --yes --no-install-recommends podman
+#   USER 14600:14600
+#
+# Mount their logins under the home, /var/lib/fencewalk. For Podman, mount the host's socket and set
+# CONTAINER_HOST. The health check is in compose.yaml, since only the API has a route for one.
 ARG NODE_IMAGE=node:24-bookworm-slim
 ARG DOCKER_IMAGE=docker:28-cli
 

@@ -1,4 +1,18 @@
-# Audits the containers of this machine's Docker Engine. docs/deploy.md has the steps.
+# Audits the containers of this machine's Docker Engine. docs/install.md has the steps.
+#
+# To apply a changed config: docker compose restart scheduler worker api witness
+#   Do not send SIGHUP: after any `docker kill`, Docker no longer restarts a container.
+# To upgrade: git pull && docker compose build && docker compose down, and `up` again.
+#
+# .env takes the variables that your config uses, HTTPS_PROXY and NO_PROXY for alerts, and these:
+#   FENCEWALK_CONFIG_FOLDER  holds fencewalk.yaml. User 14600 must be able to read it.
+#   FENCEWALK_PORT           the dashboard's, on loopback. Change service.url with it.
+#   WITNESS_ADDRESS          A firewall must let ordinary containers reach its ports, or blocked
+#                            egress is inconclusive.
+#   DOCKER_SOCKET, FENCEWALK_IMAGE, POSTGRES_IMAGE, REDIS_IMAGE
+#
+# Postgres takes its password only at the first start. Its volume fits one major version, so change
+# that by `fencewalk backup` and `restore`.
 name: fencewalk
 
 x-service: &service
@@ -24,7 +38,7 @@ x-role: &role
     redis: { condition: service_healthy }
 
 x-environment: &environment
-  DATABASE_URL: postgres://fencewalk:${POSTGRES_PASSWORD:?write .env first, as docs/deploy.md shows}@/fencewalk?host=/run/postgresql
+  DATABASE_URL: postgres://fencewalk:${POSTGRES_PASSWORD:?write .env first, as docs/install.md shows}@/fencewalk?host=/run/postgresql
   REDIS_URL: redis:///?path=/run/redis/redis.sock
   WITNESS_ADDRESS: &witness-address ${WITNESS_ADDRESS:-172.17.0.1}
   TWIN_IMAGE: ${FENCEWALK_IMAGE:-fencewalk:local}
@@ -48,7 +62,7 @@ services:
       # From version 18 on, the image has another default, and refuses to start with this volume.
       PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: fencewalk
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?write .env first, as docs/deploy.md shows}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?write .env first, as docs/install.md shows}
       # The image would trust whoever comes by the socket.
       POSTGRES_INITDB_ARGS: --auth=scram-sha-256
     volumes: ["postgres:/var/lib/postgresql/data", "postgres-socket:/var/run/postgresql"]
@@ -97,7 +111,7 @@ services:
     command: [api, --host=0.0.0.0]
     environment:
       <<: *environment
-      FENCEWALK_TOKEN: ${FENCEWALK_TOKEN:?write .env first, as docs/deploy.md shows}
+      FENCEWALK_TOKEN: ${FENCEWALK_TOKEN:?write .env first, as docs/install.md shows}
     volumes: [*config, *postgres-socket, *redis-socket]
     ports: ["127.0.0.1:${FENCEWALK_PORT:-4600}:4600"]
     healthcheck:
@@ -126,7 +140,7 @@ services:
       tini -s -- fencewalk
     environment:
       <<: *environment
-      WITNESS_TOKEN: &witness-token ${WITNESS_TOKEN:?write .env first, as docs/deploy.md shows}
+      WITNESS_TOKEN: &witness-token ${WITNESS_TOKEN:?write .env first, as docs/install.md shows}
     volumes:
       - *config
       - *postgres-socket

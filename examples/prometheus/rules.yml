@@ -1,4 +1,6 @@
 # Each API process reports the whole service, so the rules take the maximum and not the sum.
+# They assume one installation. For several, give each a label, add it to each `by`, and copy
+# FencewalkSilent for each. To test them: promtool test rules rules.test.yml
 groups:
   - name: fencewalk
     rules:

@@ -1,4 +1,4 @@
-// The steps of docs/deploy.md with the Dockerfile and compose.yaml as they stand, in order.
+// The steps of docs/install.md with the Dockerfile and compose.yaml as they stand, in order.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as lab from "@fencewalk/lab/testing";

@@ -48,7 +48,7 @@ const keys = section({
   routingKey: text
     .optional()
     .describe(
-      "PagerDuty's Events API v2 integration key, of 32 characters. It may also be given as `secret`.",
+      "PagerDuty's Events API v2 integration key, of 32 characters. It may also be given as `secret`. The severities become `critical`, `error`, `warning` and `info`, and blindness is an `error`.",
     ),
   minSeverity: word(SEVERITIES)
     .optional()
@@ -57,7 +57,7 @@ const keys = section({
   labels: named(list(text))
     .optional()
     .describe(
-      "Send only for sandboxes that have all these labels. A list matches any of its values.",
+      "Send only for sandboxes that have all these labels. A list matches any of its values, and a registered sandbox whose profile has left the config matches all.",
     ),
   blindness: flag
     .default(true)
@@ -67,7 +67,7 @@ const keys = section({
   group: flag
     .optional()
     .describe(
-      "Slack and PagerDuty: merge the same event from many sandboxes into one message or incident. Default: `true`.",
+      "Slack and PagerDuty: merge the same event from many sandboxes into one message or incident. The first is sent at once, and the rest once the fleet has been audited, within an hour. A new cause or severity is never held. Default: `true`.",
     ),
 });
 

@@ -190,11 +190,13 @@ const settings = {
     ),
   timezone: timezone
     .optional()
-    .describe("The schedule's time zone, such as `Europe/Berlin`. Default: `UTC`."),
+    .describe(
+      "The schedule's time zone, such as `Europe/Berlin`. When the clocks change, a skipped time runs at the jump and a repeated one runs once, while an hourly or faster schedule keeps its pace. Default: `UTC`.",
+    ),
   spread: spreadMs
     .optional()
     .describe(
-      "The longest delay after a scheduled time, so that a fleet's audits do not all start at once. Default: `5m`.",
+      "The longest delay after a scheduled time, so that a fleet's audits do not all start at once. A sandbox's delay follows from its name, and is shorter than its schedule's shortest interval. Default: `5m`.",
     ),
   blindAfter: blindAfter
     .optional()
@@ -259,7 +261,7 @@ export const profileSchema = section({
   targets: list(targetPattern)
     .optional()
     .describe(
-      "The targets that the API may register with this profile, such as `eval-*`. Default: none.",
+      "The targets that the API may register with this profile, such as `eval-*`. A `*` matches letters, digits, dashes, underscores and, except with `ssh`, dots. It never matches `/`, `@`, `:` or `..`. Default: none.",
     ),
 });
 

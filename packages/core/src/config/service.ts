@@ -77,10 +77,14 @@ export const serviceSchema = section({
   url: value.baseUrl.optional().describe("Where people reach the dashboard, for links in alerts."),
   allowedHosts: list(allowedHost)
     .optional()
-    .describe("More host names under which the API answers, such as `*.example.com`."),
+    .describe(
+      "More host names under which the API answers, such as `*.example.com`. It always takes an IP address, `localhost` and names under it, the machine's name, and those in `--host` and `service.url`. Ports are not compared.",
+    ),
   heartbeat: value.httpUrl
     .optional()
-    .describe("A monitor's URL, which gets a GET about every 30 s while audits run on time."),
+    .describe(
+      "A monitor's URL, which gets a GET about every 30 s while each pool has a worker, no audit is overdue and no alert's destination is failing. The log says why one is withheld.",
+    ),
   retention: retention
     .optional()
     .describe(

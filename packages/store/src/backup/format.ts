@@ -1,4 +1,13 @@
-// The format is described in docs/operations.md. Later releases must go on reading version 1.
+// A backup is gzipped lines of JSON in UTF-8. Later releases must go on reading version 1:
+//
+//   The first line   format, version, createdAt, schemaVersion, and the last values of sequences
+//   For each table   {"table": NAME, "columns": [NAME, ...]}
+//   For each row     An array of each value as Postgres writes it as text, or null. Times are in UTC.
+//   The last line    {"sha256": HEX}, of all the uncompressed bytes before it. It shows damage, and
+//                    is no proof of who wrote the file.
+//
+// It has every table of the schema `fencewalk`, except the list of applied migrations. schemaVersion
+// is how many of those had been run: a restore runs that many, loads the rows, and runs the rest.
 import { createHash } from "node:crypto";
 import { UsageError } from "@fencewalk/core";
 import { z } from "zod";

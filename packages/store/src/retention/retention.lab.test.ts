@@ -31,7 +31,7 @@ async function readings({ store, date }) {
   };
 }
 
-/** By the rules of docs/operations.md, from what was played and what the store then showed. */
+/** Worked out independently, from what was played and what the store then showed. */
 function evidenceAmong(audits, views, { drift, findings, deliveries }) {
   const endOf = (audit) => new Date(Date.parse(audit.startedAt) + audit.durationMs).toISOString();
   const looks = views.map(({ status, policyHash, warnings, unwitnessed, results }, index) => {
