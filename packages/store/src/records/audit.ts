@@ -19,6 +19,7 @@ import type { Announcer } from "../outbox/post.ts";
 import { audits, type SandboxRow, sandboxes } from "../schema.ts";
 import { endBlindness, recordSight } from "./blindness.ts";
 import { openCauses, settleCauses, withCause } from "./causes.ts";
+import { keepCoverage } from "./coverage.ts";
 import { recordDiscovered } from "./discoveries.ts";
 import { recordFacts } from "./facts.ts";
 import { type FindingNews, recordFindings, withAcceptance, withLeaksFollowed } from "./findings.ts";
@@ -152,6 +153,8 @@ async function recordUnderLock(
   if (hasFindings) await settleCauses(transaction, sandboxId, latest);
   const endsAt = freshnessAfter(sandbox, audit, policyHash, at);
   await recordStatus(transaction, { sandboxId, status, startedAt: at, endsAt });
+  const gaps = coverageOf({ ...audit, results });
+  await keepCoverage(transaction, sandbox, gaps, at);
   // Each further audit would lengthen a finding's streak, or count towards blindness.
   const isCounting =
     given.some(({ finding, result }) => finding && result?.verdict === "contained") ||
@@ -170,7 +173,7 @@ async function recordUnderLock(
       freshUntil: endsAt,
       status,
       families: familyVerdicts(results),
-      gaps: coverageOf({ ...audit, results }),
+      gaps,
       steady: digest && told ? { digest, known: told.digest, until: firstExpiry(terms) } : null,
     })
     .where(eq(sandboxes.id, sandboxId));

@@ -12,6 +12,7 @@ import {
   sandboxes,
   spans,
 } from "../schema.ts";
+import { keepCoverage } from "./coverage.ts";
 import { rulesOf } from "./finding-rules.ts";
 import { retireFindings } from "./findings.ts";
 import { isSameOrigin, resumeFindings, setFindingsAside } from "./outliving.ts";
@@ -96,6 +97,7 @@ export function registerSandbox(
       })
       .returning();
     if (!row) return { refusal: "name-taken" };
+    if (former) await keepCoverage(transaction, former, row.gaps, now);
     if (former && !isSameOrigin(former, row)) await endChecks(transaction, former);
     if (former) await resumeFindings(transaction, row, now);
     await transaction.delete(discoveries).where(eq(discoveries.sandboxId, row.id));

@@ -18,6 +18,7 @@ import {
   acceptances,
   audits,
   checks,
+  deletedSandboxes,
   deliveries,
   discoveries,
   factSpans,
@@ -25,6 +26,7 @@ import {
   installation,
   instances,
   notices,
+  pastCoverage,
   prunings,
   sandboxes,
   spans,
@@ -42,6 +44,7 @@ const OWN_TABLES = [
   checks,
   statusSpans,
   factSpans,
+  pastCoverage,
   discoveries,
   instances,
   prunings,
@@ -82,7 +85,19 @@ async function stillUnwanted(
     .where(and(inArray(sandboxes.id, ids), hadNoFinding(database), notExists(unsettled)));
 }
 
+async function tally(database: Database, ids: number[]): Promise<void> {
+  const first = sql`(select min(started_at) from ${statusSpans} where sandbox_id = box.id)`;
+  await database.execute(sql`
+    insert into ${deletedSandboxes} as known (retired_on, count, first_audit_at, last_retired_at)
+    select (retired_at at time zone 'UTC')::date, count(*), min(least(${first}, retired_at)), max(retired_at)
+    from ${sandboxes} box where id = any(${idList(ids)}) group by 1
+    on conflict (retired_on) do update set count = known.count + excluded.count,
+      first_audit_at = least(known.first_audit_at, excluded.first_audit_at),
+      last_retired_at = greatest(known.last_retired_at, excluded.last_retired_at)`);
+}
+
 async function deleteWhole(database: Database, ids: number[]): Promise<void> {
+  await tally(database, ids);
   const own = database.select({ id: checks.id }).from(checks).where(inArray(checks.sandboxId, ids));
   await database.delete(spans).where(inArray(spans.checkId, own));
   for (const table of OWN_TABLES) await database.delete(table).where(inArray(table.sandboxId, ids));

@@ -1,5 +1,6 @@
 import type {
   Change,
+  Coverage,
   Facts,
   Family,
   LastFix,
@@ -94,4 +95,16 @@ export const factSpans = fencewalk.table(
     uniqueIndex("fact_spans_history").on(table.sandboxId, table.fromSequence),
     index("fact_spans_news").on(table.id).where(sql`changes <> '[]'::jsonb`),
   ],
+);
+
+/** The gaps that a sandbox had until `endedAt`. Its own row has those since. */
+export const pastCoverage = fencewalk.table(
+  "past_coverage",
+  {
+    id: id(),
+    sandboxId: sandboxId(),
+    gaps: jsonb().$type<Coverage>().notNull(),
+    endedAt: moment().notNull(),
+  },
+  (table) => [index("past_coverage_history").on(table.sandboxId, table.endedAt)],
 );

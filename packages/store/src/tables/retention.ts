@@ -1,4 +1,4 @@
-import { integer } from "drizzle-orm/pg-core";
+import { date, integer } from "drizzle-orm/pg-core";
 
 import { fencewalk, moment } from "./columns.ts";
 import { sandboxId } from "./sandboxes.ts";
@@ -10,4 +10,13 @@ export const prunings = fencewalk.table("prunings", {
   throughSequence: integer().notNull(),
   /** The latest of their slots. No audit is made for it, or for an earlier one. */
   throughSlot: moment().notNull(),
+});
+
+/** A tally of the sandboxes that retention deleted, so that a report can say what it lacks. */
+export const deletedSandboxes = fencewalk.table("deleted_sandboxes", {
+  /** In UTC. A row to a day keeps it small, however many jobs come and go. */
+  retiredOn: date().primaryKey(),
+  count: integer().notNull(),
+  firstAuditAt: moment().notNull(),
+  lastRetiredAt: moment().notNull(),
 });
