@@ -26,6 +26,7 @@ const LEAST_ROLES = {
     "GET /drift",
     "GET /exports/findings",
     "GET /exports/history",
+    "GET /exposure",
     "GET /findings",
     "GET /findings/{id}",
     "GET /health",

@@ -20,7 +20,7 @@ type Escape = Pick<Result, "probe" | "target" | "severity" | "otherCauses"> & {
   cause?: string | null;
 };
 
-function covers(scope: AcceptedScope, escaped: Escape): boolean {
+export function covers(scope: AcceptedScope, escaped: Escape): boolean {
   const { probe, target, cause, severity } = scope;
   if (!cause) return probe === escaped.probe && [null, escaped.target].includes(target);
   return cause === escaped.cause && !!severity && worstFirst(escaped, { severity }) >= 0;

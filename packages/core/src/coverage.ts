@@ -94,7 +94,7 @@ export function notCovered(audit: Audited): string[] {
 }
 
 /** Each gap alone, without the numbers that set sandboxes apart. */
-function singleGaps(coverage: Coverage): Gap[] {
+export function singleGaps(coverage: Coverage): Gap[] {
   return [
     ...(coverage.skippedChecks > 0 ? [unexplainedGap("skipped checks")] : []),
     ...coverage.skippedFamilies.map((family) => unexplainedGap(`all of ${family} skipped`)),

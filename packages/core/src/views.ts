@@ -6,6 +6,7 @@ export * from "./views/access.ts";
 export * from "./views/alerts.ts";
 export * from "./views/audits.ts";
 export * from "./views/causes.ts";
+export * from "./views/exposure.ts";
 export * from "./views/fields.ts";
 export * from "./views/findings.ts";
 export * from "./views/health.ts";

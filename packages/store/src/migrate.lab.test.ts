@@ -74,3 +74,33 @@ test("a finding without a cause, a family or a search text gets them", async () 
   expect(trend.buckets).toMatchObject([{ open: { host: 1 } }]);
   expect((await store.listChanges({ limit: 9 })).items).toEqual([]);
 });
+
+test("a period under 0.1.0 has the gaps that its audits had, and is told as that version's", async () => {
+  const store = await upgraded((sql) =>
+    sql.unsafe(`set search_path = fencewalk; set timezone = 'UTC';
+      insert into sandboxes (name, schedule, policy_hash, next_audit_at, fresh_until)
+        values ('old', '0 0 * * *', 'v1', now(), '2020-01-05');
+      insert into status_spans (sandbox_id, status, started_at, ends_at)
+        values (1, 'contained', '2020-01-01', '2020-01-05');
+      insert into audits (sandbox_id, slot, trigger, state, sequence, started_at, duration_ms, notes)
+        select 1, at, 'schedule', 'done', day, at, 0, jsonb_build_object('omittedFamilies', '[]'::jsonb,
+          'unwitnessed', case when day < 3 then '["lan"]' else '[]' end::jsonb)
+        from generate_series(1, 4) day, make_date(2020, 1, day) at;
+      insert into checks (sandbox_id, probe, target, family) values (1, 'host.devices', 'disk', 'host');
+      insert into spans (check_id, from_sequence, to_sequence, started_at, verdict, accepted, severity, reason)
+        values (1, 1, 2, '2020-01-01', 'skipped', false, 'high', ''),
+          (1, 2, null, '2020-01-02', 'contained', false, 'high', '')`),
+  );
+  const gapsOn = async (day) => {
+    const [from, to] = [day, day + 1].map((each) => new Date(Date.UTC(2020, 0, each)));
+    const { items } = await store.listExposure({ limit: 9 }, { from, to });
+    return items[0].gaps.map(({ summary }) => summary);
+  };
+  const version = expect.stringContaining("0.1.0 did not look for");
+  expect(await Promise.all([1, 2, 3, 4].map(gapsOn))).toEqual([
+    ["skipped checks", "all of host skipped", "no witness at lan", version],
+    ["no witness at lan", version],
+    [version],
+    [version],
+  ]);
+});

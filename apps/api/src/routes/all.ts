@@ -9,6 +9,7 @@ import { closingRoutes } from "./closing.ts";
 import { deliveryRoutes } from "./deliveries.ts";
 import { driftRoutes } from "./drift.ts";
 import { exportRoutes } from "./exports.ts";
+import { exposureRoutes } from "./exposure.ts";
 import { findingRoutes } from "./findings.ts";
 import { healthRoutes } from "./health.ts";
 import { livenessRoutes } from "./liveness.ts";
@@ -44,6 +45,7 @@ export const OPERATIONS: Operation[] = [
   ...acceptanceRoutes,
   ...overviewRoutes,
   ...driftRoutes,
+  ...exposureRoutes,
   ...exportRoutes,
   ...deliveryRoutes,
   ...probeRoutes,

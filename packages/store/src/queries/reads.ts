@@ -1,5 +1,6 @@
 import { listChanges } from "./changes.ts";
 import { listDrift } from "./drift.ts";
+import { listExposure } from "./exposure.ts";
 import { getFindingEvidence } from "./finding-evidence.ts";
 import { readPhases } from "./finding-phases.ts";
 import { namesAfter, spansAfter } from "./history.ts";
@@ -20,6 +21,7 @@ export const READS = {
   getTimeline,
   getTrend,
   listDrift,
+  listExposure,
   listChanges,
   listInstances,
   namesAfter,
