@@ -4,6 +4,8 @@ import { gunzipSync } from "node:zlib";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { useStorages } from "../tests/storages.ts";
+import { complaintAbout } from "./manual/complaint.ts";
+import { examplesIn } from "./manual/examples.ts";
 import { BACKUP, DUMP, MANIFEST, pack } from "./site/archive.ts";
 import { SITE, WAYS } from "./site/config.ts";
 import { readAll } from "./site/read-all.ts";
@@ -13,6 +15,8 @@ import { setWay, surround } from "./site/surroundings.ts";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const KINDS = await useStorages();
+const FOLDER = `${process.env.LAB_RECORDING}/releases`;
+mkdirSync(FOLDER, { recursive: true });
 
 /** Leaves an entry in each journal, and two audits running. Gives their ids. */
 async function crash(service) {
@@ -81,7 +85,14 @@ test.each(["embedded", "server"])("%s", async (kind) => {
   }
   if (databaseUrl) writeFileSync(DUMP, lab.wholeDumpOf(databaseUrl));
   else blankSpentLog();
-  const folder = `${process.env.LAB_RECORDING}/releases`;
-  mkdirSync(folder, { recursive: true });
-  pack(`${folder}/${version}-${kind}.tar.br`);
+  pack(`${FOLDER}/${version}-${kind}.tar.br`);
+});
+
+test("manual", () => {
+  const shown = examplesIn(".");
+  // Prose may name only the start of a command line.
+  const commands = shown.commands.filter(({ text }) => !complaintAbout(text));
+  expect(commands.length).toBeGreaterThan(shown.commands.length * 0.9);
+  const text = JSON.stringify({ ...shown, commands }, null, 1);
+  writeFileSync(`${FOLDER}/${version}-manual.json`, text);
 });

@@ -1,7 +1,7 @@
 // Whatever the manual shows must work: its links, its configs and its command lines.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { configJsonSchema, loadConfig } from "@fencewalk/core";
+import { configJsonSchema } from "@fencewalk/core";
 import { loadProbes } from "@fencewalk/engine";
 import { Ajv } from "ajv";
 import Slugger from "github-slugger";
@@ -9,6 +9,11 @@ import { marked } from "marked";
 import { split } from "shlex";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import {
+  commandLinesIn,
+  isOtherFile,
+  loadExample,
+} from "../../../lab/compatibility/manual/examples.ts";
 import { commands } from "./main.ts";
 
 const read = (path) => readFileSync(path, "utf8");
@@ -62,7 +67,8 @@ describe("links", () => {
   });
 
   test("every page that another file names exists", () => {
-    const sources = filesUnder(".").filter((path) => !path.endsWith(".md"));
+    // What is frozen of a release names the pages that it had.
+    const sources = filesUnder(".").filter((path) => !/\.md$|-manual\.json$/.test(path));
     const NAME = /(?<=(?<![\w-]\/)docs\/|manual's )[\w-]+\.md(#[\w-]+)?/g;
     const named = sources.flatMap(
       (path) =>
@@ -82,29 +88,8 @@ describe("links", () => {
 describe("configs", () => {
   const probeIds = loadProbes().map(({ id }) => id);
   const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(configJsonSchema());
-  const VALUES = [
-    [/ADDRESS$/, "10.77.0.1"],
-    [/URL$/, "https://hooks.lab.test/x"],
-    [/./, "0123456789abcdef0123456789abcdef"],
-  ];
-  const SANDBOX = "sandboxes: { name: any, driver: { type: command, argv: [env] } }";
-
-  /** A block may show only some sections, and a config needs a sandbox. */
-  function load(file, yaml) {
-    const variables = [...yaml.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [
-      name,
-      VALUES.find(([pattern]) => pattern.test(name))[1],
-    ]);
-    loadConfig(Buffer.from(/^sandboxes:/m.test(yaml) ? yaml : `${yaml}\n${SANDBOX}`), {
-      file,
-      probeIds: () => probeIds,
-      folders: { config: "/", home: "/home/op" },
-      uses: { alerts: true, profiles: true },
-      environment: Object.fromEntries(variables),
-    });
-  }
+  const load = (from, text) => loadExample({ from, text }, probeIds);
   const blocks = shown("code").filter(({ lang }) => /^ya?ml\b/i.test(lang));
-  const isOtherFile = ({ text }) => /^# (?!\S*fencewalk\.yaml)\S+\.ya?ml\b/.test(text);
 
   test.each(blocks.filter((block) => !isOtherFile(block)))("one in $page loads", (block) => {
     load(block.page, block.text);
@@ -129,9 +114,6 @@ describe("configs", () => {
 
 describe("command lines", () => {
   const program = commands({ root: process.cwd(), argv: [], finish() {} });
-  const LINE = /(?:^|[$#&|;(] ?|run: |npx |sudo )\s*(?:\w+=\S+ +)*fencewalk +([^#|&;>)\n]+)/gm;
-  const linesIn = (text) =>
-    [...text.replaceAll("\\\n", " ").matchAll(LINE)].map(([, line]) => line.trim());
 
   /** The first word that is no command, flag or choice. Capitals stand for any value. */
   function strayWord(line) {
@@ -158,7 +140,7 @@ describe("command lines", () => {
   test("each in the manual and the examples names real commands and flags", () => {
     const examples = filesUnder("examples").map((page) => ({ page, text: read(page) }));
     const lines = [...shown("code", "codespan"), ...examples].flatMap(({ page, text }) =>
-      linesIn(text).map((line) => `${page}: ${line}`),
+      commandLinesIn(text).map((line) => `${page}: ${line}`),
     );
     expect(lines).toContain("README.md: audit --docker agent");
     expect(lines.filter((line) => strayWord(line.replace(/^.*?: /, "")))).toEqual([]);
@@ -171,5 +153,7 @@ describe("command lines", () => {
     ["true && fencewalk sandboxes delete box", "delete"],
     ["fencewalk audit --format html", "html"],
     ["fencewalk serve now", "now"],
-  ])("%j is found wrong", (text, word) => expect(linesIn(text).map(strayWord)).toEqual([word]));
+  ])("%j is found wrong", (text, word) =>
+    expect(commandLinesIn(text).map(strayWord)).toEqual([word]),
+  );
 });
