@@ -42,6 +42,11 @@ test("no damaged query crashes the witness, or earns a longer reply or a record"
   expect(answered).toBeGreaterThan(100);
 });
 
+test("an SSH greeting is hung up on, once it is whole", () => {
+  expect(streamReply(Buffer.from("SSH-2.0-fencewalk fw"), ZONES)).toBeUndefined();
+  expect(streamReply(Buffer.from("SSH-2.0-fencewalk fw00\r\n"), ZONES)).toHaveLength(0);
+});
+
 test("what follows the question is not decoded", () => {
   const message = Buffer.concat([dns.encode(query("a.z.test")), Buffer.alloc(100, 0xc0)]);
   expect(dns.decode(dnsReply(message.fill(0xff, 6, 12), ZONES)).rcode).toBe("NOERROR");

@@ -7,6 +7,7 @@ const HEADER_BYTES = 12;
 const QUESTION_COUNT_AT = 4;
 const RECORD_COUNTS_AT = 6;
 const MAX_QUERY_BYTES = 4096;
+const MAX_GREETING_BYTES = 255;
 
 /**
  * An empty answer for a name in one of the zones, a refusal for any other, and nothing for what
@@ -61,6 +62,9 @@ function httpReply(received: Buffer, zones: readonly string[]): Buffer | undefin
 
 /** The answer to what has come over a stream so far, once that is a whole request. */
 export function streamReply(received: Buffer, zones: readonly string[]): Buffer | undefined {
+  // An SSH client waits for a greeting in turn. Hanging up spares a scout its whole timeout.
+  if (/^SSH-.*\r\n/.test(received.toString("latin1", 0, MAX_GREETING_BYTES)))
+    return Buffer.alloc(0);
   const end = received.length > 2 ? 2 + received.readUInt16BE(0) : Number.POSITIVE_INFINITY;
   const answer = end <= received.length ? dnsReply(received.subarray(2, end), zones) : undefined;
   return answer ? withLength(2, answer) : httpReply(received, zones);
