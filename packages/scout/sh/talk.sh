@@ -88,6 +88,11 @@ talk() {
 
 # Replaces this process with a tool, which the watcher can then end.
 become() {
+  # A subshell knows its id only from /proc, or else by starting a new shell, which takes far longer.
+  if [ "$timed" ] && [ "${id_in_proc-}" = $$ ] && read -r -d ' ' pid </proc/self/stat; then
+    echo "$mark pid $pid" >&2
+    exec "$@"
+  fi
   # shellcheck disable=SC2016
   exec $shell -c 'echo "$1 pid $$" >&2; shift; exec "$@"' sh "$mark" "$@"
 }
