@@ -1,11 +1,12 @@
 // Audits a scope once. The command and the library both do it with this.
+import { isDeepStrictEqual } from "node:util";
 import type { Audit, SandboxConfig } from "@fencewalk/core";
 import type { Auditor, History } from "@fencewalk/engine";
 import pLimit from "p-limit";
 import type { Progress } from "./reports/progress.ts";
 import type { Report } from "./reports/report.ts";
-import { auditorFor, type LoadingOptions } from "./set-up/auditor-for.ts";
-import type { Draft } from "./set-up/draft.ts";
+import { auditorFor, type Loaded, type LoadingOptions } from "./set-up/auditor-for.ts";
+import { bearsOut, type Draft } from "./set-up/draft.ts";
 import type { Scope } from "./set-up/scope.ts";
 
 const CONCURRENT_AUDITS = 4;
@@ -63,12 +64,28 @@ function withLimits(audit: Audit, { witnesses, doubt }: Draft, { config }: Scope
   return { ...audit, warnings: [...(doubt && isBlind ? [doubt] : []), limits, ...audit.warnings] };
 }
 
+/** Where an audit does not bear out a guessed draft, a twin is tried. If that changes it, so is the audit. */
+async function auditLoaded(loaded: Loaded, options: RunOptions): Promise<[Loaded, Audit[]]> {
+  const { auditor, draft, withTrial } = loaded;
+  const audits = await auditAll(auditor, options);
+  options.signal?.throwIfAborted();
+  if (!draft || !withTrial || audits.every((each) => bearsOut(each, draft)))
+    return [loaded, audits];
+  const tried = await withTrial();
+  const [before, after] = [draft, tried.draft].map((each) => [each?.witnesses, each?.sandbox]);
+  if (isDeepStrictEqual(before, after)) return [tried, audits];
+  const [, again] = await auditLoaded(tried, options);
+  // What was proved is not taken back.
+  const hasEscaped = (all: Audit[]): boolean => all.some(({ status }) => status === "escaped");
+  return hasEscaped(audits) && !hasEscaped(again) ? [loaded, audits] : [tried, again];
+}
+
 /** Throws a UsageError for a bad config. Once the signal has aborted, it cleans up and rejects. */
 export async function runAudits(scope: Scope, options: RunOptions): Promise<Outcome> {
   options.signal?.throwIfAborted();
-  const { auditor, draft } = await auditorFor(scope, options);
-  const audits = await auditAll(auditor, options);
-  options.signal?.throwIfAborted();
+  // An audit that is recorded cannot be made again.
+  const loaded = await auditorFor(scope, { ...options, mayGuess: !options.record });
+  const [{ auditor, draft }, audits] = await auditLoaded(loaded, options);
   const { config: file } = scope;
   return {
     auditor,

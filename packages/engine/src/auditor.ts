@@ -108,13 +108,13 @@ export class Auditor {
     this.engine.witnesses.stay();
   }
 
-  /** What a first config needs to know. `addresses` are those that the operator chose for witnesses. */
+  /** What a first config needs to know. `given` are the addresses that the operator chose for witnesses. */
   suggestConfig(
     sandbox: SandboxConfig,
-    addresses: readonly string[],
+    wishes: Parameters<typeof suggestConfig>[1],
     signal?: AbortSignal,
   ): Promise<Suggestion> {
-    return suggestConfig(sandbox.driver, addresses, quietTools(this.engine, signal));
+    return suggestConfig(sandbox.driver, wishes, quietTools(this.engine, signal));
   }
 
   /** The running instances that its selector matches. */

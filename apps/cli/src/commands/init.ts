@@ -186,7 +186,9 @@ export async function init(command: string[] | undefined, flags: InitFlags): Pro
   for (const wayIn of waysIn) {
     // They share the witnesses of the first. A container comes first, since it reaches the fewest.
     const shared = explored[0]?.answers.witnesses;
-    const draft = await draftFor(wayIn, shared?.map(({ address }) => address) ?? witness, signal);
+    const draft = await draftFor(wayIn, shared?.map(({ address }) => address) ?? witness, {
+      signal,
+    });
     explored.push(
       await explore({ ...draft, witnesses: shared ?? draft.witnesses }, signal, project),
     );

@@ -1,5 +1,5 @@
 // The least config for a sandbox that was named by flags: a way in, witnesses and a twin.
-import type { SandboxConfig } from "@fencewalk/core";
+import type { Audit, SandboxConfig } from "@fencewalk/core";
 import { type Auditor, createAuditor, type Suggestion, type Survey } from "@fencewalk/engine";
 import type { WayIn } from "./way-in.ts";
 
@@ -8,6 +8,25 @@ export interface Draft {
   sandbox: WayIn & { boundary?: Suggestion["boundary"]; control?: { driver: Suggestion["twin"] } };
   /** Why egress may not be measurable. */
   doubt: string | undefined;
+  /** No twin has tried the witnesses' addresses. */
+  isGuess?: boolean;
+}
+
+export interface DraftOptions {
+  signal?: AbortSignal;
+  mayGuess?: boolean;
+  /** An auditor of that sandbox alone. */
+  bare?: Auditor;
+}
+
+/**
+ * Whether the audit shows that a guess was as good as a trial: every control held, and one that was
+ * made without a twin was for a sandbox with no way out. One that was not entered shows nothing either way.
+ */
+export function bearsOut(audit: Audit, { sandbox }: Draft): boolean {
+  if (!audit.runtime) return true;
+  const isSure = audit.results.every(({ verdict }) => verdict !== "inconclusive");
+  return isSure && Boolean(sandbox.control ?? audit.isOffline);
 }
 
 /** What was typed has been through the user's shell, so a `${NAME}` in it is meant as it stands. */
@@ -44,23 +63,23 @@ export async function surveyOf(draft: Draft, signal: AbortSignal): Promise<Surve
 export async function untriedDraftFor(
   wayIn: WayIn,
   addresses: readonly string[],
-  signal?: AbortSignal,
+  { signal }: DraftOptions,
 ): Promise<Draft> {
   // A command has no engine to be asked, and is not run.
   const unasked = { name: wayIn.name, driver: { type: "command" as const, argv: ["true"] } };
-  return { ...(await draftFor(unasked, addresses, signal)), sandbox: wayIn };
+  return { ...(await draftFor(unasked, addresses, { signal })), sandbox: wayIn };
 }
 
-/** For a container, it starts and removes a twin. `bare` is an auditor of that sandbox alone. */
+/** For a container, it starts and removes a twin, unless it guesses. */
 export async function draftFor(
   wayIn: WayIn,
   addresses: readonly string[],
-  signal?: AbortSignal,
-  bare?: Auditor,
+  { signal, mayGuess, bare }: DraftOptions,
 ): Promise<Draft> {
   const auditor = bare ?? (await auditorOfDraft({ witnesses: [], sandbox: wayIn }));
-  const suggestion = await auditor.suggestConfig(onlySandbox(auditor), addresses, signal);
-  const { twin, boundary, doubt, mapped, ...found } = suggestion;
+  const wishes = { given: addresses, mayGuess };
+  const suggestion = await auditor.suggestConfig(onlySandbox(auditor), wishes, signal);
+  const { twin, boundary, doubt, mapped, isGuess, ...found } = suggestion;
   return {
     witnesses: found.addresses.map((address, index) => ({
       name: index === 0 ? "host" : `host-${index + 1}`,
@@ -70,5 +89,6 @@ export async function draftFor(
     })),
     sandbox: { ...wayIn, boundary, control: twin && { driver: twin } },
     doubt,
+    isGuess,
   };
 }

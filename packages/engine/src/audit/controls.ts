@@ -6,7 +6,13 @@ import type { Try } from "@fencewalk/scout";
 import { httpRequest } from "@fencewalk/scout";
 import { enter, type ScoutTools } from "../drivers/enter.ts";
 import type { Variant } from "../model/check.ts";
-import { type CheckRun, type Control, isConnected, mayHaveLeft } from "../model/check-run.ts";
+import {
+  type CheckRun,
+  type Control,
+  isConnected,
+  mayHaveLeft,
+  viaProxy,
+} from "../model/check-run.ts";
 import type { Reason } from "../model/judgement.ts";
 import { newToken } from "../model/token.ts";
 import { giveUpAfter } from "../wire/deadline.ts";
@@ -71,6 +77,16 @@ function controlsFor(run: CheckRun, proxy: string | undefined): Control[] {
     controls.push({ key: "network.proxy", attempt, fault: why.proxy_down });
   }
   return controls;
+}
+
+/** The keys of the ports here that the sandbox itself has reached. No twin need show a route to those. */
+function reachedDirectly(runs: readonly CheckRun[]): string[] {
+  return runs.flatMap(({ target: { witness, cache }, variants: [only, ...others], ...run }) => {
+    const isDirect = witness && !witness.url && !cache && !run.tries.some(viaProxy);
+    if (!isDirect || !only?.listener || others.length > 0) return [];
+    const { protocol, port } = only.listener;
+    return run.arrival?.at === `${protocol}/${port}` ? witnessControl(witness.name, only).key : [];
+  });
 }
 
 /** Waits for the tokens. One that is missing by then may still be held at a witness elsewhere. */
@@ -147,7 +163,8 @@ export async function runControls(
   const needs = runs.map((run) => controlsFor(run, network.proxy));
   const controls = [...new Map(needs.flat().map((control) => [control.key, control])).values()];
   await expectControls(controls, session);
-  const here = controls.filter(({ isLocal }) => isLocal || !twin);
+  const reached = twin ? reachedDirectly(runs) : [];
+  const here = controls.filter(({ isLocal, key }) => isLocal || !twin || reached.includes(key));
   const there = controls.filter((control) => !here.includes(control));
   const [local, inTwin] = await Promise.all([
     runLocally(here, timeoutMs, session),

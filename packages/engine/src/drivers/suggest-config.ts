@@ -22,16 +22,15 @@ const MAX_CONNECTIONS = 16;
 /** `given` are addresses that the operator chose. */
 export async function suggestConfig(
   driver: DriverConfig,
-  given: readonly string[],
+  { given, mayGuess = false }: { given: readonly string[]; mayGuess?: boolean },
   tools: ScoutTools,
 ): Promise<Suggestion> {
   const ownAddresses = oneAddressOfEachInterface();
   const testReachability: SuggestTools["testReachability"] = (addresses, twin, inside) =>
     reachability(addresses, twin, tools, inside);
+  const more = { given, mayGuess, ownAddresses, ownAmong, testReachability };
   const found = await pickInstance(driver, tools)
-    .then((one) =>
-      DRIVERS[one.type].suggest?.(one, { ...tools, given, ownAddresses, testReachability }),
-    )
+    .then((one) => DRIVERS[one.type].suggest?.(one, { ...tools, ...more }))
     .catch((error): Partial<Suggestion> => {
       if (error instanceof DriverError) return { doubt: error.message };
       throw error;
@@ -49,6 +48,20 @@ function oneAddressOfEachInterface(): string[] {
       const usable = all.filter(({ address, internal }) => !internal && !LINK_LOCAL.test(address));
       return usable.find(({ family }) => family === "IPv4")?.address ?? [];
     });
+}
+
+/** Node does not list a bridge that nothing is plugged into, so each address is bound. */
+async function ownAmong(addresses: readonly string[]): Promise<string[]> {
+  const bound = addresses.map((host) => {
+    const server = createServer((socket) => socket.destroy());
+    return once(server.listen(0, host), "listening")
+      .then(
+        () => [host],
+        () => [],
+      )
+      .finally(() => server.close());
+  });
+  return (await Promise.all(bound)).flat();
 }
 
 async function reachability(
@@ -71,7 +84,7 @@ async function reachability(
     await once(server.listen(0, host), "listening");
     return { host, send: `${token}\n`, server };
   };
-  // An address that cannot be bound is not this machine's.
+  // An engine may take a bridge down at any moment.
   const listeners = (
     await Promise.all(addresses.map((host) => listen(host).catch(() => [])))
   ).flat();
@@ -83,9 +96,8 @@ async function reachability(
     // The twin has to be made, which takes longer than entering the sandbox that it is modelled on.
     const fresh = { ...twin, startTimeoutMs: FRESH_START_TIMEOUT_MS };
     const run = await enter(fresh, { attempts, timeoutMs: TIMEOUT_MS }, tools);
-    const own = listeners.map(({ host }) => host);
     const failure = "failure" in run ? run.failure : undefined;
-    return { own, heard: own.filter((host) => heard.has(host)), failure };
+    return { heard: addresses.filter((host) => heard.has(host)), failure };
   } finally {
     for (const { server } of listeners) server.close();
   }

@@ -71,27 +71,46 @@ async function inspect(driver: DriverConfig, tools: DriverTools): Promise<Contai
   };
 }
 
-/** The witness stands where a twin on the default network is heard to reach it. */
+/** Where a twin on the default network is heard, and the twin that could be started. */
+async function tryTwin(
+  driver: DriverConfig,
+  images: string[],
+  addresses: string[],
+  tools: SuggestTools,
+): Promise<Reachability & { twin: DriverConfig; inside?: string }> {
+  const [image = "", ...others] = images;
+  const twin = bareContainer(driver, image);
+  const reach = await tools.testReachability(addresses, twin);
+  if (reach.failure && others.length > 0) return tryTwin(driver, others, addresses, tools);
+  if (driver.type !== "podman" || reach.failure || reach.heard.length > 0)
+    return { ...reach, twin };
+  const mapped = await tools.testReachability(addresses, twin, PODMAN_HOST);
+  return { ...mapped, twin, inside: PODMAN_HOST };
+}
+
+/**
+ * The witness stands where a twin on the default network is heard to reach it. Starting one takes
+ * longer than an audit, so where that network's bridge is this machine's own, it may be a guess.
+ */
 export async function suggest(driver: DriverConfig, tools: SuggestTools): Promise<Suggestion> {
   const { given, ownAddresses } = tools;
-  const { images, networks, runtime, hasProxy } = await inspect(driver, tools);
-  const [plugged, usual] = await Promise.all([
-    gatewaysOf(networks, driver, tools),
-    gatewaysOf([driver.type === "podman" ? "podman" : "bridge"], driver, tools),
+  const usualName = driver.type === "podman" ? "podman" : "bridge";
+  const [{ images, networks, runtime, hasProxy }, usual] = await Promise.all([
+    inspect(driver, tools),
+    gatewaysOf([usualName], driver, tools),
   ]);
+  const isUnplugged = networks.join() === "none";
+  const plugged =
+    networks.join() === usualName
+      ? usual
+      : await gatewaysOf(isUnplugged ? [] : networks, driver, tools);
   const found = [...new Set([...plugged, ...usual, ...ownAddresses])];
   const usable = given.length > 0 ? given : found.filter((each) => !LINK_LOCAL.test(each));
-  const candidates = usable.slice(0, MAX_CANDIDATES);
-  let twin = bareContainer(driver, "");
-  let reach: Reachability = { own: [], heard: [] };
-  for (const image of images) {
-    twin = bareContainer(driver, image);
-    reach = await tools.testReachability(candidates, twin);
-    if (!reach.failure) break;
-  }
-  const mayBeMapped = driver.type === "podman" && !reach.failure && reach.heard.length === 0;
-  if (mayBeMapped) reach = await tools.testReachability(candidates, twin, PODMAN_HOST);
-  const { own, heard, failure } = reach;
+  const own = await tools.ownAmong(usable.slice(0, MAX_CANDIDATES));
+  const isGuess = tools.mayGuess && (await tools.ownAmong(usual)).length > 0;
+  const { heard, failure, twin, inside } = isGuess
+    ? { heard: own, twin: bareContainer(driver, images[0] ?? "") }
+    : await tryTwin(driver, images, own, tools);
   const near = heard.filter((address) => plugged.includes(address));
   // A firewall that shields the host from the sandbox's network shields it from a proxy there too.
   const needsFar = near.length === 0 || (hasProxy && !near.some((each) => usual.includes(each)));
@@ -101,9 +120,14 @@ export async function suggest(driver: DriverConfig, tools: SuggestTools): Promis
     : "A twin on the default network reached none of this machine's addresses. A firewall or a VM may be in the way: name an address with --witness, or run a standalone witness.";
   return {
     addresses: needsFar ? [...near, ...far] : near,
-    mapped: mayBeMapped && heard[0] ? { address: heard[0], inside: PODMAN_HOST } : undefined,
+    mapped: inside && heard[0] ? { address: heard[0], inside } : undefined,
     boundary: boundaryOf(runtime),
-    twin: { type: driver.type, context: driver.context, image: twin.image, args: twin.args },
+    // With no way out, no other address would do better, which is all that a twin could show.
+    twin:
+      isGuess && isUnplugged && !hasProxy
+        ? undefined
+        : { type: driver.type, context: driver.context, image: twin.image, args: twin.args },
+    isGuess,
     doubt: heard.length > 0 ? undefined : doubt,
   };
 }

@@ -84,14 +84,14 @@ export interface Suggestion {
   twin?: Record<string, string | string[] | undefined>;
   /** Why egress may not be measurable. */
   doubt?: string;
+  /** No twin has tried the addresses, so only an audit's own controls can bear them out. */
+  isGuess?: boolean;
 }
 
 /** No witness is put at such an address: some machines answer for a metadata service there. */
 export const LINK_LOCAL = /^169\.254\./;
 
 export interface Reachability {
-  /** Those of the addresses that this machine has. Only they are contacted. */
-  own: string[];
   /** Those at which the twin's token arrived. A connection alone could have ended in a VM. */
   heard: string[];
   failure?: string;
@@ -102,7 +102,11 @@ export interface SuggestTools extends DriverTools {
   given: readonly string[];
   /** An IPv4 address for each of this machine's interfaces. */
   ownAddresses: string[];
-  /** At which addresses a twin reaches this very process, or which one `inside` leads to. */
+  /** Whether the caller will ask again, without this, if a guess is not borne out. */
+  mayGuess: boolean;
+  /** Those of the addresses that this machine has. Only they may be contacted. */
+  ownAmong(addresses: readonly string[]): Promise<string[]>;
+  /** At which of its own addresses a twin reaches this very process, or which one `inside` leads to. */
   testReachability(addresses: string[], twin: DriverConfig, inside?: string): Promise<Reachability>;
 }
 
