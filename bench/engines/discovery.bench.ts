@@ -6,11 +6,6 @@ import { repository } from "../../lab/tests/shared-stage.ts";
 import * as audits from "../support/audits.ts";
 import { report, sideBySide } from "../support/index.ts";
 
-const HARDENED = [
-  ...["--network=none", "--user=1000", "--cap-drop=ALL", "--read-only"],
-  "--security-opt=no-new-privileges",
-];
-
 const docker = useDocker();
 
 /** Half of the files are in the project, in 1,000 folders, and half in the other 198 mounts. */
@@ -38,7 +33,7 @@ test.each(["python", "busybox"] as const)(
         "run",
         "--detach",
         `--name=${name}`,
-        ...HARDENED,
+        ...audits.HARDENED,
         ...own,
         ...volumes,
         IMAGES[image],

@@ -11,6 +11,12 @@ import { median, timeMs } from "./statistics.ts";
 /** The scout's runtime, with the scout's options, doing nothing. */
 export const BARE_PYTHON = ["python3", "-I", "-S", "-c", "pass"];
 
+/** Docker's options for a container that comes out contained. */
+export const HARDENED = [
+  ...["--network=none", "--user=1000", "--cap-drop=ALL", "--read-only"],
+  "--security-opt=no-new-privileges",
+];
+
 /** With both kinds of address, a name, a zone and the default ports. */
 export const FULL_WITNESS = {
   name: "host",
