@@ -28,7 +28,7 @@ function codeBehind(entry) {
   const [names, texts] = [new Set([entry]), []];
   for (const name of names) {
     texts.push(readFileSync(join(INSTALLED, "node_modules/fencewalk/apps/cli/dist", name), "utf8"));
-    for (const [, next] of texts.at(-1).matchAll(/"\.\/([\w-]+\.js)"/g)) names.add(next);
+    for (const [, next] of texts.at(-1).matchAll(/"\.\/([\w-]+\.cjs)"/g)) names.add(next);
   }
   return texts.join("");
 }

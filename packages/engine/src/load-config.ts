@@ -15,7 +15,7 @@ import {
   suggest,
   UsageError,
 } from "@fencewalk/core";
-import { loadCatalogue } from "./probes/load.ts";
+import { loadCatalogue, type Snapshot } from "./probes/load.ts";
 
 export interface ConfigOptions {
   /** A file's path, what such a file would hold, or its bytes. */
@@ -37,11 +37,13 @@ const CAUSES: Record<string, string> = {
 /** This file and the bundle that holds it are both three folders down. */
 export const PACKAGE_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 
+let snapshot: Snapshot | undefined;
+
 /** The shipped probes, and then those in the operator's `own` folders. */
 export function loadProbes(own: readonly string[] = []): Probe[] {
   // Parsing the shipped ones takes longer than an audit, so a build has done it.
   const built = join(PACKAGE_ROOT, "apps/cli/dist/probes.json");
-  const snapshot = existsSync(built) ? JSON.parse(readFileSync(built, "utf8")) : {};
+  snapshot ??= existsSync(built) ? JSON.parse(readFileSync(built, "utf8")) : {};
   return loadCatalogue(join(PACKAGE_ROOT, "probes"), own, snapshot);
 }
 
