@@ -1,4 +1,4 @@
-import type { SandboxView, TimelineView } from "@fencewalk/core/views";
+import type { ExposurePage, SandboxView, TimelineView } from "@fencewalk/core/views";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useLive, usePolled } from "../api/live.ts";
@@ -19,10 +19,18 @@ import { SandboxControls } from "../sandboxes/controls.tsx";
 import { InstancesPanel } from "../sandboxes/instances.tsx";
 import { Timeline } from "../timeline/check-timeline.tsx";
 import { type Range, RangePicker, useRange } from "../timeline/range.tsx";
+import { Totals } from "../timeline/totals.tsx";
 import { PageOf } from "./not-found.tsx";
 
 function loadTimeline(name: string, query: Query): Promise<TimelineView> {
   return request(`${sandboxPath(name)}/timeline`, { query });
+}
+
+/** The totals are of the very period that the timeline came back with. */
+async function loadHistory(name: string, query: Query): Promise<[TimelineView, ExposurePage]> {
+  const timeline = await loadTimeline(name, query);
+  const { from, to } = timeline;
+  return [timeline, await request("exposure", { query: { sandbox: name, from, to } })];
 }
 
 function History({
@@ -35,10 +43,10 @@ function History({
   open: string[];
 }): ReactNode {
   const { name, familyStates, stale, blind } = sandbox;
-  const load = (): Promise<TimelineView> => loadTimeline(name, range.window());
+  const load = (): ReturnType<typeof loadHistory> => loadHistory(name, range.window());
   // It is drawn anew as soon as the sandbox has news, however slow the range's pace is.
   const news = JSON.stringify([familyStates, stale, open]);
-  const timeline = usePolled(`timeline ${name} ${range.key} ${news}`, load, range.everyMs);
+  const history = usePolled(`timeline ${name} ${range.key} ${news}`, load, range.everyMs);
   const tools = (
     <>
       <RangePicker />
@@ -47,10 +55,11 @@ function History({
   );
   return (
     <Panel title="History" tools={tools}>
-      <Loaded live={timeline}>
-        {(data) => (
+      <Loaded live={history}>
+        {([timeline, exposure]) => (
           <Doubt when={blind}>
-            <Timeline timeline={data} onZoom={range.zoom} />
+            <Totals exposure={exposure} />
+            <Timeline timeline={timeline} onZoom={range.zoom} />
           </Doubt>
         )}
       </Loaded>
