@@ -171,3 +171,26 @@ test("an upgrade sends no alert by itself, and loses no late token", async () =>
   const { items } = await store.listFindings({ limit: 1 });
   expect(items).toMatchObject([{ probe, target, state: "open", regression: true }]);
 });
+
+test("0.1.0's history adds up, and its time is told as that version's", async () => {
+  const [{ now, answers }, url] = [unpack("0.1.0-server.tar.br"), lab.newDatabase()];
+  lab.loadDump(url, DUMP);
+  const { store } = await lab.kept(KINDS.server(url));
+  const period = { from: new Date(Date.parse(now) - 3_600_000), to: new Date(now) };
+  const { items } = await store.listExposure({ limit: 99 }, period);
+  for (const { sandbox, status: spans } of answers.timelines) {
+    const { containedMs, openMs, acceptedMs, unmeasuredMs, causes, gaps } = items.find(
+      (each) => each.sandbox === sandbox,
+    );
+    expect(containedMs + openMs + acceptedMs + unmeasuredMs).toBe(3_600_000);
+    const wasContained = spans.filter(({ status }) => status === "contained");
+    expect(containedMs).toBeLessThanOrEqual(
+      wasContained.reduce((sum, { from, to }) => sum + Date.parse(to) - Date.parse(from), 0),
+    );
+    const hadFinding = answers.findings.some((each) => each.sandbox === sandbox);
+    expect([openMs > 0, causes.length > 0], sandbox).toEqual([hadFinding, hadFinding]);
+    expect(gaps).toContainEqual(
+      expect.objectContaining({ summary: expect.stringContaining("0.1.0"), throughout: true }),
+    );
+  }
+});

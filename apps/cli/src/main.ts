@@ -6,7 +6,12 @@ import { outliveReaders } from "./lost-readers.ts";
 import { readManifest } from "./manifest.ts";
 import { declareAudit } from "./usage/audit.ts";
 import type { Invocation } from "./usage/invocation.ts";
-import { declareSandboxes, declareStatusAndFindings, declareTokens } from "./usage/remote.ts";
+import {
+  declareReport,
+  declareSandboxes,
+  declareStatusAndFindings,
+  declareTokens,
+} from "./usage/remote.ts";
 import { declareService } from "./usage/service.ts";
 import { declareSetUp } from "./usage/set-up.ts";
 import { declareUpkeep } from "./usage/upkeep.ts";
@@ -23,6 +28,7 @@ const DECLARATIONS = [
   declareWitness,
   declareUpkeep,
   declareStatusAndFindings,
+  declareReport,
   declareSandboxes,
   declareTokens,
 ];

@@ -9,7 +9,7 @@ import { configuredToken } from "../configured-token.ts";
 import { Unanswered } from "../exit-codes.ts";
 
 const SILENCE_MS = 30_000;
-const MAX_PAGE = 500;
+export const MAX_PAGE = 500;
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -51,7 +51,8 @@ export class Client {
     this.base = baseOf(url);
     const token = configuredToken();
     if (!token) {
-      const remedy = 'Set it to the token that "fencewalk serve" showed, or one from an admin.';
+      const remedy =
+        'Set it to the token that "fencewalk serve" showed, after #token= in its link, or one from an admin.';
       throw new UsageError(`FENCEWALK_TOKEN is not set.\n  ${remedy}`);
     }
     this.token = token;

@@ -101,6 +101,29 @@ export function declareStatusAndFindings(program: Command, { finish }: Invocatio
     });
 }
 
+const REPORT_HELP = `
+A time is in UTC unless it has a zone: 2027-03-01, "2027-03-01 14:00", 2027-03, "1 Mar 2027",
+30d (ago), yesterday, today or now. --to includes the whole day or month that it names.
+
+Exit codes: 0 written, whatever it says, 2 bad usage or token, 3 the service did not answer`;
+
+export function declareReport(program: Command): void {
+  const formatHelp = "by default html, or what --output's extension says";
+  remoteCommand(program.command("report"), [])
+    .description("write the evidence for a period: was each sandbox contained, and for how long?")
+    .option("--from <when>", "the period's start (default: 30 days before its end)")
+    .option("--to <when>", "its end (default: now)")
+    .addOption(wordOption("--format <format>", formatHelp, ["html", "json"]))
+    .option("-o, --output <file>", "write it there (default at a terminal: fencewalk-report.html)")
+    .option("--sandbox <name>", "only this sandbox", sandboxName)
+    .option("--search <text>", "only those with this in their name, profile or target")
+    .addHelpText("after", REPORT_HELP)
+    .action(async (options) => {
+      const { report } = await import("../commands/report.ts");
+      await report(options);
+    });
+}
+
 const CHANGES = [
   ["remove", "retire a registered sandbox; its findings stay open"],
   ["pause", "suspend a sandbox's schedule"],
