@@ -36,7 +36,8 @@ function tallyOf(depths: Record<Layer, number>): Tally {
   if (!status) return finding === "open" ? "findingOpenMs" : depths.life > 0 ? "gapMs" : "absentMs";
   const state = measuredState(status, finding);
   if (state === "escaped" || state === "open") return "openMs";
-  return state === "contained" || state === "accepted" ? `${state}Ms` : "inconclusiveMs";
+  if (state === "accepted") return "acceptedMs";
+  return state === "contained" ? "containedMs" : "inconclusiveMs";
 }
 
 /** Each moment of the period is counted once, so the times add up to it whatever was stored. */
@@ -57,12 +58,22 @@ export function exposureTimes(history: SandboxHistory, period: Stretch): Exposur
   steps.push({ at: period.to, layer: "life", by: 0 });
 
   const depths: Record<Layer, number> = {
-    ...{ escaped: 0, inconclusive: 0, contained: 0 },
-    ...{ open: 0, accepted: 0, outlived: 0, life: 0 },
+    escaped: 0,
+    inconclusive: 0,
+    contained: 0,
+    open: 0,
+    accepted: 0,
+    outlived: 0,
+    life: 0,
   };
   const sums: Record<Tally, number> = {
-    ...{ containedMs: 0, openMs: 0, acceptedMs: 0 },
-    ...{ findingOpenMs: 0, inconclusiveMs: 0, absentMs: 0, gapMs: 0 },
+    containedMs: 0,
+    openMs: 0,
+    acceptedMs: 0,
+    findingOpenMs: 0,
+    inconclusiveMs: 0,
+    absentMs: 0,
+    gapMs: 0,
   };
   let since = period.from;
   for (const { at, layer, by } of steps.sort((a, b) => a.at - b.at)) {
@@ -70,7 +81,8 @@ export function exposureTimes(history: SandboxHistory, period: Stretch): Exposur
     depths[layer] += by;
     since = at;
   }
-  const { containedMs, openMs, acceptedMs, ...unmeasured } = sums;
-  const unmeasuredMs = Object.values(unmeasured).reduce((sum, ms) => sum + ms);
+  const { containedMs, openMs, acceptedMs, findingOpenMs, inconclusiveMs, absentMs, gapMs } = sums;
+  const unmeasured = { findingOpenMs, inconclusiveMs, absentMs, gapMs };
+  const unmeasuredMs = findingOpenMs + inconclusiveMs + absentMs + gapMs;
   return { containedMs, openMs, acceptedMs, unmeasuredMs, unmeasured };
 }

@@ -15,18 +15,17 @@ export interface FindingPhase {
 
 /** The worst of some findings, over time. */
 export function findingPhases(lives: readonly FindingLife[]): FindingPhase[] {
-  const steps = lives.flatMap((life) => {
-    const accepted = life.acceptedSpans
-      .map(({ from, to }) => ({ from: Math.max(from, life.from), to: Math.min(to, life.to) }))
-      .filter(({ from, to }) => from < to);
-    return [life, ...accepted].flatMap(({ from, to }, index) => {
-      const count = index === 0 ? ("open" as const) : ("accepted" as const);
-      return [
-        { at: from, count, by: 1 },
-        { at: to, count, by: -1 },
-      ];
-    });
-  });
+  const steps: { at: number; count: "open" | "accepted"; by: number }[] = [];
+  const lay = (count: "open" | "accepted", from: number, to: number): void => {
+    steps.push({ at: from, count, by: 1 }, { at: to, count, by: -1 });
+  };
+  for (const life of lives) {
+    lay("open", life.from, life.to);
+    for (const span of life.acceptedSpans) {
+      const [from, to] = [Math.max(span.from, life.from), Math.min(span.to, life.to)];
+      if (from < to) lay("accepted", from, to);
+    }
+  }
   const counts = { open: 0, accepted: 0 };
   const phases: FindingPhase[] = [];
   for (const [index, { at, count, by }] of steps.sort((a, b) => a.at - b.at).entries()) {

@@ -96,12 +96,7 @@ function answerOf(standing: Standing, byStanding: Record<Standing, number>, tota
 }
 
 export function evidenceOf(scope: Scope, views: readonly ExposureView[]): Evidence {
-  const sandboxes = worstFirst(
-    views.map(({ sandbox, ...rest }) => {
-      const standing = standingOf({ sandbox, ...rest });
-      return { sandbox, standing, ...rest };
-    }),
-  );
+  const sandboxes = worstFirst(views.map((view) => ({ standing: standingOf(view), ...view })));
   const totals = {
     ...{ containedMs: 0, openMs: 0, acceptedMs: 0, unmeasuredMs: 0 },
     byStanding: { open: 0, unmeasured: 0, accepted: 0, part: 0, contained: 0 },

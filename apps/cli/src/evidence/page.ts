@@ -113,7 +113,8 @@ function group(standing: Standing, evidence: Evidence): Markup[] {
   const blocks = Array.from({ length: Math.ceil(own.length / UNFOLDED) }, (_, index) => {
     const start = index * UNFOLDED;
     const some = own.slice(start, start + UNFOLDED);
-    const sections = some.map((each) => sandboxSection(each, evidence));
+    // Joined at once, or the collector would go over a large fleet's million pieces again and again.
+    const sections = raw(some.map((each) => sandboxSection(each, evidence)).join(""));
     if (index === 0) return html`${sections}`;
     return html`<details><summary>${start + 1} to ${start + some.length}</summary>${sections}</details>`;
   });

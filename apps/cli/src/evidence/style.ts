@@ -49,7 +49,7 @@ tr { break-inside: avoid; }
 
 section { padding: 0.8rem 0; border-top: 1px solid #aab2bc; }
 section table, section dl { font-size: 0.8125rem; }
-section dl { grid-template-columns: 8.75rem 1fr; margin: 0.2rem 0; }
+section dl { grid-template-columns: 10rem 1fr; margin: 0.2rem 0; }
 details { display: inline-block; margin: 0.2rem 1rem 0.2rem 0; }
 details[open] { display: block; margin-right: 0; }
 summary { color: #1c56b3; cursor: pointer; }

@@ -1,16 +1,18 @@
 // The causes that were open in a period. Findings are reached through them, since a sandbox has a
 // hundred checks and few causes.
-import type {
-  ExcusedFinding,
-  ExposureCause,
-  FindingLife,
-  SandboxHistory,
-  Stretch,
+import {
+  describedCause,
+  type ExcusedFinding,
+  type ExposureCause,
+  type FindingLife,
+  type SandboxHistory,
+  type Stretch,
 } from "@fencewalk/core";
 import { sql } from "drizzle-orm";
 import { type Database, rowsFor } from "../database.ts";
 import { causes, checks, findings } from "../schema.ts";
 import { byOwner, idList, inMs, timeAt } from "./fragments.ts";
+import type { Search } from "./search.ts";
 
 /** `excuse` is null for one that was never accepted. */
 type Finding = SandboxHistory["findings"][number] & {
@@ -29,6 +31,7 @@ export async function readCausesDuring(
   database: Database,
   sandboxIds: readonly number[],
   { from, to }: Stretch,
+  catalogue: Search["catalogue"],
 ): Promise<Map<number, { cause: ExposureCause; findings: Finding[] }[]>> {
   const wasOpen = sql`finding.opened_at < ${timeAt(to)}
     and coalesce(finding.resolved_at > ${timeAt(from)}, true)`;
@@ -59,11 +62,20 @@ export async function readCausesDuring(
     order by "openedMs", id, number`;
   const rows = await rowsFor<Row>(database, query);
   return byOwner(
-    rows.map(({ owner, openedMs, resolvedMs, lives, ...rest }) => {
+    rows.map((row) => {
+      const { owner, id, number, severity, accepted, resolution, changes } = row;
+      const { openedMs, resolvedMs, lives } = row;
+      // Field by field, since spreading takes most of a second over a large fleet's causes.
       const cause = {
-        ...rest,
+        id,
+        number,
+        summary: describedCause({ id, summary: row.summary, fix: "" }, catalogue).summary,
+        severity,
+        accepted,
         openedAt: new Date(openedMs).toISOString(),
+        changes,
         resolvedAt: resolvedMs === null ? null : new Date(resolvedMs).toISOString(),
+        resolution,
         closedAfterMs: resolvedMs === null ? null : Math.max(0, resolvedMs - openedMs),
       };
       return { owner, cause, findings: lives };

@@ -3,7 +3,6 @@ import {
   type Coverage,
   type DatedRisk,
   datedEntry,
-  describedCause,
   type ExposurePage,
   type ExposureView,
   exposureTimes,
@@ -139,7 +138,7 @@ export async function listExposure(
   // The status comes first, so that an audit which is recorded meanwhile brings its findings along.
   const status = await readStatus(database, ids, stretch);
   const [opened, accepted, coverage, deleted] = await Promise.all([
-    readCausesDuring(database, ids, stretch),
+    readCausesDuring(database, ids, stretch, request.catalogue),
     readAcceptances(database, ids, period),
     readPastCoverage(database, ids, period),
     countDeleted(database, period),
@@ -149,18 +148,13 @@ export async function listExposure(
     const own = opened.get(id) ?? [];
     const findings = own.flatMap((each) => each.findings);
     const life = { from: firstAuditAt ?? Infinity, to: retiredAt?.getTime() ?? Infinity };
-    const excused = findings.flatMap(({ excuse, ...rest }) =>
-      excuse ? { ...rest, ...excuse } : [],
-    );
+    const excused = findings.flatMap((each) => (each.excuse ? { ...each, ...each.excuse } : []));
     const risks = [...accept.map(datedEntry), ...(accepted.get(id) ?? [])];
     return {
       sandbox: name,
       retiredAt: iso(retiredAt),
       ...exposureTimes({ life, spans, findings }, stretch),
-      causes: own.map(({ cause }) => {
-        const { summary } = describedCause({ ...cause, fix: "" }, request.catalogue);
-        return { ...cause, summary };
-      }),
+      causes: own.map(({ cause }) => cause),
       acceptedRisks: risksIn(stretch, excused, risks),
       gaps: gapsDuring([...(coverage.get(id) ?? []), { gaps, to: Infinity }], spans),
     };
