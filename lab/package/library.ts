@@ -104,7 +104,7 @@ export function testLibrary(guest, command) {
       const marks = (code) =>
         ["pglite", "drizzle:", "bullmq"].filter((mark) => code.includes(mark));
       expect(marks(codeBehind("library.js"))).toEqual([]);
-      const [, runner] = /"\.\/(runner-\w+\.js)"/.exec(codeBehind("main.js"));
+      const [, runner] = /"\.\/(runner-\w+\.cjs)"/.exec(codeBehind("main.js"));
       expect(marks(codeBehind(runner))).toEqual([]);
       expect(marks(codeBehind("main.js"))).toHaveLength(3);
     });
