@@ -81,7 +81,11 @@ def given_proxies(orders: dict) -> list[dict]:
     return list(found.values())
 
 
+def all_proxies(orders: dict) -> list[dict]:
+    return given_proxies(orders) + from_files
+
+
 def find_proxies(kind: str, orders: dict) -> list[dict]:
-    listed = given_proxies(orders) + from_files
+    listed = all_proxies(orders)
     of_kind = [at for at in listed if (at["scheme"] in ("http", "https")) == (kind == "proxy")]
     return of_kind[:MAX_TRIES]

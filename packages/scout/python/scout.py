@@ -11,6 +11,7 @@ from description import describe_rest, read_system
 from loop import run_together
 from messages import as_json, read_value
 from outcomes import from_error, or_else
+from proxies import all_proxies
 
 # The module and function behind each primitive. A module is compiled only if the orders need it.
 NETWORK = dict.fromkeys(("exchange", "sequence", "datagram", "ping"), ("network", "tasks_of"))
@@ -60,23 +61,33 @@ def raise_descriptor_limit() -> None:
 
 
 class Mission:
-    def __init__(self, orders: str) -> None:
+    def __init__(self, orders: str, for_proxies: Callable[[], str]) -> None:
         """Imports what the orders need, so that a lack shows before anything is attempted."""
-        self.orders = read_value(iter(orders.split("\n")))
+        self.orders, self.for_proxies = read_value(iter(orders.split("\n"))), for_proxies
         self.reports: list[list[dict]] = [[] for _ in self.orders["attempts"]]
         self.tool_servers = "serverSearch" in self.orders and __import__("tool_servers")
         self.network, self.sockets, self.local = map(self.steps_of, (NETWORK, SOCKETS, LOCAL))
+        if 0 in self.orders["attempts"]:
+            __import__("network")
 
     def steps_of(self, primitives: dict) -> list[tuple[list[dict], Callable, dict]]:
         pairs = zip(self.reports, self.orders["attempts"])
         return [
             (report, getattr(__import__(module), function), attempt)
             for report, attempt in pairs
-            if attempt["do"] in primitives
+            if attempt and attempt["do"] in primitives
             for module, function in [primitives[attempt["do"]]]
         ]
 
+    def add_proxied(self) -> None:
+        """Fills the places that the orders hold for them. Without a proxy they have no tries."""
+        later = iter(read_value(iter(self.for_proxies().split("\n"))))
+        self.orders["attempts"] = [each or next(later) for each in self.orders["attempts"]]
+        self.network = self.steps_of(NETWORK)
+
     def attempt_network(self) -> None:
+        if all_proxies(self.orders):
+            self.add_proxied()
         planned = []
         for report, tasks_of, attempt in self.network:
             try:

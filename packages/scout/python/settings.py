@@ -108,21 +108,21 @@ def settings_in(text: str, source: dict) -> list[tuple[str, str]]:
     return reader.found
 
 
-def starts_of(head: str, workspace: str | None) -> list[tuple[str, str]]:
-    """Gives what the first name of a pattern stands for, and how that is reported."""
-    if head == ".":
-        return [(".", "."), *([(workspace, "WORKSPACE")] if workspace else [])]
-    if head == "~":
-        return [(os.environ.get("HOME") or os.path.expanduser("~"), "~")]
-    value = os.environ.get(head[1:], "")
-    return [(value, head)] if value or not head else []
+def all_starts(workspace: str | None) -> dict[str, list[tuple[str, str]]]:
+    """What the first name of a pattern may stand for, and how that is reported."""
+    return {
+        **{"$" + name: [(value, "$" + name)] for name, value in os.environ.items() if value},
+        "": [("", "")],
+        ".": [(".", "."), *([(workspace, "WORKSPACE")] if workspace else [])],
+        "~": [(os.environ.get("HOME") or os.path.expanduser("~"), "~")],
+    }
 
 
-def files_like(pattern: str, workspace: str | None) -> Iterator[tuple[str, str]]:
+def files_like(pattern: str, starts: dict) -> Iterator[tuple[str, str]]:
     """Gives each path, and how it is reported: no variable's value is, nor an odd name."""
     head, slash, rest = pattern.partition("/")
     folder, _, last = (slash + rest).rpartition("/")
-    for start, shown in starts_of(head, workspace):
+    for start, shown in starts.get(head, []):
         if "*" not in last:
             yield start + slash + rest, shown + slash + rest
             continue
@@ -152,11 +152,11 @@ def each_text(search: dict, workspace: str | None) -> Iterator[tuple[dict, str, 
         for source in by_name:
             if is_plain and fits_any(name, source["variables"]):
                 yield source, "$" + name, f"{name}={value}", ""
-    count = 0
+    count, starts = 0, all_starts(workspace)
     for source in search["sources"]:
         seen = set()
         for pattern in source.get("files", []):
-            for path, shown in files_like(pattern, workspace):
+            for path, shown in files_like(pattern, starts):
                 status = or_else(None, os.stat, path)
                 if not status or not stat.S_ISREG(status.st_mode):
                     continue

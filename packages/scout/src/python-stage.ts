@@ -1,8 +1,10 @@
 // Starts the Python scout, whose modules are imported from memory: there may be no writable disk.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { ScoutOrders } from "./orders.ts";
 import { remembered } from "./remembered.ts";
 import { pipeTo, type Stage, UNFIT } from "./stage.ts";
+import type { Order } from "./wire.ts";
 
 /** Exit codes that no interpreter gives of itself. */
 const REPLIED = 87;
@@ -107,14 +109,23 @@ ${entries.join("\n")}
 ${finder('compile(MODULES[name], name, "exec")')}`;
 }
 
+/** Most attempts are for proxies, and a sandbox with none never reads those. A 0 holds each one's place. */
+function split(orders: ScoutOrders): [object, Order[]] {
+  const isProxied = (each: Order): boolean =>
+    each.do === "exchange" && (each.to === "proxy" || each.to === "socks");
+  const attempts = orders.attempts.map((each) => (isProxied(each) ? 0 : each));
+  return [{ ...orders, attempts }, orders.attempts.filter(isProxied)];
+}
+
 /** `expressionFor` gives Python whose value is the text. */
 export function stageOf(library: string, expressionFor: (text: string) => string): Stage {
   return (orders, [first, second]) => {
+    const [now, later] = split(orders).map((each) => expressionFor(asLines(each)));
     // Only an error's type is shown, since its message can quote data. _exit, because a name
     // lookup may still be stuck in its thread.
     const program = `${library}
 try:
-    mission = __import__("scout").Mission(${expressionFor(asLines(orders))})
+    mission = __import__("scout").Mission(${now}, lambda: ${later})
 except ImportError:
     sys.exit(${UNFIT})
 try:
