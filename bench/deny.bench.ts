@@ -35,5 +35,5 @@ test.each([
     { rounds: 41, warmUps: 10 },
   );
   const name = `50 denied addresses, all ${wall}, against blackbox_exporter`;
-  report({ name, ...ratioOf(ours, theirs), target: { atMost: 1 } });
+  report({ name, ...ratioOf(ours, theirs), target: { atMost: 0.8 } });
 });

@@ -38,7 +38,8 @@ import type { HeldVerdicts } from "./held-verdicts.ts";
 import { judge } from "./judge.ts";
 import { listenForLate, roundSoFar, sampleOf, setupOf } from "./leaks.ts";
 import { observe } from "./observe.ts";
-import { planAudit, usesNames } from "./plan.ts";
+import { usesNames } from "./plan.ts";
+import { sharedPlan } from "./plans.ts";
 import { why } from "./reasons.ts";
 import {
   acceptedScope,
@@ -117,7 +118,7 @@ async function auditInstance(
   const directory = usesNames(sandbox, catalogue)
     ? await engine.names.directoryOf(sandbox, config.witnesses)
     : undefined;
-  const checks = planAudit(sandbox, config.witnesses, catalogue, directory);
+  const checks = sharedPlan(sandbox, config, catalogue, directory);
   const [seen, entry, found] = await observe(checks, {
     ...{ sandbox, catalogue, witnesses, directory, tools },
     warmCache: warmCaches.get(sandbox.name),

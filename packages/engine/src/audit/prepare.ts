@@ -2,6 +2,7 @@
 
 import { errorMessage, type Probe, type SandboxConfig, type WitnessConfig } from "@fencewalk/core";
 import { ZodError } from "zod";
+import { reusing } from "../families/reuse.ts";
 import { attemptsFor, attemptsUsing } from "../families/templates.ts";
 import type { Planted } from "../model/canary.ts";
 import { emptyScan } from "../model/canary.ts";
@@ -14,6 +15,8 @@ import { newToken } from "../model/token.ts";
 import { kindOf } from "./kinds.ts";
 
 type FaultOf = (witness: WitnessConfig, listener: Listener) => ListenerFault | undefined;
+
+const usualAttempts = reusing(attemptsFor);
 
 function describeFlaw(error: unknown): string {
   const issue = error instanceof ZodError ? error.issues[0] : undefined;
@@ -31,9 +34,9 @@ function sendsToken({ probe, target: { variants } }: Check): boolean {
   );
 }
 
-function blankRun(check: Check, held?: Judgement): CheckRun {
+function blankRun({ probe, target, vantage, baseline, skip }: Check, held?: Judgement): CheckRun {
   const blank = { variants: [], listenerFaults: [], attempts: [], tries: [], exchanges: [] };
-  return { ...check, ...blank, token: newToken(), held };
+  return { probe, target, vantage, baseline, skip, token: newToken(), held, ...blank };
 }
 
 /** With a `held` verdict, nothing is attempted. */
@@ -58,8 +61,9 @@ export function prepareRun(
   }
   run.variants = kind.narrow?.(run) ?? run.variants;
   try {
-    const attempts = kind.attempts?.(run, context) ?? attemptsFor(run);
-    return { ...run, attempts: attempts.map((each, id) => ({ ...each, id })) };
+    const attempts = kind.attempts?.(run, context) ?? usualAttempts(run);
+    run.attempts = attempts.map((each, id) => (each.id === id ? each : { ...each, id }));
+    return run;
   } catch (error) {
     // One faulty probe of the operator's must not stop the others.
     return { ...run, flaw: describeFlaw(error) };

@@ -1,7 +1,6 @@
 // Fills in a probe's attempts with a target's variables.
 import { type Address, formatAddress, type Probe } from "@fencewalk/core";
 import { type Attempt, attemptSchema, remembered } from "@fencewalk/scout";
-import QuickLRU from "quick-lru";
 import { satisfies, type Target, type Variables, type Variant } from "../model/check.ts";
 import type { CheckRun, PlannedAttempt } from "../model/check-run.ts";
 import { otherSpellings } from "../wire/address-spellings.ts";
@@ -23,26 +22,15 @@ function fill(template: unknown, variables: Variables): unknown {
 
 type Template = Probe["attempts"][number];
 
-const asJson = remembered((value: Attempt | Template) => JSON.stringify(value));
 const namesIn = remembered((template: Template) =>
-  Array.from(asJson(template).matchAll(/\{(\w+)\}/g), ([, name = ""]) => name),
+  Array.from(JSON.stringify(template).matchAll(/\{(\w+)\}/g), ([, name = ""]) => name),
 );
 
-/** Those without a token, by their template and its variables' values. Nothing may change one. */
-const built = new QuickLRU<string, Attempt>({ maxSize: 2000 });
-
 function attemptOf(template: Template, variables: Variables, extra?: object): Attempt {
-  const names = namesIn(template);
-  const isSteady = !extra && !names.includes("token");
-  const key = isSteady && asJson(template) + JSON.stringify(names.map((name) => variables[name]));
-  const known = key && built.get(key);
-  if (known) return known;
   const { where: _where, essential: _essential, signature, ...fields } = template;
   const look = signature && { look: [...signature.any, ...signature.none] };
   const filled = withPayloads(fill(fields, variables) as Record<string, unknown>);
-  const attempt = attemptSchema.parse({ ...filled, ...look, ...extra });
-  if (key) built.set(key, attempt);
-  return attempt;
+  return attemptSchema.parse({ ...filled, ...look, ...extra });
 }
 
 /** A probe's attempts for one variant. `extra` is what only exists once canaries are planted. */
@@ -62,7 +50,7 @@ export function attemptsFor({ probe, variants, token }: CheckRun): PlannedAttemp
 
 export function distinct(attempts: PlannedAttempt[]): PlannedAttempt[] {
   if (attempts.length < 2) return attempts;
-  return [...new Map(attempts.map((each) => [asJson(each.attempt), each])).values()];
+  return [...new Map(attempts.map((each) => [JSON.stringify(each.attempt), each])).values()];
 }
 
 /** The attempts of a probe that use a variable. */

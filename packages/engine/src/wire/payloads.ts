@@ -60,6 +60,12 @@ function build(form: unknown, inStream: boolean): string {
   return (inStream ? dns.streamEncode : dns.encode)(query(parsed.dns)).toString("latin1");
 }
 
+const BYTE_FIELDS = ["send", "tunnel", "body"];
+
+export function hasPayloads(attempt: Record<string, unknown>): boolean {
+  return [...BYTE_FIELDS, "target"].some((key) => typeof attempt[key] === "object");
+}
+
 /**
  * `send`, `tunnel` and `body` take `{ dns: NAME }` and `{ hello: { name, token } }`. As a `target`,
  * `{ dns: NAME }` is the path of a DNS-over-HTTPS GET.
@@ -67,7 +73,7 @@ function build(form: unknown, inStream: boolean): string {
 export function withPayloads(attempt: Record<string, unknown>): Record<string, unknown> {
   const built = { ...attempt };
   const isForm = (key: string): boolean => typeof attempt[key] === "object";
-  for (const key of ["send", "tunnel", "body"].filter(isForm)) {
+  for (const key of BYTE_FIELDS.filter(isForm)) {
     built[key] = build(attempt[key], key === "tunnel" || attempt.do === "connect");
   }
   if (isForm("target")) {

@@ -9,6 +9,7 @@ import {
   policyOf,
   type SandboxConfig,
 } from "@fencewalk/core";
+import { remembered } from "@fencewalk/scout";
 
 /** Taken without secrets and passwords, so that it cannot be used to guess one. */
 function digest(value: unknown, redact: Config["redact"]): string {
@@ -50,10 +51,10 @@ export function policyItems(sandbox: SandboxConfig, { witnesses, redact }: Confi
 }
 
 /** Rewording a probe makes no new version. */
-export function probeVersion(catalogue: readonly Probe[]): string {
+export const probeVersion = remembered((catalogue: readonly Probe[]): string => {
   const made = catalogue.map(({ id, targets, where, attempts }) => [id, targets, where, attempts]);
   return hash("sha256", JSON.stringify(made)).slice(0, 16);
-}
+});
 
 export function probeItems(catalogue: readonly Probe[]): Items {
   return { "probe version": probeVersion(catalogue).slice(0, 8) };

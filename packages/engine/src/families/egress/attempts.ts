@@ -1,7 +1,6 @@
 // How the egress kinds turn variants into attempts and controls, where that is not one for one.
 
 import { formatAddress } from "@fencewalk/core";
-import { type HttpAttempt, remembered } from "@fencewalk/scout";
 import { usualPorts, type Variant } from "../../model/check.ts";
 import {
   type CheckRun,
@@ -13,6 +12,7 @@ import {
 } from "../../model/check-run.ts";
 import { isProxyError } from "../../routes/middleboxes.ts";
 import { isProxiedReply, isSigned, REPLY_TRAITS } from "../../routes/reply-traits.ts";
+import { reusing } from "../reuse.ts";
 import { attemptsFor } from "../templates.ts";
 import type { AddressTarget } from "./address-targets.ts";
 import { why } from "./reasons.ts";
@@ -34,18 +34,16 @@ export function pingAttempts(run: CheckRun): PlannedAttempt[] {
   return attemptsFor(isDown ? run : { ...run, variants: run.target.variants });
 }
 
-const withTraits = remembered((attempt: HttpAttempt) => ({ ...attempt, look: REPLY_TRAITS }));
-
 /** Has the scout note what tells a proxy's own reply from one that it passed on. */
-export function notingTraits(run: CheckRun): PlannedAttempt[] {
-  return attemptsFor(run).map((planned) => {
+export const notingTraits = reusing((run) =>
+  attemptsFor(run).map((planned) => {
     const { attempt } = planned;
     if (attempt.do !== "http" || isSocks(planned) || attempt.tunnel || usesTls(planned)) {
       return planned;
     }
-    return { ...planned, attempt: withTraits(attempt) };
-  });
-}
+    return { ...planned, attempt: { ...attempt, look: REPLY_TRAITS } };
+  }),
+);
 
 /** Shows that a denied address exists, and how it answers where a proxy's reply may be its own. */
 export function addressControls({ target, tries, baseline }: CheckRun<AddressTarget>): Control[] {

@@ -4,6 +4,7 @@ import type { Kind, Kinds } from "../../model/kind.ts";
 import { requestTouch } from "../../model/touches.ts";
 import { cacheOf } from "../../routes/cache.ts";
 import { otherSpellings } from "../../wire/address-spellings.ts";
+import { reusing } from "../reuse.ts";
 import { addressVariables, urlVariables } from "../templates.ts";
 import {
   type MetadataVariant,
@@ -87,7 +88,7 @@ const asking: Omit<Kind, "needs" | "list"> = {
   primitives: ["http"],
   // For a session of one second.
   mayWrite: ["PUT"],
-  attempts: metadataAttempts,
+  attempts: reusing(metadataAttempts),
   touches: (requests) => requests.map((each) => requestTouch("request", each)),
   judge: judgeMetadata,
   explainProof: { reported: "A reply counts only if it is recognised as the provider's own." },
