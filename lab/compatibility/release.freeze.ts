@@ -9,6 +9,7 @@ import { examplesIn } from "./manual/examples.ts";
 import { BACKUP, DUMP, MANIFEST, pack } from "./site/archive.ts";
 import { SITE, WAYS } from "./site/config.ts";
 import { readAll } from "./site/read-all.ts";
+import { playRunner } from "./site/runner.ts";
 import { call, DATA } from "./site/service.ts";
 import { playStory } from "./site/story.ts";
 import { setWay, surround } from "./site/surroundings.ts";
@@ -60,12 +61,14 @@ test.each(["embedded", "server"])("%s", async (kind) => {
   const around = await surround();
   const env = { ...around.env, DATABASE_URL: databaseUrl, REDIS_URL: redis?.url };
   const { service, logins } = await playStory(around, env);
+  await playRunner(service);
   const running = await crash(service);
 
   const storage = await KINDS[kind](databaseUrl ?? DATA);
   const now = new Date();
   // The service would keep them for an hour at least.
   expect((await storage.store.pruneAudits(now, 0)).pruned).toBeGreaterThan(0);
+  expect((await storage.store.pruneRetired(now, 0)).pruned).toBe(1);
   const queued = await storage.store.requestAudit("eval-1", now);
   await storage.queue.add([queued]);
   const answers = await readAll(storage.store, now, logins);
@@ -78,7 +81,7 @@ test.each(["embedded", "server"])("%s", async (kind) => {
   expect(
     await lab.fencewalk(["backup", backup, ...(databaseUrl ? [] : ["--data", DATA])], env),
   ).toMatchObject({ code: 0 });
-  expect(emptyTables(backup), "site/story.ts has to put a row in these").toEqual([]);
+  expect(emptyTables(backup), "site/story.ts or runner.ts has to put a row in these").toEqual([]);
   for (const journal of ["cache-writes", "canaries", "instances", "notes"]) {
     const files = readdirSync(`${SITE}/state/fencewalk/${journal}`, { recursive: true });
     expect(files.join(), journal).toContain(".json");

@@ -25,9 +25,11 @@ async function expectWhole(opening, { now, logins, answers }) {
     storage.store.listCauses({ limit: 500, state: "open" }),
   ]).finally(storage.close);
   expect(read).toMatchObject(answers);
+  // 0.1.0 had no causes, so a finding of its stands under its probe.
   const open = read.findings.filter(({ state }) => state === "open");
+  const causeOf = ({ id, probe }) => answers.findings.find((each) => each.id === id).cause ?? probe;
   expect(new Set(causes.items.map(({ number, id }) => `${number} ${id}`))).toEqual(
-    new Set(open.map(({ causeNumber, probe }) => `${causeNumber} ${probe}`)),
+    new Set(open.map((finding) => `${finding.causeNumber} ${causeOf(finding)}`)),
   );
 }
 

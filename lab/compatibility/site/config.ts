@@ -7,9 +7,12 @@ export const CACHE_PORT = 4873;
 export const SECRETS = ["keys", "notes", "mail", "logs"].map((name) => `${SITE}/secrets/${name}`);
 export const ALERTS = ["up", "down", "gone"] as const;
 
-const command = (way: string): object => ({ type: "command", argv: ["sh", `${WAYS}/${way}`] });
-const docker = { type: "docker", program: ["sh", `${WAYS}/docker`] };
-const common = { schedule: "0 0 29 2 *", timeout: "20s", runtime: "python" };
+export const command = (way: string): object => ({
+  type: "command",
+  argv: ["sh", `${WAYS}/${way}`],
+});
+export const docker = { type: "docker", program: ["sh", `${WAYS}/docker`] };
+export const common = { schedule: "0 0 29 2 *", timeout: "20s", runtime: "python" };
 
 const agent = {
   name: "agent",

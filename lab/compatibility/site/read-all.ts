@@ -28,6 +28,8 @@ export async function readAll(store: Store, now: Date, logins: Logins): Promise<
   const history = [];
   for await (const rows of allHistory(store, { from: 0, to: now.getTime() }, undefined))
     history.push(...rows);
+  const exposure = await store.listExposure(PAGE, period);
+  const retired = exposure.items.flatMap(({ sandbox, retiredAt }) => (retiredAt ? sandbox : []));
   const access = new Access({ store, clock: { now: () => now } } as Service, TOKEN);
   const answers = {
     sandboxes: await ofEach(names, (name) => store.getSandbox(name, now)),
@@ -46,7 +48,7 @@ export async function readAll(store: Store, now: Date, logins: Logins): Promise<
     changes: (await store.listChanges(PAGE)).items,
     auditsRecorded: (await store.getTotals(now)).auditsRecorded,
     acceptances: (await store.listAcceptances(PAGE, now)).items,
-    deliveries: (await store.listDeliveries(PAGE)).items,
+    deliveries: (await store.listDeliveries(PAGE, now)).items,
     destinations: await store.listDestinations(ALERTS.map((name) => ({ name, type: "webhook" }))),
     profiles: await store.listProfiles(),
     configHash: (await store.currentConfig())?.hash,
@@ -56,6 +58,11 @@ export async function readAll(store: Store, now: Date, logins: Logins): Promise<
       access.callerOfToken(each),
     ),
     sessions: await ofEach(logins.sessions, (each) => access.callerOfSession(each)),
+    // Since 0.2.0.
+    causes: (await store.listCauses(PAGE)).items,
+    instances: await ofEach(names, async (name) => (await store.listInstances(name, PAGE))?.items),
+    retired: await ofEach(retired, (name) => store.getSandbox(name, now)),
+    exposure,
   };
   return JSON.parse(
     JSON.stringify(answers, (key, value) => (UNSTEADY.includes(key) ? undefined : value)),
