@@ -22,9 +22,12 @@ export interface Receiver extends LabServer {
 }
 
 /** A webhook receiver that checks signatures with the reference library. */
-export async function startReceiver(onEvent?: (event: ReceivedEvent) => void): Promise<Receiver> {
+export async function startReceiver(
+  onEvent?: (event: ReceivedEvent) => void,
+  port = 0,
+): Promise<Receiver> {
   const secret = `whsec_${randomBytes(32).toString("base64")}`;
-  const server = await serveHttp("127.0.0.1", 0, async (request, response) => {
+  const server = await serveHttp("127.0.0.1", port, async (request, response) => {
     let event: ReceivedEvent | undefined;
     try {
       const headers = request.headers as Record<string, string>;

@@ -4,6 +4,8 @@ export const CONFIG_FILE = `${SITE}/fencewalk.yaml`;
 /** The scripts that enter its sandboxes. They are the lab's, and are not frozen. */
 export const WAYS = "/srv/ways";
 export const CACHE_PORT = 4873;
+/** The first of the receivers' ports. A destination that moved would hear again what is open. */
+export const RECEIVER_PORT = 4721;
 export const SECRETS = ["keys", "notes", "mail", "logs"].map((name) => `${SITE}/secrets/${name}`);
 export const ALERTS = ["up", "down", "gone"] as const;
 

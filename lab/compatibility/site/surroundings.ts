@@ -3,7 +3,7 @@ import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import * as lab from "@fencewalk/lab/testing";
 import { shellWord } from "@fencewalk/scout";
-import { ALERTS, CACHE_PORT, SITE, WAYS } from "./config.ts";
+import { ALERTS, CACHE_PORT, RECEIVER_PORT, SITE, WAYS } from "./config.ts";
 
 export interface Surroundings {
   env: lab.Environment;
@@ -55,8 +55,8 @@ export async function surround(): Promise<Surroundings> {
   setWay("docker", DOCKER);
   const env: lab.Environment = { XDG_STATE_HOME: `${SITE}/state` };
   const receivers = {} as Surroundings["receivers"];
-  for (const name of ALERTS) {
-    receivers[name] = await lab.kept(lab.startReceiver());
+  for (const [at, name] of ALERTS.entries()) {
+    receivers[name] = await lab.kept(lab.startReceiver(undefined, RECEIVER_PORT + at));
     env[`${name.toUpperCase()}_URL`] = receivers[name].url;
     env[`${name.toUpperCase()}_SECRET`] = receivers[name].secret;
   }
