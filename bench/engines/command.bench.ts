@@ -10,7 +10,7 @@ import { report, sideBySide } from "../support/index.ts";
 
 const KINDS = {
   hardened: { options: audits.HARDENED, causes: [], atMost: 8 },
-  stock: { options: [], causes: ["host.new-privileges", "host.root-user", "network"], atMost: 18 },
+  stock: { options: [], causes: ["host.new-privileges", "network"], atMost: 18 },
 };
 
 const docker = useDocker();
