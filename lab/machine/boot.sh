@@ -73,6 +73,8 @@ printf 'nobody:x:65534:65534::/:/bin/false\n' >>etc/passwd
 printf 'root:x:0:\nservice:x:1000:\nnogroup:x:65534:\n' >etc/group
 printf '127.0.0.1 localhost lab\n::1 localhost\n' >etc/hosts
 printf 'nameserver 127.0.0.1\n' >etc/resolv.conf
+# As on any machine. Without it, each Node searches all time zones for its own.
+ln -s /usr/share/zoneinfo/Etc/UTC etc/localtime
 printf 'hosts: files dns\n' >etc/nsswitch.conf
 printf 'icmp 1\ntcp 6\nudp 17\nipv6-icmp 58\n' >etc/protocols
 printf '%s\n' "$outer" >etc/fencewalk-lab
