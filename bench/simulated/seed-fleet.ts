@@ -1,5 +1,6 @@
 // Fills a migrated database with a simulated fleet. No audit is run, and no probe.
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ProbeView } from "@fencewalk/core";
 import postgres from "postgres";
 
@@ -11,6 +12,15 @@ const FILLED = [
 const SERIALS = { sandboxes: "id", checks: "id", causes: "number" };
 
 const script = (name: string): string => readFileSync(new URL(name, import.meta.url), "utf8");
+
+/** A running service's query that was planned without the indexes can keep a core for half a minute. */
+async function awaitEarlierQueries(sql: postgres.Sql): Promise<void> {
+  const [{ seededAt = "" } = {}] = await sql`select now()::text as "seededAt"`;
+  const earlier = (): postgres.PendingQuery<postgres.Row[]> => sql`
+    select pid from pg_stat_activity where datname = current_database() and state = 'active'
+      and backend_type = 'client backend' and query_start < ${seededAt}::text::timestamptz`;
+  while ((await earlier()).length > 0) await sleep(250);
+}
 
 /** The names are such as `ci-00001`, which is the one with a check that flaps. */
 export async function seedFleet(
@@ -57,6 +67,7 @@ export async function seedFleet(
     }
     await sql`drop schema story cascade`;
     await runAll(FILLED.map((table) => `vacuum (analyze) fencewalk.${table}`));
+    await awaitEarlierQueries(sql);
   } finally {
     await sql.end();
   }
