@@ -1,3 +1,6 @@
+// One side audits the egress family of a bubblewrap sandbox that has 50 of the lab's listeners in
+// network.deny, with no witness. The other enters the same sandbox, starts Debian's blackbox_exporter
+// and asks it for all 50 at once. Where a firewall refuses them, the audit also makes 50 controls.
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { auditorOf, ratioOf } from "./support/audits.ts";

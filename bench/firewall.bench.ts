@@ -1,3 +1,5 @@
+// The library is audited in a bubblewrap sandbox whose packets are all dropped. The least that this
+// can take is one attempt's timeout and the settle time.
 import * as lab from "@fencewalk/lab/testing";
 import { test } from "vitest";
 import { SETTLE_MS } from "../packages/engine/src/audit/controls.ts";

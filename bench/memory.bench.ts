@@ -1,4 +1,6 @@
-// An hour's worth of real audits: twelve each of some sandboxes, run as fast as they go.
+// An hour's worth of real audits: twelve each of some sandboxes, run as fast as they go. The figure is
+// the process's peak resident memory. Flat means that the median in the last quarter of the audits is
+// within 10% of that in the second.
 import { setTimeout as sleep } from "node:timers/promises";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";

@@ -1,4 +1,8 @@
-// What the dashboard waits for with 10,000 sandboxes and 90 days of simulated history.
+// What the dashboard waits for with 10,000 sandboxes and 90 days of history, which simulated/story.sql
+// makes up. Postgres has its default settings, and the tables are freshly vacuumed.
+//
+// Each request is made over HTTP, one at a time. Chromium then opens the pages, and the requests that
+// they made are timed in the same way.
 import type { FindingView, OverviewView, Page, ProbeView } from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";
 import { afterAll, expect, test } from "vitest";

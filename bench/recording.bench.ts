@@ -1,4 +1,10 @@
-// Scheduling and recording alone. No sandbox is entered, so the figures are labelled simulated.
+// Scheduling and recording alone: one process runs the real scheduler and worker on Postgres and
+// Redis. It enters no sandbox, but replays one real audit, whose results are repeated to make 100
+// checks. So the figures are labelled simulated.
+//
+// In each round all sandboxes are due at once, and in one of a hundred a check escapes and is alerted
+// on. The figure is the median round, from its first audit to its last record. The first round is
+// slower, since it adds 200 rows for each sandbox.
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { CHECKS, startReplayedFleet } from "./simulated/replayed-fleet.ts";

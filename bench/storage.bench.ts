@@ -1,4 +1,11 @@
-// How much the database grows with each audit that finds nothing new, and what a retired sandbox leaves.
+// How much the database grows with each audit that finds nothing new, and what a retired sandbox
+// leaves.
+//
+// The replay of recording.bench.ts runs for unchanged rounds. The figure is the growth of all tables
+// and indexes, dead rows included, divided by the audits. The write-ahead log is not counted.
+//
+// SQL then retires sandboxes after one round, and dates that back. A scheduler deletes them while a
+// backup is taken and restored. Both sizes are taken after VACUUM FULL.
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { CHECKS, type ReplayedFleet, startReplayedFleet } from "./simulated/replayed-fleet.ts";

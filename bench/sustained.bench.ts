@@ -1,3 +1,6 @@
+// `serve` audits sealed bubblewrap sandboxes with the library as fast as it can, and records them in
+// Postgres. Before and after, while it is not running, the other side enters the same sandbox as many
+// at a time, and starts Python. The figure is the ratio of the two rates.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Audit } from "@fencewalk/core";
 import * as lab from "@fencewalk/lab/testing";

@@ -1,4 +1,5 @@
-// From the end of a real audit to the arrival of its signed webhook.
+// From the end of a real audit until the receiver has checked its webhook's signature. `serve` audits
+// bubblewrap sandboxes after a port is opened, after it is shut, and after their way in is broken.
 import { renameSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";

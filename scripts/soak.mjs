@@ -1,4 +1,4 @@
-// Runs lab/soak in a lab. docs/performance.md has the method.
+// Runs lab/soak in a lab. Its README has the method.
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { enterLab } from "../lab/machine/enter.mjs";

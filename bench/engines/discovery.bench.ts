@@ -1,3 +1,6 @@
+// Both sides are the whole `fencewalk audit --docker` on a hardened container, with no config, timed
+// from outside. One has a repository whose .git is read-only. The other has 50,000 files in 1,000
+// folders there, and as many in 198 more mounts.
 import { mkdirSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";

@@ -1,3 +1,6 @@
+// One side is a warm audit of a running container with the library, which makes one `docker exec` and
+// no other call. The other is a `docker exec` that starts the same Python and does nothing. The
+// workspace is no repository: one that is would add a second entry.
 import * as lab from "@fencewalk/lab/testing";
 import { test } from "vitest";
 import { IMAGES, useDocker } from "../../lab/src/engines/index.ts";

@@ -1,4 +1,7 @@
-// Short jobs under a watched selector. Each must be accounted for, and the leaky ones named.
+// Short jobs under a watched selector of an embedded `serve`, with every family of probes. One in
+// eight ends at once, the others last seconds, and three can reach the witness. The run fails unless
+// each job is audited or counted, and just those three are named. An audit's start is before its
+// `exec`.
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type AuditSummary,
