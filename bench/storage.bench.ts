@@ -57,8 +57,8 @@ test("storage for a retired sandbox, once retention has run beside a backup", as
     return sizeOf(fleet, "pg_total_relation_size") / SANDBOXES;
   };
   fleet.sql(`update fencewalk.sandboxes
-    set profile = 'job', target = name, retired_at = now() - interval '8 days';
-    update fencewalk.installation set retention_from = now() - interval '8 days'`);
+    set profile = 'job', target = name, retired_at = now() - interval '32 days';
+    update fencewalk.installation set retention_from = now() - interval '32 days'`);
   const before = bytesEach();
 
   const env = {

@@ -4,7 +4,10 @@ import type { Service } from "./service.ts";
 /** Looking at a sandbox costs more than deleting an hour of its audits, so they are let gather. */
 const ROUND_EVERY_MS = 3_600_000;
 
-/** How long unchanged audits and retired sandboxes are kept, or undefined if it is for ever. */
+/** A report covers 30 days unless it is told otherwise, and must not lack a sandbox of those. */
+const DEFAULT_RETIRED_MS = 31 * 24 * 3_600_000;
+
+/** How long unchanged audits are kept, or undefined if it is for ever. */
 export function retentionMs({ config }: Pick<Service, "config">): number | undefined {
   const { retention = DEFAULT_RETENTION_MS } = config.service;
   return retention === "off" ? undefined : retention;
@@ -34,7 +37,10 @@ export function pruner(): (service: Service) => Promise<void> {
     }
     const step = STEPS[place.step];
     if (!step) return;
-    const before = new Date(service.clock.now().getTime() - keptMs);
+    const isUsual = step.operation === "pruneRetired" && !service.config.service.retention;
+    const before = new Date(
+      service.clock.now().getTime() - (isUsual ? DEFAULT_RETIRED_MS : keptMs),
+    );
     const batch = await service.store[step.operation](before, place.afterId);
     const pruned = place.pruned + batch.pruned;
     if (batch.next !== null) {

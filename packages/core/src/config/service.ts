@@ -88,7 +88,7 @@ export const serviceSchema = section({
   retention: retention
     .optional()
     .describe(
-      "How long audits that show no change are kept, and retired sandboxes that had no finding. Default: `7d`.",
+      "How long audits that show no change are kept, and retired sandboxes that had no finding. Unless it is set, those are kept for 31 days, which a report needs. Default: `7d`.",
     ),
 });
 
