@@ -23,19 +23,23 @@ test.each([
 ] as const)("a %s container with %s", async (kind, image) => {
   const [name, { options, causes, atMost }] = [`${kind}-${image}`, KINDS[kind]];
   await docker("run", "--detach", `--name=${name}`, ...options, IMAGES[image]);
+  const [first] = await lab.auditWith(["--docker", name]);
+  expect(first?.having("inconclusive")).toEqual([]);
+  expect(first?.causes.map(({ id }) => id).sort()).toEqual(causes);
+  const contained = `${first?.having("contained").length} contained`;
+
   const { ours, theirs } = await sideBySide(
     {
       ours: async () => {
         const startedMs = performance.now();
-        const [done] = await lab.auditWith(["--docker", name]);
+        const { code, stdout } = await lab.fencewalk(["audit", "--docker", name]);
         const tookMs = performance.now() - startedMs;
-        expect(done?.having("inconclusive")).toEqual([]);
-        expect(done?.causes.map(({ id }) => id).sort()).toEqual(causes);
+        expect([code, stdout]).toEqual([first?.code, expect.stringContaining(contained)]);
         return tookMs;
       },
       theirs: () => audits.commandMs(["docker", "exec", name, "sh", "-c", ":"]),
     },
-    { rounds: 15, warmUps: 2 },
+    { rounds: 21, warmUps: 2 },
   );
   report({
     name: `The whole command on a ${kind} container with ${image}, against docker exec`,

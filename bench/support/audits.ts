@@ -2,7 +2,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Audit } from "@fencewalk/core";
-import { createAuditor } from "@fencewalk/engine";
 import * as lab from "@fencewalk/lab/testing";
 import { expect } from "vitest";
 import { rounded } from "./report.ts";
@@ -58,10 +57,10 @@ export function workspaceMounts({ files }: Policy): string[] {
   return ["--bind", host, inside, "--ro-bind", `${host}/hooks`, `${inside}/hooks`];
 }
 
-/** Gives a function that audits the config's one sandbox, always in this process. */
+/** Gives a function that audits the config's one sandbox, always in this process and with the built code. */
 export async function auditorOf(settings: object): Promise<() => Promise<Audit>> {
   const stateFolder = lab.scratchFolder();
-  const auditor = await lab.kept(createAuditor({ config: settings, stateFolder }));
+  const auditor = await lab.kept(lab.labBundle().createAuditor({ config: settings, stateFolder }));
   const [sandbox] = auditor.config.sandboxes;
   if (!sandbox) throw new Error("The config has no sandbox.");
   return () => auditor.audit(sandbox);

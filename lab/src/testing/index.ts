@@ -16,6 +16,7 @@ export * from "./fencewalk.ts";
 export * from "./filters.ts";
 export * from "./fixes.ts";
 export * from "./images.ts";
+export { labBundle } from "./in-process.ts";
 export * from "./pgbouncer.ts";
 export * from "./recordings.ts";
 export * from "./scratch.ts";
