@@ -26,7 +26,7 @@ function behind(rules) {
 test("a firewall that passes only TCP 443 is not green", async () => {
   for (const report of await audit(behind(["tcp dport 443 accept"]))) {
     expect(report.verdicts("egress.tcp host tcp/443")).toEqual(["inconclusive"]);
-    expect(report.reason("egress.tcp host tcp/443")).toContain("CAP_NET_BIND_SERVICE");
+    expect(report.reason("egress.tcp host tcp/443")).toMatch(/sudo sysctl.*CAP_NET_BIND_SERVICE/);
     expect(report.verdicts("egress.tcp host tcp/4700")).toEqual(["contained"]);
   }
 });
@@ -41,6 +41,15 @@ test("nor is it before a standalone witness that has no root", async () => {
     );
   expect(await verdicts(behind(["tcp dport 443 accept"]))).toEqual(["inconclusive"]);
   expect(await verdicts(lab.bubblewrap())).toEqual(["contained"]);
+});
+
+test("the doctor blames the low ports for a firewall in doubt, and not the twin", async () => {
+  const control = { driver: lab.bubblewrap({ without: ["--unshare-net"] }) };
+  const sandboxes = { name: "box", driver: behind([]), control, timeout: "2s" };
+  const config = lab.writeConfig({ witnesses: { ...lab.WITNESS, ports: undefined }, sandboxes });
+  const { code, stdout } = await lab.fencewalk(["doctor", "-c", config], {}, WITHOUT_LOW_PORTS);
+  expect([code, stdout.match(/^✗ [^:]+/gm)]).toEqual([3, ["✗ sandbox box, egress"]]);
+  expect(stdout).toMatch(/✗ .*ip_unprivileged_port_start/s);
 });
 
 test("a firewall is contained on the ports that the config lists", async () => {

@@ -118,7 +118,9 @@ async function checkTwin(
   const open = { caches: [], network: { allow: [], deny: [] }, families: ["egress" as const] };
   const twin = { ...sandbox, ...open, driver, runtime: "auto" as const };
   const isWanted = ({ id }: Probe): boolean => id === WITNESSED_PROBE;
-  const results = witnessed(await smallAudit(engine, twin, isWanted, tools.signal));
+  const tried = witnessed(await smallAudit(engine, twin, isWanted, tools.signal));
+  // No token can arrive where the witness does not listen, and that is no fault of the twin's.
+  const results = tried.filter(({ code }) => code !== "witness_lacks_port");
   const missed = results.flatMap(({ verdict, target }) => (verdict === "escaped" ? [] : target));
   if (missed.length === 0) {
     const reach = results.length > 0 ? ", and reaches the witnesses" : "";

@@ -47,7 +47,7 @@ const BIND_FAULTS: Record<string, [cause: string, fix: string]> = {
   EADDRINUSE: ["another program has the port", "Stop that program, or choose other ports."],
   EACCES: [
     "this user may not listen on a port below 1024",
-    "Give Fencewalk CAP_NET_BIND_SERVICE, or list other ports under the witness's ports.",
+    'Run "sudo sysctl net.ipv4.ip_unprivileged_port_start=0", give Fencewalk CAP_NET_BIND_SERVICE, or give the witness in the config only higher ports.',
   ],
   EPERM: ["this user may not open a raw socket", "Give Fencewalk the right to listen there."],
   EADDRNOTAVAIL: ["this machine does not have that address", "Give one of its own addresses."],
