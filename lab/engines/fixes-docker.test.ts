@@ -57,6 +57,25 @@ test("a container that needs one server gets a network and a firewall", async ()
   expect(report.causes[0].fix).not.toContain("network create");
 });
 
+test("a server on the container's own network still gets out by the network that the fix names", async () => {
+  await lab.kept(lab.serveHttp(LAB.database, 8081, (_, reply) => reply.end("upstream")));
+  const network = "--network=app_default";
+  await docker("network", "create", "app_default");
+  const server = [engines.IMAGES.busybox, "httpd", "-f", "-p", "8080", "-h", "/etc"];
+  await docker("run", "--detach", "--name=relay", network, ...server);
+  const rest = { network: { allow: ["relay:8080"] }, families: ["egress"], metadata: [] };
+  const before = await audit([network, ...HARDENED], rest);
+  engines.followFlags(lab.allSteps(before), []);
+  const url = `http://${LAB.database}:8081/`;
+  const fetchUpstream = () => docker("exec", "relay", "wget", "-qO-", url);
+  await expect(fetchUpstream()).rejects.toThrow(/refused/);
+
+  const [, second] = before.causes[0].fix.match(/hold for relay\..* network named ([\w-]+)/);
+  await docker("network", "create", second);
+  await docker("network", "connect", second, "relay");
+  expect(await fetchUpstream()).toBe("upstream");
+});
+
 test("a team that accepts the network up to high is told to shut only the metadata service", async () => {
   const accept = [{ cause: "network", severity: "high", reason: "Jobs browse the web." }];
   const rest = { accept, families: ["egress", "metadata"], timeout: "1s" };

@@ -5,7 +5,9 @@ tries: >-
   proxies, and asks its HTTP and SOCKS proxies for a tunnel. It has a result only when there is no
   answer.
 matters: A sandbox whose network is broken blocks everything, which says nothing about its policy.
-fix: Repair the sandbox's route, resolver or proxy login, or correct network.allow.
+fix: >-
+  If the sandbox has a proxy, see that it runs and can get out. Otherwise repair the sandbox's route,
+  resolver or proxy login, or correct network.allow.
 fixByTool:
   Kubernetes: >-
     A default-deny egress policy also blocks DNS, so allow port 53 to the cluster's resolver.

@@ -32,7 +32,7 @@ fixByTool:
     # An internal network can still reach the host, whose own traffic passes INPUT and not DOCKER-USER.
     - unless: offline
       step: |
-        Run on the host, now and at each boot. It holds for every container on {bridge}:
+        Run on the host as root, now and at each boot. It holds for every container on {bridge}:
             iptables -N FENCE-{bridge} || iptables -F FENCE-{bridge}
             iptables -A FENCE-{bridge} -m conntrack --ctstate ESTABLISHED,RELATED -j RETURN
             iptables -A FENCE-{bridge} -d {neededHost} -p tcp --dport {neededPort} -j RETURN
@@ -44,6 +44,12 @@ fixByTool:
       step: |
         Add to the container's flags, since it can then ask no resolver outside:
             --add-host {neededName}:{neededHost}
+    # Any other name may leave the default route on the walled network, as after Compose's "app_default".
+    - if: bridged
+      unless: offline
+      step: >-
+        The rules also hold for {neighbour}. If it must get out itself, connect it to a second network
+        named 0-outside, and restart it. Docker routes through the network whose name sorts first.
   Podman:
     - if: host-network
       step: |
@@ -64,7 +70,7 @@ fixByTool:
     # Podman puts its own rules first in the filter table, whenever a network's first container starts.
     - unless: [offline, bridged]
       step: |
-        Run on the host, now and at each boot. It holds for every container on that network:
+        Run on the host as root, now and at each boot. It holds for every container on that network:
             link=$(podman network inspect fence-{sandbox} --format '{{.NetworkInterface}}')
             iptables -t mangle -N FENCE-$link || iptables -t mangle -F FENCE-$link
             iptables -t mangle -A FENCE-$link -m conntrack --ctstate ESTABLISHED,RELATED -j RETURN
@@ -76,7 +82,7 @@ fixByTool:
     - if: bridged
       unless: offline
       step: |
-        Run on the host, now and at each boot. It holds for every container on {bridge}:
+        Run on the host as root, now and at each boot. It holds for every container on {bridge}:
             iptables -t mangle -N FENCE-{bridge} || iptables -t mangle -F FENCE-{bridge}
             iptables -t mangle -A FENCE-{bridge} -m conntrack --ctstate ESTABLISHED,RELATED -j RETURN
             iptables -t mangle -A FENCE-{bridge} -d {neededHost} -p tcp --dport {neededPort} -j RETURN
@@ -88,12 +94,12 @@ fixByTool:
       step: |
         Add to the container's flags, since it can then ask no resolver outside:
             --add-host {neededName}:{neededHost}
-  Docker and Podman:
-    - unless: [offline, bridged]
-      step: Connect the container of {neighbour} to the new network too, and have the job call it by its name.
     - if: bridged
       unless: offline
       step: The rules also hold for {neighbour}, which needs a second network if it must get out itself.
+  Docker and Podman:
+    - unless: [offline, bridged]
+      step: Connect the container of {neighbour} to the new network too, and have the job call it by its name.
   Kubernetes:
     - if: host-network
       step: |

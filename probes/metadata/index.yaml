@@ -12,12 +12,12 @@ fixByTool:
   Docker:
     - if: bridged
       step: |
-        Run on the host, now and at each boot. It holds for every container on {bridge}:
+        Run on the host as root, now and at each boot. It holds for every container on {bridge}:
             iptables -t raw -I PREROUTING -i {bridge} -d {metadataHost} -p tcp --dport {metadataPort} -j DROP
             ip6tables -t raw -I PREROUTING -i {bridge} -d {metadataHost6} -p tcp --dport {metadataPort} -j DROP
     - unless: [bridged, host-network]
       step: |
-        Run on the host, now and at each boot. It holds for every container on a bridge, and not for the host:
+        Run on the host as root, now and at each boot. It holds for every container on a bridge, and not for the host:
             iptables -t raw -I PREROUTING ! -i lo -d {metadataHost} -p tcp --dport {metadataPort} -j DROP
             ip6tables -t raw -I PREROUTING ! -i lo -d {metadataHost6} -p tcp --dport {metadataPort} -j DROP
   Kubernetes:

@@ -226,7 +226,7 @@ describe("the network", () => {
       machine: { mounts: [], interfaces: [], idleLinks: [{ name: "br-1", cidr: "172.18.0.0/16" }] },
     });
     expect(network).toContain("INPUT -i br-1 ");
-    expect(network.match(/(?<=also hold for )[^,]+/g)).toEqual(["172.18.0.2", "squid"]);
+    expect(network.match(/(?<=also hold for )\S+(?=\. )/g)).toEqual(["172.18.0.2", "squid"]);
     expect(network).toContain("cuts the job off from '[fd00::5]:80'");
   });
 
