@@ -43,8 +43,8 @@ test.each(["python", "busybox"] as const)(
       );
       return async () => {
         const startedMs = performance.now();
-        const [done] = await lab.auditWith(["--docker", name]);
-        expect(done?.status).toBe("contained");
+        const { stdout } = await lab.fencewalk(["audit", "--docker", name]);
+        expect(stdout).toContain(`${name}: CONTAINED.`);
         return performance.now() - startedMs;
       };
     };

@@ -1,4 +1,4 @@
-import { styleText } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import wrapAnsi from "wrap-ansi";
 import { textForLog } from "./runner-commands.ts";
 
@@ -48,7 +48,10 @@ export class Printer {
 
   /** Whether the text takes one line. */
   fits(indent: number, text: string): boolean {
-    return !wrapAnsi(text, Math.max(this.style.width - indent, 40)).includes("\n");
+    const columns = Math.max(this.style.width - indent, 40);
+    // Wrapping is slow, and a list of 200 mounts is offered in 200 lengths.
+    if (stripVTControlCharacters(text).length > columns) return false;
+    return !wrapAnsi(text, columns).includes("\n");
   }
 
   /** The whole page. Only now is it known what starts a line. */
