@@ -119,3 +119,14 @@ test("a control that held in an earlier audit does not speak for a later one", a
   await lab.kept(lab.hook("deaf", "type filter hook input priority 0\n udp dport 123 drop"));
   expect(await statuses()).toEqual(["inconclusive", "inconclusive"]);
 });
+
+test("a sandbox that is made anew for each audit, as a registered one is, still meets its peers", async () => {
+  const driver = lab.bubblewrap({ add: ["--bind", lab.scratchFolder(), "/shared"] });
+  const box = { name: "box", driver, families: ["filesystem"], isolatedFrom: "self" };
+  const options = { config: { sandboxes: [box] }, stateFolder: lab.scratchFolder() };
+  const auditor = await lab.kept(lab.labBundle().createAuditor(options));
+  for (let round = 0; round < 2; round++) {
+    const audit = await auditor.audit(structuredClone(auditor.config.sandboxes[0]));
+    expect(having(audit, "escaped").join()).toContain("filesystem.shared-folder");
+  }
+});

@@ -15,11 +15,10 @@ const plansOf = remembered(
   (_: Config) => new QuickLRU<string, readonly Check[]>({ maxSize: MAX_PLANS }),
 );
 
-/** Without what tells apart the sandboxes of one profile. Only a peer's label needs the name. */
+/** Without what tells apart the sandboxes of one profile. */
 function anonymous(sandbox: SandboxConfig): SandboxConfig {
-  const name = sandbox.peers.length > 0 ? sandbox.name : "";
   const driver = { ...sandbox.driver, target: undefined, argv: [] };
-  return { ...sandbox, name, driver, accept: [] };
+  return { ...sandbox, name: "", driver, accept: [] };
 }
 
 /** Nothing may change what this gives. */
@@ -29,6 +28,8 @@ export function sharedPlan(
   catalogue: readonly Probe[],
   directory?: Directory,
 ): readonly Check[] {
+  // A check on a peer holds that very sandbox, which may be made anew for each audit.
+  if (sandbox.peers.length > 0) return planAudit(sandbox, config.witnesses, catalogue, directory);
   const [plans, alike] = [plansOf(config), anonymous(sandbox)];
   const addresses = directory && hostsIn(sandbox.network).map(directory.addressesOf);
   const key = JSON.stringify([policyOf(alike), addresses]);
