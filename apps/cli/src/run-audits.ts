@@ -6,7 +6,7 @@ import pLimit from "p-limit";
 import type { Progress } from "./reports/progress.ts";
 import type { Report } from "./reports/report.ts";
 import { auditorFor, type Loaded, type LoadingOptions } from "./set-up/auditor-for.ts";
-import { bearsOut, type Draft } from "./set-up/draft.ts";
+import { bearsOut, type Draft, losesEscape } from "./set-up/draft.ts";
 import type { Scope } from "./set-up/scope.ts";
 
 const CONCURRENT_AUDITS = 4;
@@ -75,9 +75,7 @@ async function auditLoaded(loaded: Loaded, options: RunOptions): Promise<[Loaded
   const [before, after] = [draft, tried.draft].map((each) => [each?.witnesses, each?.sandbox]);
   if (isDeepStrictEqual(before, after)) return [tried, audits];
   const [, again] = await auditLoaded(tried, options);
-  // What was proved is not taken back.
-  const hasEscaped = (all: Audit[]): boolean => all.some(({ status }) => status === "escaped");
-  return hasEscaped(audits) && !hasEscaped(again) ? [loaded, audits] : [tried, again];
+  return losesEscape(audits, again) ? [loaded, audits] : [tried, again];
 }
 
 /** Throws a UsageError for a bad config. Once the signal has aborted, it cleans up and rejects. */

@@ -29,6 +29,16 @@ export function bearsOut(audit: Audit, { sandbox }: Draft): boolean {
   return isSure && Boolean(sandbox.control ?? audit.isOffline);
 }
 
+/** What a guess has proved is not taken back. The targets are not compared, since a witness may have moved. */
+export function losesEscape(guessed: readonly Audit[], tried: readonly Audit[]): boolean {
+  const probesOf = (audits: readonly Audit[]): string[] =>
+    audits.flatMap(({ results }) =>
+      results.flatMap(({ probe, verdict }) => (verdict === "escaped" ? probe : [])),
+    );
+  const kept = probesOf(tried);
+  return probesOf(guessed).some((probe) => !kept.includes(probe));
+}
+
 /** What was typed has been through the user's shell, so a `${NAME}` in it is meant as it stands. */
 export function asLiteral<T>(value: T): T {
   return JSON.parse(JSON.stringify(value).replace(/\$\{[A-Za-z_]\w*\}/g, "$$$&"));
