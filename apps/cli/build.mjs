@@ -87,4 +87,6 @@ copyFileSync("src/library/public.d.ts", "dist/library.d.ts");
 writeFileSync("dist/third-party-licenses.md", bundledLicenses(metafile));
 await import("./dist/write-snapshot.js");
 const { writeCache } = await import("./dist/main.js");
-for (const file of chunksOfAudit()) await writeCache(resolve(file));
+// V8 tells a stale cache only by the source's length, so a chunk with no hash in its name gets none.
+const hashed = [...chunksOfAudit()].filter((file) => basename(file) !== "commands.cjs");
+for (const file of hashed) await writeCache(resolve(file));
