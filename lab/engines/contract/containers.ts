@@ -147,11 +147,19 @@ export function containerContract(type, engine) {
       },
     );
 
-    test("where something else answers for this machine, as a VM would, nothing is green", async () => {
+    // One with no network at all may be green even so, since it could reach no other address either.
+    test("where something else answers for this machine, as a VM would, no network is green", async () => {
+      await start("bridged");
+      await lab.kept(
+        lab.hook(
+          "unpinged",
+          "type filter hook input priority 0\n iifname != lo icmp type echo-request drop",
+        ),
+      );
       const impostor = createServer((socket) => socket.on("error", () => {}).resume()).listen(4999);
       const rule = 'iifname != "lo" meta l4proto { tcp, udp } redirect to :4999';
       lab.nft(`table ip vm { chain in { type nat hook prerouting priority -150; ${rule}; }; }`);
-      const report = await named("sealed").finally(() => lab.nft("delete table ip vm"));
+      const report = await named("bridged").finally(() => lab.nft("delete table ip vm"));
       impostor.close();
       expect([report.code, report.verdicts("egress.tcp")]).toEqual([3, ["inconclusive"]]);
       expect(report.warnings[0]).toContain("A firewall or a VM may be in the way");
