@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { ScoutOrders } from "./orders.ts";
 import { remembered } from "./remembered.ts";
-import { pipeTo, type Stage, UNFIT } from "./stage.ts";
+import { isForProxy, pipeTo, type Stage, UNFIT } from "./stage.ts";
 import type { Order } from "./wire.ts";
 
 /** Exit codes that no interpreter gives of itself. */
@@ -111,10 +111,8 @@ ${finder('compile(MODULES[name], name, "exec")')}`;
 
 /** Most attempts are for proxies, and a sandbox with none never reads those. A 0 holds each one's place. */
 function split(orders: ScoutOrders): [object, Order[]] {
-  const isProxied = (each: Order): boolean =>
-    each.do === "exchange" && (each.to === "proxy" || each.to === "socks");
-  const attempts = orders.attempts.map((each) => (isProxied(each) ? 0 : each));
-  return [{ ...orders, attempts }, orders.attempts.filter(isProxied)];
+  const attempts = orders.attempts.map((each) => (isForProxy(each) ? 0 : each));
+  return [{ ...orders, attempts }, orders.attempts.filter(isForProxy)];
 }
 
 /** `expressionFor` gives Python whose value is the text. */

@@ -2,7 +2,7 @@ import type { ScoutOrders } from "./orders.ts";
 import { fileWords, placeAssignments } from "./sh-place.ts";
 import { searchLines } from "./sh-settings.ts";
 import { assignments, format, inAnyCase, word, words } from "./sh-words.ts";
-import { shellWord } from "./stage.ts";
+import { isForProxy, shellWord } from "./stage.ts";
 import type { Datagram, Destination, Exchange, Order } from "./wire.ts";
 
 /** How many parts a timeout is counted in. Each wakes every waiting try. */
@@ -62,8 +62,7 @@ function datagramCall(datagram: Datagram): string {
 
 /** Requests to a proxy are started a few at a time. */
 function takesTurns(order: Order): boolean {
-  if (order.do === "sequence") return order.exchanges.some(takesTurns);
-  return order.do === "exchange" && (order.to === "proxy" || order.to === "socks");
+  return order.do === "sequence" ? order.exchanges.some(isForProxy) : isForProxy(order);
 }
 
 function command(attempt: Order, index: number): string {

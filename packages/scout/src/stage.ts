@@ -1,4 +1,5 @@
 import type { ScoutOrders } from "./orders.ts";
+import type { Order } from "./wire.ts";
 
 /**
  * One scout's part of the script. If its runtime is there, it prints the reply and exits. If not,
@@ -11,6 +12,10 @@ export const UNFIT = 86;
 
 /** A function of the script, which a stage calls before it exits. */
 export const READ_REST = "fencewalk_read_rest";
+
+export function isForProxy(order: Order): boolean {
+  return order.do === "exchange" && (order.to === "proxy" || order.to === "socks");
+}
 
 export function shellWord(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
