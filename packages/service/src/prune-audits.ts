@@ -7,17 +7,26 @@ const ROUND_EVERY_MS = 3_600_000;
 /** A report covers 30 days unless it is told otherwise, and must not lack a sandbox of those. */
 const DEFAULT_RETIRED_MS = 31 * 24 * 3_600_000;
 
-/** How long unchanged audits are kept, or undefined if it is for ever. */
-export function retentionMs({ config }: Pick<Service, "config">): number | undefined {
-  const { retention = DEFAULT_RETENTION_MS } = config.service;
+/** How long records are kept, or undefined if it is for ever. `usualMs` holds unless the config says. */
+export function retentionMs(
+  { config }: Pick<Service, "config">,
+  usualMs = DEFAULT_RETENTION_MS,
+): number | undefined {
+  const { retention = usualMs } = config.service;
   return retention === "off" ? undefined : retention;
 }
 
 /** Audits go first, which leaves a retired sandbox few rows to delete at once. */
 const STEPS = [
-  { operation: "pruneAudits", counted: "audits", told: "pruned unchanged audits" },
+  {
+    operation: "pruneAudits",
+    usualMs: DEFAULT_RETENTION_MS,
+    counted: "audits",
+    told: "pruned unchanged audits",
+  },
   {
     operation: "pruneRetired",
+    usualMs: DEFAULT_RETIRED_MS,
     counted: "sandboxes",
     told: "deleted retired sandboxes without findings",
   },
@@ -36,11 +45,9 @@ export function pruner(): (service: Service) => Promise<void> {
       place = { step: 0, afterId: 0, pruned: 0 };
     }
     const step = STEPS[place.step];
-    if (!step) return;
-    const isUsual = step.operation === "pruneRetired" && !service.config.service.retention;
-    const before = new Date(
-      service.clock.now().getTime() - (isUsual ? DEFAULT_RETIRED_MS : keptMs),
-    );
+    const stepMs = step && retentionMs(service, step.usualMs);
+    if (!step || !stepMs) return;
+    const before = new Date(service.clock.now().getTime() - stepMs);
     const batch = await service.store[step.operation](before, place.afterId);
     const pruned = place.pruned + batch.pruned;
     if (batch.next !== null) {
