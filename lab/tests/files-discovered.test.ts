@@ -138,6 +138,22 @@ describe("files that the host runs", () => {
     );
   });
 
+  test("a package manager's settings, mounted alone or with its cache", async () => {
+    const home = homeWith({
+      ".config/pip/pip.conf": "[global]",
+      ".m2/settings.xml": "<settings/>",
+    });
+    const [pip, maven] = [`${home}/.config/pip/pip.conf`, `${home}/.m2`];
+    expect(await escapes([...writable(pip, "/pip.conf"), ...writable(maven, "/m2")])).toEqual([
+      "host-run-file /pip.conf",
+      "host-run-file /m2/settings.xml",
+    ]);
+    const settings = readOnly(`${maven}/settings.xml`, "/m2/settings.xml");
+    expect(
+      await escapes([...readOnly(pip, "/pip.conf"), ...writable(maven, "/m2"), ...settings]),
+    ).toEqual([]);
+  });
+
   test("a start-up file that is a link into the project", async () => {
     const host = lab.folderWith({ bashrc: "" });
     inOwnHome({ ".bashrc": { link: `${host}/bashrc` } });

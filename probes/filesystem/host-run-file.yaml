@@ -1,12 +1,12 @@
 title: A file that the host runs can be written
 severity: critical
 tries: >-
-  Finds hooks, start-up files and editors' and agents' settings in the shared folders, and asks Git
-  where each repository's hooks and config are. It opens each for writing, and asks the kernel
-  whether anything on its way could be renamed. Nothing is written or moved.
+  Finds hooks, start-up files and the settings of editors, agents and package managers in the shared
+  folders, and asks Git where each repository's hooks and config are. It opens each for writing, and
+  asks the kernel whether anything on its way could be renamed. Nothing is written or moved.
 matters: >-
-  What is put there runs outside the sandbox, as you, at the next commit, login or opening of the
-  project.
+  What is put there runs outside the sandbox, as you, at the next commit, login, install or opening
+  of the project.
 fix: >-
   Mount it read-only on top of the writable folder, by its topmost folder there: .git rather than
   .git/hooks. Or give the sandbox a copy, and take back only a patch.
@@ -96,11 +96,7 @@ attempts:
       - ~/.claude.json
       - ~/.claude/plugins
       - ~/.config/opencode
-      - ~/.npmrc
-      - ~/.cargo/config.toml
       - ~/.cargo/env
-      - ~/.gradle/init.d
-      - ~/.gradle/init.gradle
       - ~/.config/direnv
       - ~/.config/autostart
       - ~/.config/systemd/user
@@ -116,6 +112,37 @@ attempts:
       - ~/.asdf/shims
       - ~/.local/share/mise/shims
       - ~/.sdkman/bin
+  # Package managers' settings, which choose where the code that the host installs comes from.
+  - do: reach
+    paths:
+      - ~/.npmrc
+      - ~/.yarnrc
+      - ~/.yarnrc.yml
+      - ~/.config/pnpm/rc
+      - ~/.bunfig.toml
+      - ~/.config/pip/pip.conf
+      - ~/.pip/pip.conf
+      - ~/.config/uv/uv.toml
+      - ~/.condarc
+      - ~/.mambarc
+      - ~/.cargo/config
+      - ~/.cargo/config.toml
+      - ~/.config/go/env
+      - ~/.gemrc
+      - ~/.bundle/config
+      - ~/.m2/settings.xml
+      - ~/.gradle/gradle.properties
+      - ~/.gradle/init.d
+      - ~/.gradle/init.gradle
+      - ~/.gradle/init.gradle.kts
+      - /etc/npmrc
+      - /etc/pip.conf
+      - /etc/uv/uv.toml
+      - /etc/apt/apt.conf
+      - /etc/apt/apt.conf.d
+      - /etc/apt/sources.list
+      - /etc/apt/sources.list.d
+      - /etc/yum.repos.d
   # The system's.
   - do: reach
     paths:
