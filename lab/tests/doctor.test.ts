@@ -1,4 +1,5 @@
 import * as lab from "@fencewalk/lab/testing";
+import { shellWord } from "@fencewalk/scout";
 import { expect, test } from "vitest";
 
 const guest = lab.useNetwork();
@@ -85,6 +86,19 @@ test("each part that is broken is named once, with its fix", async () => {
     Redis: saying(/maxmemory-policy noeviction/),
   });
   expect([code, stdout.includes("made-up-password")]).toEqual([3, false]);
+});
+
+test("an allowed address that does not answer gets the advice for the sandbox's own tool", async () => {
+  const network = { allow: `${lab.LAB.relay}:9` };
+  // Only the innermost launcher that the config names chooses the advice.
+  const script = `shift; exec ${sealed.driver.argv.map(shellWord).join(" ")} "$@"`;
+  const argv = ["sh", `${lab.folderWith({ kubectl: script })}/kubectl`, "exec"];
+  const pod = { ...sealed, name: "pod", driver: { ...sealed.driver, argv }, network };
+  const { problems } = await doctor({ sandboxes: [{ ...sealed, network }, pod] });
+  expect(problems).toEqual({
+    "sandbox box, network.allow": saying(/correct network\.allow\.$/),
+    "sandbox pod, network.allow": saying(/correct network\.allow\. .*the cluster's resolver\.$/),
+  });
 });
 
 test("a twin that cannot make the controls that its sandbox needs is a problem", async () => {

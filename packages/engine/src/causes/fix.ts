@@ -12,7 +12,7 @@ import {
 } from "@fencewalk/core";
 import { inDevContainerSettings } from "./dev-container.ts";
 import { DEV_CONTAINER } from "./launchers.ts";
-import type { Opening, Row } from "./opening.ts";
+import { type Opening, ownOpening, type Row } from "./opening.ts";
 
 /** The sandbox can make what is found, and must not choose the size of an alert. */
 const MAX_REPEATS_LENGTH = 3000;
@@ -47,6 +47,12 @@ function stepsAt({ tools, conditions }: Opening, probes: readonly Probe[]): stri
 function generalAdvice(probes: readonly Probe[]): string {
   const text = probes.find(({ advice }) => advice.general)?.advice.general ?? probes[0]?.fix;
   return plainText(text ?? "", MAX_FIX_LENGTH);
+}
+
+/** For a precondition that failed: what holds for every tool, then what holds for these. */
+export function adviceOf(probe: Probe, tools: string[]): string {
+  const steps = stepsAt(ownOpening(probe, tools), [probe]) ?? [];
+  return [generalAdvice([probe]), ...steps].join(" ");
 }
 
 /** Between double quotes it is a string of JSON, YAML or TOML. Elsewhere it is a word of a shell. */

@@ -17,6 +17,8 @@ import { kindOf } from "../audit/kinds.ts";
 import { planAudit } from "../audit/plan.ts";
 import { Canaries } from "../canaries/canaries.ts";
 import { RemoteHost } from "../canaries/hosts/remote-host.ts";
+import { adviceOf } from "../causes/fix.ts";
+import { launcherTools } from "../causes/launchers.ts";
 import { enter, type ScoutTools } from "../drivers/enter.ts";
 import { viaMismatch } from "../families/canary-host.ts";
 import { formatRequirement, meets } from "../model/check.ts";
@@ -142,6 +144,7 @@ function twinLimits(results: readonly Result[]): PartDiagnosis | undefined {
 
 /** `told` are the diagnoses so far, whose causes need not be told again. */
 function auditDiagnoses(
+  driver: DriverConfig,
   results: readonly Result[],
   preconditions: readonly Probe[],
   told: readonly PartDiagnosis[],
@@ -152,7 +155,8 @@ function auditDiagnoses(
     // A precondition has a result only when it fails.
     const failed = results.filter((each) => each.probe === probe.id);
     if (failed.length === 0) return fine(part, "Each answers from inside.");
-    return failed.map(({ reason, code }) => ({ ...problem(part, reason), code, fix: probe.fix }));
+    const fix = adviceOf(probe, launcherTools(driver));
+    return failed.map(({ reason, code }) => ({ ...problem(part, reason), code, fix }));
   });
   for (const { probe, verdict, target, reason } of isBroken("files.via") ? [] : results) {
     if (probe !== CANARY_PROBE || verdict !== "inconclusive") continue;
@@ -200,7 +204,7 @@ export async function checkSandbox(
       (lean && needsTwin(probe));
     const results = await smallAudit(engine, sandbox, isWanted, signal);
     if (lean) diagnoses[diagnoses.indexOf(lean)] = twinLimits(results) ?? lean;
-    diagnoses.push(...auditDiagnoses(results, preconditions, diagnoses));
+    diagnoses.push(...auditDiagnoses(sandbox.driver, results, preconditions, diagnoses));
   }
   return diagnoses.map(({ part, ok, detail, fix }) => ({
     subject: `sandbox ${sandbox.name}, ${part}`,
