@@ -21,12 +21,12 @@ const patience = {
 };
 
 const inLab = {
-  setupFiles: "lab/src/testing/refuse-outside.ts",
+  setupFiles: ["lab/src/testing/refuse-outside.ts", "lab/src/testing/tell-unfinished.ts"],
   ...patience,
   experimental,
 };
 
-const inSharedLab = { ...inLab, setupFiles: [inLab.setupFiles, "lab/src/testing/share-lab.ts"] };
+const inSharedLab = { ...inLab, setupFiles: [...inLab.setupFiles, "lab/src/testing/share-lab.ts"] };
 
 // Optimizing PGlite's WebAssembly is half of what a short-lived service costs.
 const quickStarts = { execArgv: ["--liftoff-only"] };

@@ -53,6 +53,9 @@ export interface Launch {
   exitCode: Promise<number | null>;
 }
 
+/** The commands that have not ended, for a test that fails to tell of. */
+export const unfinished = new Set<Launch>();
+
 export function launch(words: string[], env: Environment = {}, prefix: string[] = []): Launch {
   assertSealed();
   const command = ["node", ...NODE_FLAGS, "/opt/fencewalk/bin/fencewalk.js"];
@@ -64,7 +67,10 @@ export function launch(words: string[], env: Environment = {}, prefix: string[] 
       output[name] += text;
     });
   }
-  return { child, output, exitCode: once(child, "close").then(([code]) => code) };
+  const launched = { child, output, exitCode: once(child, "close").then(([code]) => code) };
+  unfinished.add(launched);
+  child.on("close", () => unfinished.delete(launched));
+  return launched;
 }
 
 export async function fencewalk(
@@ -90,13 +96,14 @@ export interface Running extends Launch, ServiceClient {
   stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
-/** Starts `serve` or `demo` on a free port, and waits for the dashboard's link. */
+/** Starts `serve` or `demo` on a free port, unless it is given one, and waits for the dashboard's link. */
 export async function start(
   words: string[],
   env: Environment = {},
   prefix?: string[],
 ): Promise<Running> {
-  const launched = launch([...words, "--port", "0"], { FENCEWALK_TOKEN: TOKEN, ...env }, prefix);
+  const port = words.includes("--port") ? [] : ["--port", "0"];
+  const launched = launch([...words, ...port], { FENCEWALK_TOKEN: TOKEN, ...env }, prefix);
   const { child, output, exitCode } = launched;
   const link = await new Promise<string>((resolve, reject) => {
     child.stdout.on("data", () => {
