@@ -7,12 +7,13 @@ import { useStorages } from "../tests/storages.ts";
 import { complaintAbout } from "./manual/complaint.ts";
 import { examplesIn } from "./manual/examples.ts";
 import { BACKUP, DUMP, MANIFEST, pack } from "./site/archive.ts";
-import { SITE, WAYS } from "./site/config.ts";
+import { STATE, WAYS } from "./site/config.ts";
 import { readAll } from "./site/read-all.ts";
 import { playRunner } from "./site/runner.ts";
 import { call, DATA } from "./site/service.ts";
 import { playStory } from "./site/story.ts";
 import { setWay, surround } from "./site/surroundings.ts";
+import { leaveWaiting, rememberedLeaks } from "./site/waiting.ts";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const KINDS = await useStorages();
@@ -83,12 +84,20 @@ test.each(["embedded", "server"])("%s", async (kind) => {
   ).toMatchObject({ code: 0 });
   expect(emptyTables(backup), "site/story.ts or runner.ts has to put a row in these").toEqual([]);
   for (const journal of ["cache-writes", "canaries", "instances", "notes"]) {
-    const files = readdirSync(`${SITE}/state/fencewalk/${journal}`, { recursive: true });
+    const files = readdirSync(`${STATE}/${journal}`, { recursive: true });
     expect(files.join(), journal).toContain(".json");
   }
   if (databaseUrl) writeFileSync(DUMP, lab.wholeDumpOf(databaseUrl));
   else blankSpentLog();
   pack(`${FOLDER}/${version}-${kind}.tar.br`);
+});
+
+test("waiting", async () => {
+  const [{ env }, servers] = [await surround(), await lab.newServers()];
+  await leaveWaiting({ ...env, ...servers });
+  expect(rememberedLeaks()).not.toEqual([]);
+  writeFileSync(MANIFEST, JSON.stringify({ leaks: rememberedLeaks() }, null, 1));
+  pack(`${FOLDER}/${version}-waiting.tar.br`);
 });
 
 test("manual", () => {

@@ -3,14 +3,14 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import * as lab from "@fencewalk/lab/testing";
 import { expect, test } from "vitest";
 import { archives, BACKUP, DUMP, unpack } from "../compatibility/site/archive.ts";
-import { ALERTS, SECRETS, SITE, WAYS } from "../compatibility/site/config.ts";
+import { ALERTS, SECRETS, STATE, WAYS } from "../compatibility/site/config.ts";
 import { readAll } from "../compatibility/site/read-all.ts";
 import { call, DATA, finished, serve } from "../compatibility/site/service.ts";
 import { leaking } from "../compatibility/site/story.ts";
-import { setWay, surround } from "../compatibility/site/surroundings.ts";
+import { entering, setWay, surround } from "../compatibility/site/surroundings.ts";
+import { rememberedLeaks, serveForRunner, upload } from "../compatibility/site/waiting.ts";
 import { useStorages } from "../tests/storages.ts";
 
-const STATE = `${SITE}/state/fencewalk`;
 const KINDS = await useStorages();
 
 const filesIn = (folder) =>
@@ -54,6 +54,14 @@ function makeCacheWritesRecent() {
   for (const file of filesIn(`${STATE}/cache-writes`)) {
     const text = readFileSync(file, "utf8");
     writeFileSync(file, text.replace(/"writtenAt":\d+/, `"writtenAt":${Date.now()}`));
+  }
+}
+
+/** The service refuses an upload after 30 days, and the data is older. */
+function makeUploadsRecent() {
+  const yesterday = new Date(Date.now() - 86_400_000).toISOString().slice(0, 10);
+  for (const file of filesIn(`${STATE}/uploads`)) {
+    writeFileSync(file, readFileSync(file, "utf8").replace(/"\d{4}-\d\d-\d\dT/g, `"${yesterday}T`));
   }
 }
 
@@ -145,6 +153,26 @@ test.each(ofKind("server"))("%s: the backup is restored whole", async (name) => 
   const answers = { ...manifest.answers, sessions: manifest.answers.sessions.map(() => null) };
   await expectWhole(KINDS.server(databaseUrl), { ...manifest, answers });
   await expectWhole(KINDS.embedded(DATA), { ...manifest, answers });
+});
+
+test.each(ofKind("waiting"))("%s: the escapes that waited are recorded", async (name) => {
+  const [{ env, receivers }, servers] = [await surround(), await lab.newServers()];
+  const { leaks } = unpack(name);
+  lab.loadDump(servers.DATABASE_URL, DUMP);
+  expect(rememberedLeaks()).toEqual(leaks);
+  makeUploadsRecent();
+  // Nothing leaks any more, so only the files can tell of it.
+  setWay("root", entering());
+  await serveForRunner({ ...env, ...servers });
+  expect(await upload(env)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("Uploaded 1 more result that had waited."),
+  });
+  const opened = () =>
+    receivers.up.requests.flatMap(({ event }) =>
+      event.type === "findings.opened" ? event.data.findings.map(({ probe }) => probe) : [],
+    );
+  await expect.poll(opened).toEqual(expect.arrayContaining(["egress.tcp", "host.root-user"]));
 });
 
 test("an upgrade sends no alert by itself, and loses no late token", async () => {

@@ -1,6 +1,7 @@
 // The config of a small installation. It is frozen with its data, so all its paths and ports are fixed.
 export const SITE = "/srv/site";
 export const CONFIG_FILE = `${SITE}/fencewalk.yaml`;
+export const STATE = `${SITE}/state/fencewalk`;
 /** The scripts that enter its sandboxes. They are the lab's, and are not frozen. */
 export const WAYS = "/srv/ways";
 export const CACHE_PORT = 4873;
